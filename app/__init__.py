@@ -1,0 +1,1 @@
+"""Facekeep: face identification that knows when to say "unknown"."""

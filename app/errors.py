@@ -1,0 +1,140 @@
+"""Every failure that Facekeep explains to its user. Each `code` is stable."""
+
+from typing import Any, ClassVar
+
+
+class FacekeepError(Exception):
+    """Says what was wrong and what to do next; `details` are facts a program can act on."""
+
+    status: ClassVar[int] = 500
+    code: ClassVar[str] = "internal_error"
+
+    def __init__(self, message: str, **details: Any) -> None:
+        super().__init__(message)
+        self.details = details
+
+
+class SetupError(FacekeepError):
+    """The service cannot start as it is configured."""
+
+    code = "setup_error"
+
+
+class MalformedBodyError(FacekeepError):
+    """The body cannot be parsed."""
+
+    status, code = 400, "malformed_body"
+
+
+class UnauthorizedError(FacekeepError):
+    """The key is missing, wrong or revoked."""
+
+    status, code = 401, "unauthorized"
+
+
+class ForbiddenError(FacekeepError):
+    """The key's role or galleries do not allow this."""
+
+    status, code = 403, "forbidden"
+
+
+class NotFoundError(FacekeepError):
+    """There is no such gallery, person, face, job or key."""
+
+    status, code = 404, "not_found"
+
+
+class UploadTimeoutError(FacekeepError):
+    """The upload stalled."""
+
+    status, code = 408, "upload_timeout"
+
+
+class ConflictError(FacekeepError):
+    """The name is taken, or the gallery's state does not allow this."""
+
+    status, code = 409, "conflict"
+
+
+class LookAlikeError(FacekeepError):
+    """The face is almost surely someone else in the gallery, named in `person`."""
+
+    status, code = 409, "look_alike"
+
+
+class ModelMismatchError(FacekeepError):
+    """The gallery's embeddings come from another model."""
+
+    status, code = 409, "model_mismatch"
+
+
+class GalleryTooLargeError(FacekeepError):
+    """The gallery is larger than this backend serves."""
+
+    status, code = 409, "gallery_too_large"
+
+
+class TooLargeError(FacekeepError):
+    """The upload has too many bytes or pixels."""
+
+    status, code = 413, "too_large"
+
+
+class UnsupportedMediaError(FacekeepError):
+    """The body is neither a multipart form nor JSON."""
+
+    status, code = 415, "unsupported_media_type"
+
+
+class InvalidInputError(FacekeepError):
+    """A field is missing or has a wrong value."""
+
+    status, code = 422, "invalid_input"
+
+
+class BadImageError(FacekeepError):
+    """The file is empty, damaged or not an image."""
+
+    status, code = 422, "bad_image"
+
+
+class NoFaceError(FacekeepError):
+    """The photo shows no face."""
+
+    status, code = 422, "no_face"
+
+
+class SeveralFacesError(FacekeepError):
+    """The photo shows several faces, listed in `boxes`, and `face` does not pick one."""
+
+    status, code = 422, "several_faces"
+
+
+class TooManyFacesError(FacekeepError):
+    """The photo shows more faces than the limit."""
+
+    status, code = 422, "too_many_faces"
+
+
+class PoorQualityError(FacekeepError):
+    """The face is too poor to be useful; `flaws` says how."""
+
+    status, code = 422, "poor_quality"
+
+
+class BackendOffError(FacekeepError):
+    """This service runs without the backend."""
+
+    status, code = 422, "backend_off"
+
+
+class BusyError(FacekeepError):
+    """The queue is full. Retry after `Retry-After` seconds."""
+
+    status, code = 503, "busy"
+
+
+class DatabaseUnavailableError(FacekeepError):
+    """The database is away or full. Retry after `Retry-After` seconds."""
+
+    status, code = 503, "database_unavailable"

@@ -1,0 +1,1 @@
+"""Protocols and reports, on the service's own vision and matching code."""

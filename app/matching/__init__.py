@@ -1,0 +1,1 @@
+"""Pure NumPy: thresholds, scores, calibration and decisions."""

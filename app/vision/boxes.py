@@ -1,0 +1,38 @@
+"""Geometry of many boxes at once. A row is (left, top, right, bottom) in pixels."""
+
+import cv2
+import numpy as np
+
+MAX_BOXES = 20_000  # suppression takes quadratic time
+
+
+def squared(boxes: np.ndarray) -> np.ndarray:
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    halves = (boxes[:, 2:] - boxes[:, :2]).max(axis=1, keepdims=True) / 2
+    return np.hstack([centres - halves, centres + halves])
+
+
+def shifted(boxes: np.ndarray, offsets: np.ndarray, padding: int = 1) -> np.ndarray:
+    """Moves each edge by its offset, given as a share of the box's size."""
+    return boxes + offsets * np.tile(boxes[:, 2:] - boxes[:, :2] + padding, 2)
+
+
+def suppress_overlaps(boxes: np.ndarray, scores: np.ndarray, limit: float) -> np.ndarray:
+    """Indices of the best boxes whose intersection over union stays within `limit`."""
+    rectangles = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).astype(np.float64)
+    kept = cv2.dnn.NMSBoxes(rectangles, scores, 0, limit, top_k=MAX_BOXES)
+    return np.asarray(kept, dtype=np.intp)
+
+
+def suppress_nested(boxes: np.ndarray, scores: np.ndarray, limit: float) -> np.ndarray:
+    """As `suppress_overlaps`, but overlap is a share of the smaller box."""
+    areas = (boxes[:, 2:] - boxes[:, :2] + 1).prod(axis=1)
+    kept, left = [], np.argsort(-scores)
+    while len(left):
+        best, left = left[0], left[1:]
+        kept.append(best)
+        low = np.maximum(boxes[best, :2], boxes[left, :2])
+        high = np.minimum(boxes[best, 2:], boxes[left, 2:])
+        shared = np.maximum(high - low + 1, 0).prod(axis=1)
+        left = left[shared <= limit * np.minimum(areas[best], areas[left])]
+    return np.array(kept, dtype=np.intp)

@@ -1,0 +1,98 @@
+"""Whether a face is good enough to name. Poor faces embed close together, whoever they are."""
+
+from enum import StrEnum
+
+import cv2
+import numpy as np
+
+from app.vision.decoding import Photo
+from app.vision.faces import Detection
+
+MIN_SIZE = 44  # pixels: the geometric mean of the box's sides
+MIN_CONFIDENCE = 0.95
+MIN_HIGHLIGHT, MIN_CONTRAST = 60, 12  # grey levels
+MIN_DETAIL, MIN_EDGE_SHARPNESS = 0.445, 1.27
+MAX_BLOCKINESS, MAX_FLAT_SHARE = 2.2, 0.55
+MAX_TURN = 0.65  # the nose's offset from the midline, in eye distances
+BLOCKS_VANISH_AT = 200  # pixels: from here on, FaceNet's input averages JPEG blocks away
+INNER = np.s_[30:140, 30:130]  # of FaceNet's input: brows to mouth, without background
+
+
+class Flaw(StrEnum):
+    TOO_SMALL = "too_small"
+    BLURRED = "blurred"
+    TOO_DARK = "too_dark"
+    LOW_CONTRAST = "low_contrast"
+    BLOCKY = "blocky"
+    TURNED_AWAY = "turned_away"
+    UNCLEAR = "unclear"
+
+
+ADVICE = {
+    Flaw.TOO_SMALL: f"The face is under {MIN_SIZE} pixels across: move closer.",
+    Flaw.BLURRED: "The face is blurred: hold the camera still and focus on it.",
+    Flaw.TOO_DARK: "The face is too dark: add light from the front.",
+    Flaw.LOW_CONTRAST: "The face is washed out: avoid glare and haze.",
+    Flaw.BLOCKY: "The face is heavily compressed or pixelated: use the original file.",
+    Flaw.TURNED_AWAY: "The face is turned away: look toward the camera.",
+    Flaw.UNCLEAR: "This may not be a face, or it is partly hidden: use a clear view.",
+}
+
+
+def find_flaws(photo: Photo, face: Detection, levelled: np.ndarray) -> tuple[Flaw, ...]:
+    """`levelled` is the face as `crops.facenet_input` cuts it."""
+    grey = cv2.cvtColor(levelled, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    dark = np.quantile(grey[INNER], 0.95) < MIN_HIGHLIGHT
+    small = face.size < MIN_SIZE
+    found = {
+        Flaw.TOO_SMALL: small,
+        Flaw.BLURRED: not small and _blurred(grey),
+        Flaw.TOO_DARK: dark,
+        Flaw.LOW_CONTRAST: not dark and grey[INNER].std() < MIN_CONTRAST,
+        Flaw.BLOCKY: not dark and not small and _blocky(photo, face),
+        Flaw.TURNED_AWAY: _turn(face) > MAX_TURN,
+        Flaw.UNCLEAR: face.confidence < MIN_CONFIDENCE,
+    }
+    return tuple(flaw for flaw, present in found.items() if present)
+
+
+def _blurred(grey: np.ndarray) -> bool:
+    """Compares fine with coarse structure, so that neither contrast nor pixel noise counts."""
+    one, two, three, four = (cv2.GaussianBlur(grey, (0, 0), s)[INNER] for s in (1, 2, 3, 4))
+    detail = (one - two).std() / ((two - four).std() + 1e-3)
+    # Camera shake softens edges in one direction only.
+    sharpness = (_slope_spreads(one) / (_slope_spreads(three) + 1e-3)).min()
+    return bool(detail < MIN_DETAIL or sharpness < MIN_EDGE_SHARPNESS)
+
+
+def _slope_spreads(grey: np.ndarray) -> np.ndarray:
+    down, across = np.gradient(grey)
+    return np.array([s.std() for s in (across, down, across + down, across - down)])
+
+
+def _blocky(photo: Photo, face: Detection) -> bool:
+    if face.size * photo.scale >= BLOCKS_VANISH_AT:
+        return False
+    x, y, width, height = (round(value * photo.scale) for value in vars(face.box).values())
+    patch = photo.pixels[y : y + height, x : x + width]
+    if min(patch.shape[:2]) < 24:
+        return False
+    grey = cv2.cvtColor(patch, cv2.COLOR_RGB2GRAY).astype(np.int16)
+    down, across = np.abs(np.diff(grey, axis=0)), np.abs(np.diff(grey, axis=1))
+    flat_share = ((down[:, 1:] == 0) & (across[1:] == 0)).mean()
+    blockiness = (_grid_strength(down.mean(axis=1)) + _grid_strength(across.mean(axis=0))) / 2
+    return bool(flat_share > MAX_FLAT_SHARE or blockiness > MAX_BLOCKINESS)
+
+
+def _grid_strength(steps: np.ndarray) -> float:
+    """How much larger the steps are on JPEG's 8-pixel grid than between its lines."""
+    by_phase = steps[: len(steps) // 8 * 8].reshape(-1, 8).mean(axis=0)
+    return float(by_phase.max() / (np.median(by_phase) + 1e-3))
+
+
+def _turn(face: Detection) -> float:
+    if face.landmarks is None:
+        return 0
+    eyes = face.landmarks[1] - face.landmarks[0]
+    nose = face.landmarks[2] - face.landmarks[[0, 1, 3, 4]].mean(axis=0)
+    return float(abs(nose @ eyes) / (eyes @ eyes + 1e-6))
