@@ -36,3 +36,11 @@ def suppress_nested(boxes: np.ndarray, scores: np.ndarray, limit: float) -> np.n
         shared = np.maximum(high - low + 1, 0).prod(axis=1)
         left = left[shared <= limit * np.minimum(areas[best], areas[left])]
     return np.array(kept, dtype=np.intp)
+
+
+def unturned(points: np.ndarray, image: np.ndarray, turns: int) -> np.ndarray:
+    """Maps (..., 2) x, y points of `np.rot90(image, turns)` back into `image`."""
+    centre = np.array(image.shape[1::-1]) / 2
+    quarter = np.array([[0, 1], [-1, 0]])
+    centred = points - (centre[::-1] if turns % 2 else centre)
+    return centred @ np.linalg.matrix_power(quarter, turns) + centre

@@ -1,6 +1,6 @@
 """Turns facenet-pytorch's networks into ONNX files. Runs as a child process, since it needs torch.
 
-    python -m app.vision.conversion STATE_DICT OUT_DIR
+python -m app.vision.conversion STATE_DICT OUT_DIR
 """
 
 import sys

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from app.errors import BadImageError, TooLargeError
 
@@ -49,7 +49,7 @@ def decode(data: bytes) -> Photo:
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as image:
             return _upright(image)
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise BadImageError(
             "The file is not an image, or its header is damaged. "
             "Send a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PGM."

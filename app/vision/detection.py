@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from app.vision.boxes import suppress_nested
+from app.vision.boxes import suppress_nested, unturned
 from app.vision.decoding import Photo
 from app.vision.faces import CREDIBLE, Detection, box_within, smallest_face
 from app.vision.mtcnn import Mtcnn
@@ -69,21 +69,20 @@ class MtcnnDetector:
             pixels = np.pad(pixels, [(border, border)] * 2 + [(0, 0)], constant_values=128)
         view = np.ascontiguousarray(np.rot90(pixels, turns))
         hits = self._mtcnn.detect(view, smallest * scale)
-
-        def to_photo(points: np.ndarray) -> np.ndarray:
-            centred = points - np.array(view.shape[1::-1]) / 2
-            unturned = centred @ np.linalg.matrix_power(np.array([[0, 1], [-1, 0]]), turns)
-            return (unturned + np.array(pixels.shape[1::-1]) / 2 - border) / scale
-
         faces = []
-        for box, confidence, marks in zip(hits.boxes, hits.confidences, hits.landmarks, strict=True):
-            corners, landmarks = to_photo(box.reshape(2, 2)), to_photo(marks)
+        for box, confidence, marks in zip(
+            hits.boxes, hits.confidences, hits.landmarks, strict=True
+        ):
+            points = unturned(np.vstack([box.reshape(2, 2), marks]), pixels, turns)
+            corners, landmarks = np.split((points - border) / scale, [2])
             (x, y), (width, height) = corners.mean(axis=0), (box[2:] - box[:2]) / scale
             eyes = landmarks[1] - landmarks[0]
             shown = box_within(photo, np.sort(corners, axis=0).ravel())
             roll = math.atan2(eyes[1], eyes[0])
             if shown.width and shown.height:
-                faces.append(Detection(x, y, width, height, float(confidence), shown, roll, landmarks))
+                faces.append(
+                    Detection(x, y, width, height, float(confidence), shown, roll, landmarks)
+                )
         return faces
 
 

@@ -68,7 +68,9 @@ def select(faces: Sequence[Detection], photo: Photo, selector: str | None) -> De
         return _at(faces, str(selector))
     credible = [face for face in faces if face.confidence >= CREDIBLE] or faces
     if selector == "center":
-        return min(credible, key=lambda f: math.dist((f.x, f.y), (photo.width / 2, photo.height / 2)))
+        return min(
+            credible, key=lambda f: math.dist((f.x, f.y), (photo.width / 2, photo.height / 2))
+        )
     prominent = [face for face in credible if face.size >= COMPARABLE * credible[0].size]
     if selector is None and len(prominent) > 1:
         raise SeveralFacesError(

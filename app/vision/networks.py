@@ -1,7 +1,6 @@
 """ONNX Runtime sessions for MTCNN and FaceNet, from a cache that a child process fills once."""
 
 import importlib.util
-import os
 import subprocess
 import sys
 import tempfile
@@ -63,8 +62,8 @@ def _convert(source: Path, folder: Path) -> None:
         out = Path(scratch, "networks")
         out.mkdir()
         # -P: a folder named `app` where the user stands must not shadow this package.
-        command = [sys.executable, "-P", "-m", "app.vision.conversion", source, out]
-        child = subprocess.run(list(map(os.fspath, command)), capture_output=True, text=True)
+        command = [sys.executable, "-P", "-m", "app.vision.conversion", str(source), str(out)]
+        child = subprocess.run(command, capture_output=True, text=True)
         if child.returncode:
             cause = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
             raise SetupError(f"Cannot convert {source}: {cause}")
