@@ -1,0 +1,1 @@
+"""The subcommands of `facekeep`. Each imports what it needs late, so that --help is quick."""

@@ -1,0 +1,1 @@
+"""Collections of labelled photos as people keep them: folders, zips and CSVs."""
