@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.commands import evaluate
+from app.commands import access, evaluate, maintenance, people, photos
 from app.errors import FacekeepError
 from app.settings import load_settings
 
@@ -42,7 +42,14 @@ def weights() -> None:
     print(f"The weights are ready in {settings.models_dir}")
 
 
-cli.command()(evaluate.evaluate)
+for command in (
+    *(photos.enrol, photos.identify, photos.reembed),
+    *(maintenance.export, maintenance.restore, maintenance.check, evaluate.evaluate),
+):
+    cli.command()(command)
+cli.add_typer(people.commands, name="people")
+cli.add_typer(access.gallery_commands, name="galleries")
+cli.add_typer(access.key_commands, name="keys")
 
 
 def main() -> None:

@@ -10,7 +10,17 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app.api import faces, galleries, keys, operations, people, problems, recognition
+from app.api import (
+    faces,
+    galleries,
+    jobs,
+    keys,
+    maintenance,
+    operations,
+    people,
+    problems,
+    recognition,
+)
 from app.api.capacity import Capacity
 from app.api.envelope import Envelope
 from app.backends import upkeep
@@ -44,7 +54,7 @@ def create_app(service: Service, key: str) -> FastAPI:
     )
     app.state.service, app.state.admin_digest = service, digest(key)
     app.state.capacity = Capacity(service.settings, service.metrics)
-    for area in (recognition, faces, people, galleries, keys, operations):
+    for area in (recognition, faces, people, galleries, jobs, maintenance, keys, operations):
         app.include_router(area.router)
     problems.install(app)
     app.add_middleware(Envelope)
@@ -56,13 +66,8 @@ def serve(settings: Settings, host: str, port: int) -> None:
     # uvicorn drains on SIGTERM and then raises it again; exiting this way still stops Postgres.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _bind(host, port) as listener, open_service(settings) as service, upkeep.running(service):
-        key = (
-            settings.api_key.get_secret_value()
-            if settings.api_key
-            else admin_key(settings.data_dir)
-        )
         config = uvicorn.Config(
-            create_app(service, key),
+            create_app(service, admin_key(settings)),
             log_config=None,
             access_log=False,
             server_header=False,

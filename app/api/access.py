@@ -10,7 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import APIKeyHeader, HTTPAuthorizationCredentials, HTTPBearer
 
 from app.backends.service import Service
-from app.errors import ForbiddenError, UnauthorizedError
+from app.errors import ForbiddenError, InvalidInputError, UnauthorizedError
 from app.gallery import keys
 from app.gallery.keys import Role
 from app.gallery.names import DEFAULT_GALLERY
@@ -73,7 +73,13 @@ def _at_least(role: Role) -> Callable[..., Awaitable[Caller]]:
         header: Annotated[str | None, Depends(_header)],
     ) -> Caller:
         secret = bearer.credentials if bearer and not header else header
-        return (await authenticate(request, secret)).require(role)
+        caller = (await authenticate(request, secret)).require(role)
+        if request.method in ("GET", "DELETE") and int(request.headers.get("content-length", 0)):
+            # Ignoring it could act on the wrong gallery.
+            raise InvalidInputError(
+                f"{request.method} takes its options in the URL, not in a body."
+            )
+        return caller
 
     return check
 

@@ -23,6 +23,7 @@ Selector = Annotated[
     str | None,
     Field(pattern=SELECTOR, description="Picks one face: `largest`, `center`, or a point `x,y`."),
 ]
+MAX_ARCHIVE_BYTES = 256 * 2**20
 BODY_ERRORS = (
     errors.MalformedBodyError,
     errors.UploadTimeoutError,

@@ -90,6 +90,8 @@ async def verify(caller: AnyKey, service: Services, request: Request) -> Verific
 async def detect(caller: AnyKey, service: Services, request: Request) -> Detections:
     """Where the faces are, largest first, and whether each is good enough to use."""
     form = await PHOTO.read(request)
+    if form.gallery:
+        caller.gallery(form.gallery)
     found = await request.app.state.capacity.run(lambda: service.vision.look(form.image, form.face))
     return Detections(faces=[answers.detected(sighting) for sighting in found])
 

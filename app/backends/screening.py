@@ -12,6 +12,7 @@ from app.gallery.enrolment import NewFace
 from app.gallery.galleries import Gallery
 from app.gallery.names import name_key
 from app.matching import scores
+from app.matching.arrays import DIMENSIONS
 from app.matching.calibration import Prior, fit
 
 LOOK_ALIKE_RATE = 5e-4  # of honest strangers score this high
@@ -34,11 +35,11 @@ def screen(
         ids = people.ids_of(connection, gallery.id, [face.person for face in faces])
     projected = index.project(np.array([face.embedding for face in faces]))
     batch: dict[str, tuple[str, list[np.ndarray]]] = {}
-    results = []
+    templates, results = np.empty((len(faces), DIMENSIONS), np.float32), []
     for face, probe in zip(faces, projected, strict=True):
         assert face.embedding is not None
         key = name_key(face.person)
-        earlier = np.array([scores.template(np.array(own)) for _, own in batch.values()])
+        earlier = templates[: len(batch)]
         own = (index.vectors[index.people == ids.get(key, -1)] @ probe).tolist()
         if key in batch:
             own.append(earlier[list(batch).index(key)] @ face.embedding)
@@ -52,6 +53,7 @@ def screen(
             other = list(batch.values())[row][0]
         if other is None:
             batch.setdefault(key, (face.person, []))[1].append(face.embedding)
+            templates[list(batch).index(key)] = scores.template(np.array(batch[key][1]))
         results.append(Screening(other, bool(own) and bool(max(own) < UNLIKE_OWN_SIMILARITY)))
     return results
 

@@ -64,15 +64,19 @@ class Service:
         return self.backend(backend).catch_up(gallery)
 
 
+def assemble(settings: Settings, database: Database, vision: Vision, metrics: Metrics) -> Service:
+    backends: dict[str, Backend] = {}
+    if vision.model:
+        prior = priors.load("facenet", settings.prior_file)
+        backends["facenet"] = FacenetBackend(database, vision, vision.model, prior)
+    if "rsc" in settings.backends:
+        backends["rsc"] = RscBackend(database, vision, priors.load("rsc", settings.prior_file))
+    return Service(settings, database, vision, metrics, backends)
+
+
 @contextmanager
 def open_service(settings: Settings) -> Iterator[Service]:
     metrics = Metrics()
     vision = Vision(settings, metrics)
     with open_database(settings) as database:
-        backends: dict[str, Backend] = {}
-        if vision.model:
-            prior = priors.load("facenet", settings.prior_file)
-            backends["facenet"] = FacenetBackend(database, vision, vision.model, prior)
-        if "rsc" in settings.backends:
-            backends["rsc"] = RscBackend(database, vision, priors.load("rsc", settings.prior_file))
-        yield Service(settings, database, vision, metrics, backends)
+        yield assemble(settings, database, vision, metrics)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from app.backends.service import Service
+from app.backends.working import work
 from app.errors import DatabaseUnavailableError
 from app.gallery import galleries
 
@@ -50,7 +51,9 @@ def running(service: Service) -> Iterator[None]:
                 busy, failing = False, True
 
     # All are safe to cut off at exit: each commits in transactions.
-    threads = [threading.Thread(target=repeat, args=[c], daemon=True) for c in (watch, recalibrate)]
+    threads = [
+        threading.Thread(target=repeat, args=[c], daemon=True) for c in (watch, recalibrate, work)
+    ]
     for thread in threads:
         thread.start()
     try:

@@ -1,1 +1,1 @@
-"""The subcommands of `facekeep`. Each imports what it needs late, so that --help is quick."""
+"""The subcommands of `facekeep`. They import vision code late, since most need none."""

@@ -9,13 +9,16 @@ import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from sqlalchemy import Connection
 from typer import Option
 
+from app.gallery import galleries
+from app.gallery.database import Database
+from app.gallery.opening import open_database
 from app.settings import load_settings
 
 if TYPE_CHECKING:
     from app.backends.service import Service
-    from app.gallery.database import Database
 
 ACTOR = "cli"
 FAULTS_FOUND = 3  # exit status: the command ran, but not all was well
@@ -28,11 +31,15 @@ Encoding = Annotated[
 
 
 @contextmanager
-def database() -> Iterator["Database"]:
-    from app.gallery.opening import open_database
-
+def database() -> Iterator[Database]:
     with open_database(load_settings()) as opened:
         yield opened
+
+
+@contextmanager
+def reading(gallery: str) -> Iterator[tuple[Connection, galleries.Gallery]]:
+    with database() as opened, opened.connect() as connection:
+        yield connection, galleries.find(connection, gallery)
 
 
 @contextmanager

@@ -27,6 +27,8 @@ class NewFace:
     warp: bytes | None = None
     id: UUID = field(default_factory=uuid4)
     created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    threshold: float | None = None  # known beforehand only in an archive
+    rival_id: UUID | None = None
 
 
 def enrol(edit: Edit, faces: Sequence[NewFace]) -> list[UUID]:
@@ -42,13 +44,13 @@ def enrol(edit: Edit, faces: Sequence[NewFace]) -> list[UUID]:
     known = {(person_id, digest): face_id for person_id, digest, face_id in rows}
     ids = [known.setdefault((person_ids[name_key(f.person)], f.digest), f.id) for f in faces]
     fresh = [face for face, face_id in zip(faces, ids, strict=True) if face.id == face_id]
-    store(edit, fresh, person_ids)
+    store(edit, fresh, [person_ids[name_key(face.person)] for face in fresh])
     thresholds.settle(edit.connection, edit.gallery.id, [face.id for face in fresh])
     edit.record("face.enrolled", (face.id for face in fresh))
     return ids
 
 
-def store(edit: Edit, faces: Sequence[NewFace], person_ids: dict[str, int]) -> None:
+def store(edit: Edit, faces: Sequence[NewFace], owners: Sequence[int]) -> None:
     """Writes the rows alone: the caller settles h."""
     if not faces:
         return
@@ -57,8 +59,7 @@ def store(edit: Edit, faces: Sequence[NewFace], person_ids: dict[str, int]) -> N
         if edit.gallery.model is None:
             edit.update(model=model)
     here: dict[str, Any] = {"gallery_id": edit.gallery.id}
-    owners = [person_ids[name_key(face.person)] for face in faces]
-    columns = ("id", "embedding", "model", "digest", "box", "created_at")
+    columns = ("id", "embedding", "model", "digest", "box", "created_at", "threshold", "rival_id")
     rows = [
         here | {c: getattr(face, c) for c in columns} | {"person_id": owner, "flaws": [*face.flaws]}
         for face, owner in zip(faces, owners, strict=True)

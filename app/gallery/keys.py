@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
 from uuid import UUID, uuid4
 
 from filelock import FileLock
@@ -16,6 +15,7 @@ from app.errors import InvalidInputError, NotFoundError, SetupError
 from app.gallery import audit
 from app.gallery.names import check_gallery_name, storable
 from app.gallery.tables import Keys
+from app.settings import Settings
 
 ADMIN_KEY_FILE = "api-key"
 
@@ -50,8 +50,11 @@ def new_secret() -> str:
     return f"fk_{secrets.token_urlsafe(32)}"
 
 
-def admin_key(data_dir: Path) -> str:
-    """The generated admin key, made on first use."""
+def admin_key(settings: Settings) -> str:
+    """The configured one, or else one that is generated on first use."""
+    if settings.api_key:
+        return settings.api_key.get_secret_value()
+    data_dir = settings.data_dir
     path = data_dir / ADMIN_KEY_FILE
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -20,6 +20,11 @@ def storable(text: str) -> bool:
     return not any(unicodedata.category(character) in ("Cc", "Cs") for character in text)
 
 
+def printable(text: str) -> str:
+    """For a report: what Postgres or a terminal would choke on becomes U+FFFD."""
+    return "".join(character if storable(character) else "\ufffd" for character in text)
+
+
 def clean_name(name: str) -> str:
     name, key = name.strip(), name_key(name)
     if not key:

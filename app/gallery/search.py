@@ -80,6 +80,16 @@ def template_of(connection: Connection, gallery_id: UUID, name: str) -> np.ndarr
     return None if mean is None else unit(unpack([mean])[0])
 
 
+def means_of(
+    connection: Connection, gallery_id: UUID, ids: Collection[int]
+) -> dict[int, tuple[np.ndarray, int]]:
+    """Each person's mean embedding, and number of faces."""
+    query = select(People.id, packed(People.mean_embedding), People.faces).where(
+        People.gallery_id == gallery_id, People.id.in_(ids), People.mean_embedding.is_not(None)
+    )
+    return {id: (unpack([mean])[0], count) for id, mean, count in connection.execute(query)}
+
+
 def names_of(connection: Connection, gallery_id: UUID, ids: Collection[int]) -> dict[int, str]:
     query = select(People.id, People.name).where(
         People.gallery_id == gallery_id, People.id.in_(ids)

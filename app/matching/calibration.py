@@ -106,7 +106,7 @@ def _blend(
         surprise = quantiles(strangers) - prior.at(max(1, people - 1))
         steps += trust * np.diff(surprise, prepend=0)
         steps[1:] = np.maximum(steps[1:], expected[1:] / 4)
-    headroom = prior.headroom_at(people) * (1 - _trust(samples, np.array(0.01)))
+    headroom = prior.headroom_at(people) * (1 - _trust(samples, np.array(0.01))) ** 2
     return Curve(tuple(np.cumsum(steps).tolist()), samples, float(headroom))
 
 

@@ -48,13 +48,13 @@ def rank(
     for at in range(0, max(len(probes), 1), step):
         block = np.s_[at : at + step]
         skip = [] if left_out is None else [left_out[block]]
-        rows, ranked = _nearest(probes[block], templates, skip, max(count, 1 + RUNNERS_UP))
-        _, neighbours = _nearest(templates[rows[:, 0]], templates, [*skip, rows[:, 0]], NEIGHBOURS)
+        rows, ranked = nearest(probes[block], templates, skip, max(count, 1 + RUNNERS_UP))
+        _, neighbours = nearest(templates[rows[:, 0]], templates, [*skip, rows[:, 0]], NEIGHBOURS)
         parts.append((rows[:, :count], ranked[:, :count], score(ranked, neighbours)))
     return Ranking(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _nearest(
+def nearest(
     probes: np.ndarray, templates: np.ndarray, skip: list[np.ndarray], count: int
 ) -> tuple[np.ndarray, np.ndarray]:
     similarities = probes @ templates.T

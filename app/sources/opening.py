@@ -1,13 +1,15 @@
 """Opens a collection of whichever kind."""
 
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from app.errors import InvalidInputError
 from app.sources import folders, tables, zips
-from app.sources.entries import Entry
+from app.sources.entries import Entry, looks_like_photo
 
 
 @contextmanager
@@ -21,3 +23,20 @@ def open_collection(path: Path, encoding: str | None = None) -> Iterator[list[En
             yield zips.entries(file)
     else:
         yield tables.entries(path, encoding)
+
+
+@contextmanager
+def open_all(
+    paths: Sequence[Path], person: str | None, encoding: str | None
+) -> Iterator[list[Entry]]:
+    """With `person`, a path may also be one photo, and every photo is theirs."""
+    with ExitStack() as stack:
+        entries = []
+        for path in paths:
+            if path.is_file() and person is not None and path.suffix.lower() != ".zip":
+                entries.append(Entry(str(path), person, partial(folders.read_file, path)))
+            elif path.is_file() and looks_like_photo(path.name):
+                raise InvalidInputError(f"Say whom {path.name} shows, with --person.")
+            else:
+                entries += stack.enter_context(open_collection(path, encoding))
+        yield entries if person is None else [replace(entry, person=person) for entry in entries]

@@ -1,0 +1,152 @@
+import functools
+import os
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+from sqlalchemy import make_url, text
+
+from app.backends.service import assemble
+from app.gallery.database import Database
+from app.gallery.embedded import EmbeddedPostgres
+from app.metrics import Metrics
+from app.settings import Settings
+from app.vision.pipeline import Vision
+from tests.support import assets
+from tests.support.client import Api
+from tests.support.processes import Server
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_environment():
+    """A developer's own settings must never point a test at their data."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("FACEKEEP_")]:
+            if not name.startswith("FACEKEEP_TEST_"):
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture(scope="session")
+def weights():
+    return assets.weights_environment()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Larger sets of real photos, where a checkout has them beside it."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs LFW and the sample photos in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    if url := os.environ.get("FACEKEEP_TEST_DATABASE_URL"):
+        yield make_url(url)
+        return
+    server = EmbeddedPostgres(tmp_path_factory.mktemp("postgres"))
+    server.ensure_running()
+    yield server.url
+    server.release()
+
+
+@pytest.fixture(scope="session")
+def new_database(postgres):
+    """Makes databases as clones of a migrated one, and gives their URLs."""
+    admin, names = Database(postgres), []
+
+    def create(template):
+        names.append(f"test_{uuid4().hex}")
+        with admin.connect() as connection:
+            connection.execute(text(f"CREATE DATABASE {names[-1]} TEMPLATE {template}"))
+        return postgres.set(database=names[-1]).render_as_string(hide_password=False)
+
+    migrated = Database(create("template0"))
+    migrated.migrate()
+    migrated.close()
+    yield lambda empty=False: create("template0" if empty else names[0])
+    with admin.connect() as connection:
+        for name in names:
+            connection.execute(text(f"DROP DATABASE {name} WITH (FORCE)"))
+    admin.close()
+
+
+@pytest.fixture
+def database_url(new_database):
+    return new_database()
+
+
+@pytest.fixture
+def database(database_url):
+    opened = Database(database_url)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture(scope="session")
+def load_vision(weights):
+    @functools.cache
+    def load(backends="facenet,rsc", facenet=assets.FACENET):
+        settings = Settings(
+            models_dir=assets.MODELS, facenet_weights=str(facenet), backends=backends
+        )
+        metrics = Metrics()
+        return settings, Vision(settings, metrics), metrics
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def vision(load_vision):
+    return load_vision()[1]
+
+
+@pytest.fixture
+def new_api(load_vision, database_url):
+    """Makes services in this process: replicas on one database, unless given another."""
+    opened = []
+
+    def make(*vision_arguments, url=database_url):
+        settings, vision, metrics = load_vision(*vision_arguments)
+        opened.append(Database(url))
+        return Api.in_process(assemble(settings, opened[-1], vision, metrics))
+
+    yield make
+    for database in opened:
+        database.close()
+
+
+@pytest.fixture
+def api(new_api):
+    return new_api()
+
+
+@pytest.fixture
+def start_server(weights, tmp_path):
+    """Starts real `facekeep serve` processes on one data folder."""
+    servers = []
+
+    def start(wait=True, **settings):
+        environment = weights | {"FACEKEEP_DATA_DIR": str(tmp_path / "data")}
+        environment |= {f"FACEKEEP_{name.upper()}": str(value) for name, value in settings.items()}
+        servers.append(Server(environment, tmp_path / f"server-{len(servers)}.log"))
+        return servers[-1].ready() if wait else servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+    if (tmp_path / "data" / "postgres").exists():
+        EmbeddedPostgres(tmp_path / "data").release()

@@ -1,0 +1,72 @@
+"""Real `facekeep` processes."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+
+from tests.support.client import Api
+
+FACEKEEP = str(Path(sys.executable).with_name("facekeep"))
+
+
+def eventually(condition, seconds=90):
+    """Waits for something to become true. The limit only ends a hang; it measures nothing."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+def run(environment, *arguments, **options):
+    command = [FACEKEEP, *map(str, arguments)]
+    return subprocess.run(
+        command,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        **options,
+    )
+
+
+class Server:
+    def __init__(self, environment, log):
+        self.environment, self.log = environment, log
+        with log.open("w") as out:
+            self.process = subprocess.Popen(
+                [FACEKEEP, "serve", "--port", "0"],
+                env=os.environ | environment,
+                cwd=log.parent,
+                stdout=out,
+                stderr=out,
+            )
+
+    def ready(self):
+        def banner():
+            assert self.process.poll() is None, self.log.read_text()
+            return re.search(r"serving at (\S+)\n", self.log.read_text())
+
+        self.url = eventually(banner)[1]
+        generated = Path(self.environment["FACEKEEP_DATA_DIR"], "api-key")
+        self.key = self.environment.get("FACEKEEP_API_KEY") or generated.read_text().strip()
+        self.api = Api(self.client())
+        self.api.read("/health")
+        return self
+
+    def client(self):
+        headers = {"Authorization": f"Bearer {self.key}"}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=120)
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(90)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()

@@ -1,0 +1,99 @@
+import re
+from uuid import uuid4
+
+import pytest
+
+from tests.support.client import ok, problem
+from tests.support.oracle import dump
+from tests.support.photos import orl
+
+OPEN = {"GET /health", "GET /health/live"}
+IDENTIFY = {"POST /identify", "POST /verify", "POST /detect", "GET /me"}
+ADMIN = {
+    *("POST /keys", "GET /keys", "DELETE /keys/{id}", "GET /audit", "GET /metrics"),
+    *("POST /galleries", "DELETE /galleries/{name}", "GET /export", "POST /restore"),
+    *("POST /check", "POST /reembeddings"),
+}
+NO_GALLERY = {"GET /me", "GET /galleries"}
+FIELDS = {
+    "POST /faces": {"person": "x", "image": "AAAA"},
+    "POST /identify": {"image": "AAAA"},
+    "POST /verify": {"person": "x", "image": "AAAA"},
+    "POST /detect": {"image": "AAAA"},
+    "POST /alignment": {"image": "AAAA"},
+    "POST /imports": {"archive": "AAAA"},
+    "POST /merges": {"person": "x", "into": "y"},
+    "PATCH /faces/{id}": {"person": "x"},
+}
+
+
+def routes(api):
+    paths = api.read("/openapi.json")["paths"]
+    return [f"{method.upper()} {path}" for path, methods in paths.items() for method in methods]
+
+
+def call(api, route, key, gallery="mine"):
+    method, path = route.split()
+    url = re.sub(r"\{name\}", gallery, path.replace("{id}", str(uuid4())))
+    body = {"json": FIELDS.get(route, {})} if method in ("POST", "PATCH") else {}
+    query = {} if path.startswith("/galleries") else {"gallery": gallery}
+    return api.request(method, url, params=query, headers={"X-API-Key": key}, **body).status_code
+
+
+def test_every_route_with_every_kind_of_key(api):
+    keys = {role: api.new_key(role, "mine")["key"] for role in ("identify", "manage")}
+    revoked = api.new_key("admin")
+    ok(api.delete(f"/keys/{revoked['id']}"), 204)
+    keys |= {
+        "admin": api.new_key("admin")["key"],
+        "none": "",
+        "wrong": "x",
+        "revoked": revoked["key"],
+    }
+    assert set(routes(api)) > OPEN | IDENTIFY | ADMIN
+    for route in routes(api):
+        allowed = {"admin", "manage"} if route not in ADMIN else {"admin"}
+        allowed |= {"identify"} if route in IDENTIFY else set(keys) if route in OPEN else set()
+        for kind, key in keys.items():
+            status = call(api, route, key)
+            if kind not in allowed:
+                assert status == (403 if kind in ("identify", "manage") else 401), (route, kind)
+                continue
+            assert status not in (401, 403, 500), (route, kind)
+            if kind != "admin" and route not in OPEN | NO_GALLERY:
+                assert call(api, route, key, gallery="theirs") == 403, (route, kind)
+
+
+def test_an_identify_key_learns_no_name_that_it_did_not_match(api):
+    api.enrol_orl([1, 2, 3], gallery="door")
+    api.http.headers["X-API-Key"] = api.new_key("identify", "door")["key"]
+    assert [c["person"] for c in api.identify(orl(1, 3))[0]["candidates"]] == ["s1"]
+    assert api.identify(orl(9))[0]["candidates"] == []
+    problem(api.send("/identify", orl(9), policy="fixed", threshold=-1), 403, "forbidden")
+    enrolled, absent = (ok(api.send("/verify", orl(9), person=name)) for name in ("s1", "nobody"))
+    assert enrolled == absent
+
+
+def test_keys_are_stored_hashed_and_the_audit_trail_says_who_did_what(api):
+    key = api.new_key("manage", "default")
+    headers = {"X-API-Key": key["key"]}
+    face = ok(
+        api.post("/faces", files={"image": orl(1)}, data={"person": "s1"}, headers=headers), 201
+    )
+    person = ok(api.patch("/people/s1", json={"name": "Ada"}, headers=headers))
+    api.get("/export")
+    ok(api.delete("/people/Ada", headers=headers), 204)
+    events = [(e["actor"], e["action"], e["subject"]) for e in api.read("/audit")["items"]]
+    assert events == [
+        ("admin", "key.created", key["id"]),
+        (key["id"], "face.enrolled", face["id"]),
+        (key["id"], "person.renamed", str(person["id"])),
+        ("admin", "gallery.exported", api.read("/galleries/default")["id"]),
+        (key["id"], "person.erased", str(person["id"])),
+    ]
+    assert key["key"] not in str(dump(api.service.database)) + api.get("/keys").text
+
+
+@pytest.mark.parametrize(("role", "galleries"), [("admin", ["a"]), ("manage", []), ("root", ["a"])])
+def test_a_key_s_reach_must_fit_its_role(api, role, galleries):
+    problem(api.post("/keys", json={"role": role, "galleries": galleries}), 422, "invalid_input")
