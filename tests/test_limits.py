@@ -1,19 +1,18 @@
 import json
 import re
 import resource
-import socket
 import struct
 import subprocess
 import sys
 import zlib
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import psutil
 import pytest
 
 from tests.support.client import problem
 from tests.support.photos import opened, orl, saved, scene
+from tests.support.processes import begin_upload, status_of
 
 
 def png_claiming(side):
@@ -21,20 +20,6 @@ def png_claiming(side):
     data[16:24] = struct.pack(">II", side, side)
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
     return bytes(data)
-
-
-def begin_upload(server, length, key):
-    """Sends a request's head and no more."""
-    address = urlsplit(server.url)
-    connection = socket.create_connection((address.hostname, address.port), timeout=60)
-    head = f"POST /identify HTTP/1.1\r\nHost: x\r\nX-API-Key: {key}\r\nContent-Length: {length}\r\n"
-    connection.sendall(f"{head}Content-Type: application/json\r\n\r\n{{".encode())
-    return connection
-
-
-def status_of(connection):
-    with connection:
-        return int(connection.recv(12).split()[1])
 
 
 @pytest.mark.parametrize(

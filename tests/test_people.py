@@ -20,7 +20,8 @@ NAMES = [
 ]
 
 
-def test_names_stay_whole_in_paths_searches_and_pages(api):
+def test_names_stay_whole_in_paths_searches_and_pages(start_server, database_url):
+    api = start_server(database_url=database_url, backends="facenet").api  # decodes paths only once
     for name, vector in zip(NAMES, embeddings(np.random.default_rng(0), len(NAMES)), strict=True):
         assert api.enrol_embedding(name, vector)["person"] == name
     page, listed = {"next_cursor": ""}, []

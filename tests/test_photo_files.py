@@ -93,7 +93,7 @@ def test_a_face_that_fills_the_frame_is_found(vision):
     for person in range(1, 16):
         [sighting] = vision.look(orl(person))
         x, y, width, height = vars(sighting.face.box).values()
-        tight = opened(orl(person)).crop((x + 4, y + 8, x + width - 4, y + height - 4))
+        tight = opened(orl(person)).crop((x, y, x + width, y + height))
         [close] = vision.look(saved(tight.resize((tight.width * 3, tight.height * 3))))
         assert vision.embed(close) @ vision.embed(sighting) > 0.6
 

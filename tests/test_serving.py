@@ -5,16 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 from tests.support.client import ok
 from tests.support.photos import orl
-from tests.support.processes import run
-
-
-def postmaster(data_dir):
-    return psutil.Process(int((data_dir / "postgres/data/postmaster.pid").read_text().split()[0]))
+from tests.support.processes import postmaster, run
 
 
 def test_a_first_start_is_private_and_a_restart_keeps_everything(start_server, tmp_path):

@@ -8,6 +8,7 @@ from app.matching import adaptive
 from app.matching.calibration import Curve
 
 DEFAULT_FIXED_THRESHOLD = 0.6
+CLOSE = 0.75  # a match this close fails only where two people look the same
 
 
 class Policy(StrEnum):
@@ -53,7 +54,7 @@ def by_curve(score: float, curve: Curve, stranger_rate: float) -> Verdict:
 
 def unless_ambiguous(verdict: Verdict, similarity: float, h: float | None) -> Verdict:
     """The paper's test as a further condition: no other person may be nearer to that face."""
-    if verdict.named and not adaptive.accepts(similarity, h):
+    if (verdict.named or similarity >= CLOSE) and not adaptive.accepts(similarity, h):
         return replace(verdict, reason=Reason.AMBIGUOUS)
     return verdict
 

@@ -109,7 +109,10 @@ class Mtcnn:
         offsets, scores = self._pnet.run(None, {"pixels": strip})
         rows, columns = np.nonzero(scores[0, 1] >= PROPOSE_AT)
         corners = np.column_stack([columns * STRIDE, rows * STRIDE + first_row])
-        boxes = np.floor(np.hstack([corners + 1, corners + CELL]) / scale)
+        # In float32, so that edges round as in facenet-pytorch.
+        boxes = np.floor(
+            np.hstack([corners + 1, corners + CELL]).astype(np.float32) / np.float32(scale)
+        )
         return np.column_stack([boxes, scores[0, 1, rows, columns], offsets[0, :, rows, columns]])
 
     def _refine(self, image: Sampler, boxes: np.ndarray) -> np.ndarray:

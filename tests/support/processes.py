@@ -2,12 +2,15 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx
+import psutil
 
 from tests.support.client import Api
 
@@ -33,6 +36,24 @@ def run(environment, *arguments, **options):
         timeout=300,
         **options,
     )
+
+
+def begin_upload(server, length, key):
+    """Sends a request's head and no more."""
+    address = urlsplit(server.url)
+    connection = socket.create_connection((address.hostname, address.port), timeout=60)
+    head = f"POST /identify HTTP/1.1\r\nHost: x\r\nX-API-Key: {key}\r\nContent-Length: {length}\r\n"
+    connection.sendall(f"{head}Content-Type: application/json\r\n\r\n{{".encode())
+    return connection
+
+
+def status_of(connection):
+    with connection:
+        return int(connection.recv(12).split()[1])
+
+
+def postmaster(data_dir):
+    return psutil.Process(int((data_dir / "postgres/data/postmaster.pid").read_text().split()[0]))
 
 
 class Server:

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint requirements/constraints.txt
+TEST_WEIGHTS := $(BIN)/python -m tests.support.assets
+INPUTS := pyproject.toml $(wildcard requirements/*.txt)
+
+.PHONY: serve serve-test-weights test lint benchmark
+
+serve: .venv/installed
+	$(BIN)/facekeep serve $(ARGS)
+
+# Its own data folder keeps the test weights' embeddings out of a real gallery.
+serve-test-weights: .venv/installed
+	FACEKEEP_DATA_DIR="$${FACEKEEP_DATA_DIR:-.cache/data}" $(TEST_WEIGHTS) $(BIN)/facekeep serve $(ARGS)
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed-dev
+	$(TEST_WEIGHTS) $(BIN)/python -m benchmarks $(ARGS)
+
+.venv/installed: $(INPUTS)
+	@echo "Installing into .venv. torch is large, so the first time takes minutes."
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(PIP) --requirement requirements/dev.txt
+	touch $@
