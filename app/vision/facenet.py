@@ -1,7 +1,8 @@
 """FaceNet: a levelled face in, a unit-length embedding out."""
 
 import numpy as np
-import onnxruntime as ort
+
+from app.vision.sessions import Session
 
 INPUT_SIDE = 160
 
@@ -12,7 +13,7 @@ def to_input(face: np.ndarray) -> np.ndarray:
 
 
 class FaceNet:
-    def __init__(self, session: ort.InferenceSession) -> None:
+    def __init__(self, session: Session) -> None:
         self._session = session
 
     def embed(self, face: np.ndarray) -> np.ndarray:

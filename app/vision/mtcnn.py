@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import onnxruntime as ort
 
 from app.vision.boxes import shifted, squared, suppress_nested, suppress_overlaps
+from app.vision.sessions import Session
 
 CELL, STRIDE = 12, 2  # P-Net's window and step, in pixels
 PYRAMID_STEP, STRIP_ROWS = 0.709, 80
@@ -77,9 +77,7 @@ def _cells(start: np.ndarray, stop: np.ndarray, count: int) -> tuple[np.ndarray,
 
 
 class Mtcnn:
-    def __init__(
-        self, pnet: ort.InferenceSession, rnet: ort.InferenceSession, onet: ort.InferenceSession
-    ) -> None:
+    def __init__(self, pnet: Session, rnet: Session, onet: Session) -> None:
         self._pnet, self._rnet, self._onet = pnet, rnet, onet
 
     def detect(self, pixels: np.ndarray, smallest_face: float) -> Hits:
@@ -137,9 +135,7 @@ class Mtcnn:
         return Hits(boxes[kept], scores[kept, 1], landmarks[kept])
 
 
-def _run(
-    network: ort.InferenceSession, image: Sampler, windows: np.ndarray, side: int
-) -> list[np.ndarray]:
+def _run(network: Session, image: Sampler, windows: np.ndarray, side: int) -> list[np.ndarray]:
     batches = [
         network.run(None, {"pixels": image.patches(windows[at : at + BATCH], side)})
         for at in range(0, len(windows), BATCH)

@@ -13,6 +13,7 @@ from filelock import FileLock
 from app.errors import SetupError
 from app.vision.weights import VGGFACE2, obtain, sha256_of
 
+NAMES = ("pnet", "rnet", "onet", "facenet")
 CONVERSION = 1  # raise when `conversion` writes different graphs, so that caches are rebuilt
 
 
@@ -29,7 +30,11 @@ class Networks:
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = name == "facenet"  # one plan is kept for each input shape
-        return ort.InferenceSession(self.folder / f"{name}.onnx", options, providers=[provider])
+        # Accelerators lack most int8 kernels.
+        exact = "-float32" if name == "facenet" and provider != "CPUExecutionProvider" else ""
+        return ort.InferenceSession(
+            self.folder / f"{name}{exact}.onnx", options, providers=[provider]
+        )
 
 
 def prepare(weights: str, models_dir: Path) -> Networks:

@@ -1,5 +1,7 @@
 """The vision steps as one object, built once and shared by every thread."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import cv2
@@ -17,10 +19,12 @@ from app.vision.facenet import FaceNet
 from app.vision.faces import Detection, Detector, select
 from app.vision.mtcnn import Mtcnn
 from app.vision.quality import Flaw, find_flaws
+from app.vision.sessions import ElasticSession, Load, Session
 from app.vision.viola_jones import ViolaJones
 from app.vision.weights import LANDMARKS, obtain
 
 MAX_FACES = 200
+WIDEST = 4  # threads; networks this small gain little from more
 
 
 @dataclass(frozen=True)
@@ -39,16 +43,14 @@ class Vision:
         cv2.setNumThreads(1)
         threadpool_limits(1)
         decoding.set_up_decoders()
-        self._stages = metrics.stages
+        self._stages, self._load = metrics.stages, Load()
         self._detector: Detector
         self._facenet: FaceNet | None = None
         self.model: str | None = None
         if "facenet" in settings.backends:
             converted = networks.prepare(settings.facenet_weights, settings.models_dir)
-            provider = settings.onnx_provider
-            stages = (converted.session(name, provider) for name in ("pnet", "rnet", "onet"))
-            self._detector = MtcnnDetector(Mtcnn(*stages))
-            self._facenet = FaceNet(converted.session("facenet", provider))
+            *stages, facenet = (self._session(converted, name, settings) for name in networks.NAMES)
+            self._detector, self._facenet = MtcnnDetector(Mtcnn(*stages)), FaceNet(facenet)
             self.model = converted.model
         else:
             self._detector = ViolaJones()
@@ -90,20 +92,32 @@ class Vision:
     def embed(self, sighting: Sighting) -> np.ndarray:
         if self._facenet is None:
             raise BackendOffError("This service runs without facenet: see FACEKEEP_BACKENDS.")
-        with self._stages.labels("embed").time():
+        with self._stage("embed"):
             return self._facenet.embed(sighting.levelled)
 
     def align(self, crop: np.ndarray) -> Alignment:
-        with self._stages.labels("align").time():
+        with self._stage("align"):
             return self.aligner.align(crop)
 
     def _find(self, data: bytes) -> tuple[Photo, list[Detection]]:
-        with self._stages.labels("decode").time():
+        with self._stage("decode"):
             photo = decoding.decode(data)
-        with self._stages.labels("detect").time():
+        with self._stage("detect"):
             return photo, self._detector.detect(photo)
 
     def _sight(self, photo: Photo, face: Detection) -> Sighting:
-        with self._stages.labels("quality").time():
+        with self._stage("quality"):
             levelled = crops.facenet_input(photo, face)
             return Sighting(photo, face, levelled, find_flaws(photo, face, levelled))
+
+    def _session(self, converted: networks.Networks, name: str, settings: Settings) -> Session:
+        narrow = converted.session(name, settings.onnx_provider)
+        if settings.threads == 1:
+            return narrow
+        wide = converted.session(name, settings.onnx_provider, min(settings.threads, WIDEST))
+        return ElasticSession(narrow, wide, self._load)
+
+    @contextmanager
+    def _stage(self, name: str) -> Iterator[None]:
+        with self._load.working(), self._stages.labels(name).time():
+            yield

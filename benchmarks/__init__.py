@@ -1,0 +1,1 @@
+"""Facekeep beside its peers. Run with `make benchmark`."""

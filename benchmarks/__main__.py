@@ -1,0 +1,35 @@
+"""python -m benchmarks [PART ...] [--lfw FOLDER]"""
+
+import argparse
+import platform
+import tempfile
+from pathlib import Path
+
+from app.settings import usable_cores
+from benchmarks import bulk, requests, rsc, scale
+from benchmarks.bench import Bench
+
+PARTS = {
+    "latency": requests.latency,
+    "throughput": requests.throughput,
+    "large-photo": requests.large_photo,
+    "memory": requests.memory,
+    "import": bulk.import_lfw,
+    "rsc": rsc.run,
+    "scale": scale.run,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Measures Facekeep beside its peers.")
+    parser.add_argument("parts", nargs="*", help=f"default: all of {', '.join(PARTS)}")
+    parser.add_argument("--lfw", type=Path, default=Path("../shared/data/lfw"))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"unknown parts: {', '.join(unknown)}")
+    if not arguments.lfw.is_dir():
+        parser.error("give the folder of Labeled Faces in the Wild with --lfw")
+    print(f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}")
+    for name in arguments.parts or PARTS:
+        print(f"\n## {name}", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[name](Bench(arguments.lfw, Path(folder)))

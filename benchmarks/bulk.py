@@ -1,0 +1,46 @@
+"""Importing all of LFW, beside the inference that it cannot avoid."""
+
+import json
+import os
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from app.metrics import Metrics
+from app.settings import Settings
+from app.vision.crops import crop_of
+from app.vision.pipeline import Vision
+from benchmarks.bench import Bench, show
+from tests.support import assets
+from tests.support.processes import FACEKEEP, run
+
+
+def import_lfw(bench: Bench) -> None:
+    settings = Settings(models_dir=assets.MODELS, facenet_weights=str(assets.FACENET))
+    vision = Vision(settings, Metrics())
+
+    def infer(file: Path) -> None:
+        sighting = vision.look_for_one(file.read_bytes(), "center")
+        vision.embed(sighting)
+        vision.align(crop_of(sighting.photo, sighting.face))
+
+    files = [file for photos in bench.everyone for file in photos]
+    started = time.perf_counter()
+    with ThreadPoolExecutor(settings.threads) as pool:
+        list(pool.map(infer, files[::5]))
+    alone = (time.perf_counter() - started) * len(files) / len(files[::5])
+    show("Inference alone for both backends, from every fifth photo", alone, "s")
+
+    started = time.perf_counter()
+    command = [FACEKEEP, "enrol", bench.lfw, "--face", "center", "--json"]
+    done = subprocess.run(command, env=os.environ | bench.environment, stdout=subprocess.PIPE)
+    whole = show("facekeep enrol", time.perf_counter() - started, "s")
+    show("The import takes", whole / alone, "× as long")
+    skipped = json.loads(done.stdout)["skipped"]
+    for code in sorted({file["code"] for file in skipped}):
+        show(f"Skipped: {code}", 100 * sum(f["code"] == code for f in skipped) / len(files), "%")
+    for file in skipped:
+        if file["look_alike"]:
+            print(f"  {file['path']} looks like {file['look_alike']}")
+    print(run(bench.environment, "check").stdout, run(bench.environment, "people", "review").stdout)
