@@ -43,7 +43,7 @@ def weights() -> None:
 
 
 for command in (
-    *(photos.enrol, photos.identify, photos.reembed),
+    *(photos.enrol, photos.from_compreface, photos.identify, photos.reembed),
     *(maintenance.export, maintenance.restore, maintenance.check, evaluate.evaluate),
 ):
     cli.command()(command)

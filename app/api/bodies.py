@@ -25,7 +25,7 @@ M = TypeVar("M", bound=BaseModel)
 FIELD_BYTES = 2**20
 
 
-def _from_base64(value: Any) -> Any:
+def from_base64(value: Any) -> Any:
     if not isinstance(value, str):
         return value
     text = value.partition(",")[2] if value.lstrip().startswith("data:") else value
@@ -37,7 +37,7 @@ def _from_base64(value: Any) -> Any:
 
 
 _FILE = {"type": "string", "contentEncoding": "base64"}
-File = Annotated[bytes, BeforeValidator(_from_base64), WithJsonSchema(_FILE)]
+File = Annotated[bytes, BeforeValidator(from_base64), WithJsonSchema(_FILE)]
 
 
 class _InMemoryParser(MultiPartParser):

@@ -1,4 +1,4 @@
-"""facekeep enrol, identify and reembed"""
+"""facekeep enrol, from-compreface, identify and reembed"""
 
 import re
 import time
@@ -14,9 +14,11 @@ from typer import Argument, BadParameter, Exit, Option
 from app.commands import common
 from app.commands.common import ACTOR, FAULTS_FOUND, AsJson, Encoding, GalleryName
 from app.errors import ConflictError
-from app.gallery import jobs
+from app.gallery import jobs, people
+from app.gallery.edits import editing
 from app.gallery.jobs import Job
 from app.gallery.paging import Window
+from app.sources.entries import Entry
 
 if TYPE_CHECKING:
     from app.backends.service import Service
@@ -33,6 +35,7 @@ def _selector(value: str | None) -> str | None:
 Face = Annotated[
     str | None, Option(callback=_selector, help="Which face: largest, center, or a point x,y.")
 ]
+Force = Annotated[bool, Option("--force", help="Enrol poor faces and look-alikes too.")]
 
 
 def enrol(
@@ -46,16 +49,50 @@ def enrol(
     ],
     person: Annotated[str | None, Option(help="Enrol every photo as this person.")] = None,
     face: Face = None,
-    force: Annotated[bool, Option("--force", help="Enrol poor faces and look-alikes too.")] = False,
+    force: Force = False,
     encoding: Encoding = None,
     gallery: GalleryName = "default",
     as_json: AsJson = False,
 ) -> None:
     """Enrol photos. Running it again adds nothing twice."""
-    from app.backends import importing
     from app.sources.opening import open_all
 
-    with open_all(sources, person, encoding) as entries, common.service() as service:
+    with open_all(sources, person, encoding) as entries:
+        _import(entries, gallery, face, force, as_json)
+
+
+def from_compreface(
+    url: Annotated[str, Argument(help="Such as http://localhost:8000.")],
+    key: Annotated[
+        str,
+        Option(
+            envvar="COMPREFACE_API_KEY", prompt=True, hide_input=True, help="Its recognition key."
+        ),
+    ],
+    force: Force = False,
+    gallery: GalleryName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Copy the subjects and photos of a running CompreFace. Running it again adds nothing twice."""
+    from app.sources import compreface
+
+    with compreface.connect(url, key) as client:
+        subjects, entries = compreface.subjects(client), compreface.entries(client)
+        with common.database() as database, editing(database, gallery, ACTOR, create=True) as edit:
+            for photoless in sorted(set(subjects) - {entry.person for entry in entries}):
+                people.ensure(edit, [photoless])
+        if entries:
+            _import(entries, gallery, "largest", force, as_json)
+        else:
+            print(f"CompreFace has no photos. Its {len(subjects)} subjects are copied.")
+
+
+def _import(
+    entries: list[Entry], gallery: str, face: str | None, force: bool, as_json: bool
+) -> None:
+    from app.backends import importing
+
+    with common.service() as service:
         job = importing.start(service, gallery, ACTOR, len(entries), face, force)
         job = _follow(service, job, importing.feed(service, job, entries))
         with service.database.connect() as connection:

@@ -10,7 +10,7 @@ from app.gallery import faces, people, thresholds
 from app.gallery.edits import Edit
 from app.gallery.galleries import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RATE
 from app.gallery.names import name_key, storable
-from app.gallery.tables import Faces, Galleries, People
+from app.gallery.tables import Faces, Galleries, Jobs, People
 
 
 def delete_face(edit: Edit, face_id: UUID, *, keep_person: bool = False) -> faces.Face:
@@ -22,14 +22,28 @@ def delete_face(edit: Edit, face_id: UUID, *, keep_person: bool = False) -> face
     return face
 
 
-def erase_person(edit: Edit, name: str) -> None:
-    """Also erases someone known only from an import's waiting or skipped files."""
+def erase_person(edit: Edit, name: str) -> int:
+    """Gives the number of faces. Also erases someone known only from an import's files."""
     if person := people.find(edit.connection, edit.gallery.id, name):
         _delete(edit, person.id, _face_ids(edit, person.id))
         edit.drop_people([person.id])
         edit.record("person.erased", [person.id])
-    elif not (storable(name) and edit.forget_names([name_key(name)])):
+        return person.faces
+    if not (storable(name) and edit.forget_names([name_key(name)])):
         raise NotFoundError("Nobody of that name is in this gallery. GET /people lists them.")
+    return 0
+
+
+def erase_everyone(edit: Edit) -> int:
+    """Gives the number of people. The gallery and its setting stay."""
+    everyone = edit.connection.scalars(
+        select(People.id).filter_by(gallery_id=edit.gallery.id)
+    ).all()
+    edit.connection.execute(delete(Jobs).where(Jobs.gallery_id == edit.gallery.id))
+    edit.drop_people(everyone)
+    edit.touch([], edit.gallery.faces, net_faces=-edit.gallery.faces)
+    edit.record("person.erased", everyone)
+    return len(everyone)
 
 
 def set_stranger_rate(edit: Edit, rate: float) -> None:

@@ -36,7 +36,7 @@ class Edit:
         self._people += added
 
     def drop_people(self, person_ids: Collection[int]) -> None:
-        """Removes people who have no faces left, and what jobs know of them."""
+        """Removes these people and what jobs know of them. The caller settles their rivals."""
         gone = delete(People).where(People.gallery_id == self.gallery.id, People.id.in_(person_ids))
         keys = self.connection.scalars(gone.returning(People.name_key)).all()
         self.forget_names(keys)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import Connection, null, select
+from sqlalchemy import Connection, func, null, select
 from sqlalchemy.orm import aliased
 
 from app.errors import NotFoundError
@@ -64,6 +64,15 @@ def page(connection: Connection, faces: Query, window: Window) -> Page[Face]:
     """A page of `query`, oldest first."""
     order: Order = [(Faces.created_at, datetime.fromisoformat), (Faces.id, UUID)]
     return paginate(connection, faces, order, window, from_row)
+
+
+def numbered(
+    connection: Connection, faces: Query, number: int, size: int
+) -> tuple[list[Face], int]:
+    """As `page`, but by its number from 0; and how many faces there are in all."""
+    total = connection.execute(select(func.count()).select_from(faces.subquery())).scalar_one()
+    rows = faces.order_by(Faces.created_at, Faces.id).offset(number * size).limit(size)
+    return [from_row(row) for row in connection.execute(rows)], total
 
 
 def crop(connection: Connection, gallery_id: UUID, face_id: UUID) -> bytes:

@@ -75,6 +75,11 @@ def page(
     return paginate(connection, query, [(People.name_key, str)], window, _person)
 
 
+def all_names(connection: Connection, gallery_id: UUID) -> list[str]:
+    query = select(People.name).where(People.gallery_id == gallery_id).order_by(People.name_key)
+    return list(connection.scalars(query))
+
+
 def ids_of(connection: Connection, gallery_id: UUID, names: Iterable[str]) -> dict[str, int]:
     """The ids of those who exist, by name key."""
     query = select(People.name_key, People.id).where(

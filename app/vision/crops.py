@@ -9,13 +9,14 @@ from app.vision.decoding import Photo
 from app.vision.facenet import INPUT_SIDE
 from app.vision.faces import Box, Detection
 
+MARGINS = (1.25, 1.2)  # FaceNet's input, in widths and heights of the box
 CROP_SIDE = 256
 CROP_SPAN = 1.9  # the crop's side, in face sizes
 
 
 def facenet_input(photo: Photo, face: Detection) -> np.ndarray:
     """(160, 160, 3) uint8 RGB: the box with a margin, stretched square as in FaceNet's training."""
-    return _cut(photo, face, 1.25 * face.width, 1.2 * face.height, INPUT_SIDE)
+    return _cut(photo, face, MARGINS[0] * face.width, MARGINS[1] * face.height, INPUT_SIDE)
 
 
 def crop_of(photo: Photo, face: Detection) -> np.ndarray:
@@ -29,6 +30,13 @@ def nominal_face() -> Detection:
     x, y = (CROP_SIDE - width) / 2, (CROP_SIDE - height) / 2
     box = Box(round(x), round(y), round(width), round(height))
     return Detection(CROP_SIDE / 2, CROP_SIDE / 2, width, height, 1.0, box)
+
+
+def filling(photo: Photo) -> Detection:
+    """The face for which FaceNet's input is the whole photo."""
+    width, height = photo.width, photo.height
+    box = Box(0, 0, width, height)
+    return Detection(width / 2, height / 2, width / MARGINS[0], height / MARGINS[1], 1.0, box)
 
 
 def to_jpeg(pixels: np.ndarray, quality: int = 92) -> bytes:

@@ -89,6 +89,12 @@ class Vision:
         )
         return self._sight(photo, next(near, expected))
 
+    def look_at_whole(self, data: bytes) -> Sighting:
+        """For a photo that the caller has already cut down to one face."""
+        with self._stage("decode"):
+            photo = decoding.decode(data)
+        return self._sight(photo, crops.filling(photo))
+
     def embed(self, sighting: Sighting) -> np.ndarray:
         if self._facenet is None:
             raise BackendOffError("This service runs without facenet: see FACEKEEP_BACKENDS.")
