@@ -11,6 +11,7 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app.api import (
+    console,
     faces,
     galleries,
     jobs,
@@ -22,6 +23,7 @@ from app.api import (
     recognition,
 )
 from app.api.capacity import Capacity
+from app.api.compreface import application as compreface
 from app.api.envelope import Envelope
 from app.backends import upkeep
 from app.backends.service import Service, open_service
@@ -56,6 +58,8 @@ def create_app(service: Service, key: str) -> FastAPI:
     app.state.capacity = Capacity(service.settings, service.metrics)
     for area in (recognition, faces, people, galleries, jobs, maintenance, keys, operations):
         app.include_router(area.router)
+    app.mount(compreface.PREFIX, compreface.create(app.state))
+    console.install(app)
     problems.install(app)
     app.add_middleware(Envelope)
     return app
@@ -101,6 +105,7 @@ def _announce(service: Service, host: str, port: int) -> None:
     where = f"cat {shlex.quote(str(settings.data_dir / ADMIN_KEY_FILE))}"
     lines = [
         f"Facekeep is serving at {url}",
+        f"  Console:  {url}/",
         f"  API docs: {url}/docs",
         f"  Key:      {'the one in FACEKEEP_API_KEY' if settings.api_key else where}",
     ]

@@ -8,13 +8,13 @@ from tests.support.oracle import dump
 from tests.support.photos import orl
 
 OPEN = {"GET /health", "GET /health/live"}
-IDENTIFY = {"POST /identify", "POST /verify", "POST /detect", "GET /me"}
+IDENTIFY = {"POST /identify", "POST /verify", "POST /detect", "POST /preview", "GET /me"}
 ADMIN = {
     *("POST /keys", "GET /keys", "DELETE /keys/{id}", "GET /audit", "GET /metrics"),
     *("POST /galleries", "DELETE /galleries/{name}", "GET /export", "POST /restore"),
     *("POST /check", "POST /reembeddings"),
 }
-NO_GALLERY = {"GET /me", "GET /galleries"}
+NO_GALLERY = {"POST /preview", "GET /me", "GET /galleries"}
 FIELDS = {
     "POST /faces": {"person": "x", "image": "AAAA"},
     "POST /identify": {"image": "AAAA"},

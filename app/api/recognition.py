@@ -10,13 +10,15 @@ from app.api import answers
 from app.api.access import AnyKey, Caller, Manager, Services
 from app.api.answers import Detections, Identification, IdentifiedFace, Verification, seen
 from app.api.bodies import Body, File
-from app.api.common import PHOTO_ERRORS, InGallery, Selector, failures
+from app.api.common import BODY_ERRORS, PHOTO_ERRORS, InGallery, Input, Selector, failures
 from app.api.faces import PhotoOrEmbedding
 from app.backends import identifying
 from app.backends.interface import Match, Question
 from app.backends.service import Service
 from app.gallery.keys import Role
 from app.matching.decision import DEFAULT_FIXED_THRESHOLD, Policy, Reason, Verdict
+from app.vision.crops import to_jpeg
+from app.vision.decoding import decode
 from app.vision.pipeline import Sighting
 
 router = APIRouter(tags=["recognition"])
@@ -56,6 +58,11 @@ class Photo(InGallery):
     face: Selector = None
 
 
+class Upload(Input):
+    image: File
+
+
+UPLOAD = Body(Upload, files=1)
 PROBE, CLAIM, PHOTO = Body(Probe, files=1), Body(Claim, files=2), Body(Photo, files=1)
 CONFLICTS = (errors.ModelMismatchError, errors.GalleryTooLargeError)
 
@@ -114,6 +121,24 @@ async def show_alignment(caller: Manager, service: Services, request: Request) -
         )
 
     return Response(await request.app.state.capacity.run(draw), media_type="image/png")
+
+
+@router.post(
+    "/preview",
+    response_class=Response,
+    responses={200: {"content": {"image/jpeg": {}}}} | failures(*BODY_ERRORS, errors.BadImageError),
+    openapi_extra=UPLOAD.openapi,
+)
+async def preview(caller: AnyKey, request: Request) -> Response:
+    """The photo upright, as a JPEG that any browser shows. `Photo-Size` is its full size."""
+    form = await UPLOAD.read(request)
+
+    def convert() -> Response:
+        photo = decode(form.image)
+        size = {"Photo-Size": f"{photo.width}x{photo.height}"}
+        return Response(to_jpeg(photo.pixels), headers=size, media_type="image/jpeg")
+
+    return await request.app.state.capacity.run(convert)
 
 
 def _identify(service: Service, caller: Caller, form: Probe) -> Identification:

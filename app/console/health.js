@@ -1,0 +1,89 @@
+import { api, refresh, session, unscoped } from "./api.js";
+import { confirmLoss } from "./dialogs.js";
+import { button, count, field, h, heading, load, muted, notice, percent, personLink, select, toast } from "./dom.js";
+import { crop } from "./photos.js";
+
+const RATES = [0.001, 0.005, 0.01, 0.02, 0.05];
+const BINS = 48;
+const BASES = {
+  prior: "This rests on measurements from public photos, with a safety margin, until the gallery is larger.",
+  mixed: "This rests partly on this gallery's own faces, and partly on measurements from public photos.",
+  gallery: "This rests mainly on this gallery's own faces.",
+};
+
+export async function healthPage() {
+  const gallery = await unscoped("GET", `galleries/${session.gallery}`);
+  const cut = gallery.calibration.facenet;
+  const scores = h(".stack"), review = h(".stack");
+  if (cut) load(scores, async () => plot(await api("GET", "scores"), cut.cut));
+  load(review, async () => {
+    const { items } = await api("GET", "review");
+    return items.length ? items.map(finding) : muted("Nothing looks wrong: no likely duplicates or wrong labels.");
+  });
+  return [
+    heading("Gallery health", `${count(gallery.people, "person", "people")}, ${count(gallery.faces, "face")}`),
+    !cut && session.me.model && notice("This gallery was made with other weights. Run facekeep reembed to switch it over."),
+    setting(gallery, cut ?? gallery.calibration.rsc),
+    cut && h("section.card.stack", {}, h("h2", {}, "Strangers and enrolled people"), scores),
+    h("section.card.stack", {}, h("h2", {}, "To review"), review),
+  ];
+}
+
+function setting({ name, stranger_rate }, cut) {
+  const rates = [...new Set([...RATES, stranger_rate])].sort((a, b) => a - b);
+  const label = (rate) => `1 in ${Math.round(1 / rate).toLocaleString()} (${percent(rate)})`;
+  const choice = select(Object.fromEntries(rates.map((rate) => [rate, label(rate)])), stranger_rate);
+  const save = async () => {
+    await unscoped("PATCH", `galleries/${name}`, { stranger_rate: Number(choice.value) });
+    toast("Saved.");
+    refresh();
+  };
+  return h("section.card.stack", {}, h("h2", {}, "How often may a stranger get a name?"),
+    muted("A stricter setting names fewer strangers, and more often says “unknown” to someone who is enrolled."),
+    h(".row.bottom", {}, field("At most", choice), button("Save", save, ".primary")),
+    cut && muted(`The estimate now is ${percent(cut.estimated_stranger_rate)}. ${BASES[cut.basis]}`,
+      cut.stale && " The gallery has just changed, so it is stricter for a moment."));
+}
+
+function plot({ strangers, genuine }, cut) {
+  if (!strangers.length) return muted("The plot appears once two people are enrolled.");
+  const low = Math.floor(10 * Math.min(0, ...strangers, ...genuine)) / 10;
+  const high = Math.max(cut + 0.3, ...strangers, ...genuine) + 0.01;
+  const place = (score) => (score - low) / (high - low);
+  const bars = (scores, kind) => {
+    const counts = Array(BINS).fill(0);
+    for (const score of scores) counts[Math.floor(BINS * place(score))]++;
+    return counts.map((n, bin) => n > 0 && h(`i.${kind}`, { title: count(n, "face"), style: {
+      left: `${(100 * bin) / BINS}%`, width: `${88 / BINS}%`, height: `${(100 * n) / Math.max(...counts)}%`,
+    } }));
+  };
+  const passing = (scores) => `${scores.filter((score) => score >= cut).length} of ${scores.length} pass the cut`;
+  const key = (kind, ...text) => h("p.small", {}, h(`span.swatch.${kind}`), text);
+  return [
+    h(".stack.tight", {},
+      h(".plot", { role: "img", ariaLabel: "Histograms of scores, with the cut between them" },
+        bars(strangers, "strangers"), bars(genuine, "genuine"),
+        h("b", { style: { left: `${100 * place(cut)}%` } }, `cut ${cut.toFixed(2)}`)),
+      h(".row.spread.muted.small", {}, h("span", {}, low.toFixed(2)), h("span", {}, "score"), h("span", {}, high.toFixed(2)))),
+    h(".stack.tight", {},
+      key("strangers", `Faces scored as strangers, with their own person left out: ${passing(strangers)}.`),
+      key("genuine", "Faces scored against their person's other faces: ",
+        genuine.length ? `${passing(genuine)}.` : "nobody has two yet.")),
+  ];
+}
+
+function finding({ kind, person, face_id, other_person, other_face_id, similarity }) {
+  const merge = (from, into) => button(`Keep “${into}”`, () => confirmLoss(`Merge ${from} into ${into}?`,
+    `${into} gets all the faces, and the name ${from} goes. This cannot be undone.`, "Merge",
+    () => api("POST", "merges", { json: { person: from, into } }).then(refresh)));
+  const move = async () => {
+    await api("PATCH", `faces/${face_id}`, { json: { person: other_person } });
+    toast(`Moved to ${other_person}.`);
+    refresh();
+  };
+  const [text, fixes] = kind === "duplicate"
+    ? [[personLink(person), " and ", personLink(other_person), " may be one person."], [merge(other_person, person), merge(person, other_person)]]
+    : [["This face of ", personLink(person), " looks more like ", personLink(other_person), "."], button("Move the face", move)];
+  return h(".row.finding", {}, crop(face_id), crop(other_face_id),
+    h(".stack.tight.grow", {}, h("p", {}, text), h("span.muted.small", {}, `similarity ${similarity.toFixed(2)}`)), fixes);
+}
