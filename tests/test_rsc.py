@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from sqlalchemy import text
 
+from app.backends.rsc import RECIPE, with_mirrors
 from app.evaluation import closed_set
 from app.evaluation.samples import Samples
+from app.matching import priors, rsc
 from app.matching.rsc import Recipe
 from app.metrics import Metrics
 from app.settings import Settings
@@ -91,9 +93,26 @@ def test_the_warp_brings_any_face_s_landmarks_to_the_reference():
     assert abs(reached - landmarks[17:48]).max() < 2.5
 
 
-def test_robust_weights_beat_none_when_a_fifth_of_the_face_is_covered(vision):
-    seen = [vision.look_for_one(orl(p, photo), None) for p in range(1, 21) for photo in range(1, 7)]
-    warps = np.array([vision.align(crops.crop_of(s.photo, s.face)).warp.ravel() for s in seen])
+@pytest.fixture(scope="module")
+def warps(vision):
+    """Of 40 people, 6 each."""
+    seen = [vision.look_for_one(orl(p, photo), None) for p in range(1, 41) for photo in range(1, 7)]
+    return np.array([vision.align(crops.crop_of(s.photo, s.face)).warp.ravel() for s in seen])
+
+
+def test_a_person_with_many_more_faces_than_the_others_does_not_attract_names(warps):
+    edges, named = np.array([features.edges(warp.reshape(96, 84)) for warp in warps]), []
+    for first in (0, 60, 120, 180):
+        rows = np.r_[first : first + 6, first + 6 : first + 60 : 6]
+        dictionary = rsc.Dictionary(*with_mirrors(edges[rows], rows // 6))
+        cut = rsc.calibrate(priors.load("rsc"), dictionary, RECIPE).cut(0.01)
+        strangers = np.delete(edges, np.s_[first : first + 60], axis=0)
+        named += [rsc.standing(dictionary.code(probe, RECIPE)) >= cut for probe in strangers]
+    assert np.mean(named) <= 0.02
+
+
+def test_robust_weights_beat_none_when_a_fifth_of_the_face_is_covered(warps):
+    warps = warps[:120]
     samples = Samples([], np.arange(120) // 6, warps, np.ones(120, bool), np.zeros(120, bool))
     clear = closed_set.featured(samples, features.pixels)
     hidden = closed_set.featured(closed_set.occluded(samples, 0.2, 0), features.pixels)
@@ -102,6 +121,9 @@ def test_robust_weights_beat_none_when_a_fifth_of_the_face_is_covered(vision):
         for recipe in (closed_set.FOR_OCCLUSION, Recipe(passes=1, inlier_share=None))
     )
     assert robust > max(0.8, plain + 0.2)
+
+
+def test_mirroring_a_template_equals_making_it_from_the_mirror_image(warps):
     mirrored = features.edges(warps[0].reshape(96, 84)[:, ::-1])
     assert np.allclose(
         features.mirrored_edges(features.edges(warps[0].reshape(96, 84))[None]), mirrored, atol=1e-5

@@ -74,7 +74,7 @@ class RscBackend:
                 verdict = Verdict(Reason.BELOW_THRESHOLD)
             elif len(dictionary.people) >= rsc.MIN_PEOPLE:
                 verdict = decision.by_curve(rsc.standing(coding), curve, gallery.stranger_rate)
-            explained = 1 - coding.residuals[rows] ** 2 / (probe**2 @ coding.weights)
+            explained = 1 - (coding.residuals[rows] / coding.probe_length) ** 2
             ranked = zip(people, explained.tolist(), strict=True)
             candidates = tuple(
                 Candidate(names[p], share, None) for p, share in ranked if p in names

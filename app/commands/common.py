@@ -1,5 +1,6 @@
 """Options and output that the commands share."""
 
+import codecs
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -25,8 +26,21 @@ FAULTS_FOUND = 3  # exit status: the command ran, but not all was well
 GalleryName = Annotated[str, Option("--gallery", "-g", help="The gallery's name.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+
+
+def _known_encoding(name: str | None) -> str | None:
+    try:
+        return name and codecs.lookup(name).name
+    except LookupError as error:
+        raise typer.BadParameter(f"{name} is not an encoding") from error
+
+
 Encoding = Annotated[
-    str | None, Option(help="Of a CSV that is not UTF-8, UTF-16 or Windows-1252, such as cp1251.")
+    str | None,
+    Option(
+        callback=_known_encoding,
+        help="Of a CSV that is not UTF-8, UTF-16 or Windows-1252, such as cp1251.",
+    ),
 ]
 
 

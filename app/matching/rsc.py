@@ -27,6 +27,8 @@ class Recipe:
 class Coding:
     residuals: np.ndarray  # (people,) weighted; infinite for a person who was left out
     weights: np.ndarray  # (pixels,), from 0 for an outlier to 1
+    probe_length: float  # weighted: the residual of someone who explains nothing
+    counts: np.ndarray  # (people,) templates
 
 
 def robust_weights(error: np.ndarray, inlier_share: float) -> np.ndarray:
@@ -85,7 +87,9 @@ class Dictionary:
         residuals = self.residuals(probe, x, weights)
         if without is not None:
             residuals[without] = np.inf
-        return Coding(residuals, weights)
+        return Coding(
+            residuals, weights, float(np.sqrt(probe**2 @ weights)), np.bincount(self.rows)
+        )
 
     def residuals(self, probe: np.ndarray, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """‖W^½(y − Dᵢxᵢ)‖ for each person i. The least wins."""
@@ -102,9 +106,15 @@ def _ridge_solve(system: np.ndarray, target: np.ndarray, ridge: float) -> np.nda
 
 
 def standing(coding: Coding) -> float:
-    """The score: how many deviations the winner's residual lies below the other people's."""
-    least, *others = np.sort(coding.residuals[np.isfinite(coding.residuals)]).tolist()
-    return float((np.mean(others) - least) / max(np.std(others), 1e-9))
+    """The score: how many deviations the winner's residual lies below the other people's.
+
+    Each template explains a little of any face, so a person with n of them is expected to
+    explain n times as much, give or take √n times as much.
+    """
+    ranked = np.argsort(coding.residuals)[: np.isfinite(coding.residuals).sum()]
+    gains, counts = coding.probe_length - coding.residuals[ranked], coding.counts[ranked]
+    excess = (gains - counts * gains[1:].sum() / counts[1:].sum()) / np.sqrt(counts)
+    return float(excess[0] / max(excess[1:].std(), 1e-9))
 
 
 def calibrate(prior: Prior, dictionary: Dictionary, recipe: Recipe) -> Curve:

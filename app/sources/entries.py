@@ -4,10 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-import charset_normalizer
-
-from app.errors import InvalidInputError
-
 PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif"),
     *(".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm"),
@@ -45,10 +41,3 @@ def people_of(paths: Sequence[str]) -> list[str]:
             break
         wrap = inner
     return [f[len(wrap)] if f[: len(wrap)] == wrap and len(f) > len(wrap) else "" for f in folders]
-
-
-def to_text(data: bytes, encodings: list[str]) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=encodings).best()
-    if match is None:
-        raise InvalidInputError(f"The text is not in {' or '.join(encodings)}. Save it as UTF-8.")
-    return str(match).removeprefix("\ufeff")

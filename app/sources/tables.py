@@ -2,23 +2,32 @@
 
 import csv
 import io
+import logging
 from functools import partial
 from pathlib import Path
 
+from bs4 import UnicodeDammit
+
 from app.errors import InvalidInputError
-from app.sources.entries import Entry, looks_like_photo, to_text
+from app.sources.entries import Entry, looks_like_photo
 from app.sources.folders import read_file
 
 # Earlier words win where a table has several.
 PATH_HEADINGS = ("path", "filepath", "imagepath", "photopath", "file", "filename", "photo", "image")
 PERSON_HEADINGS = ("person", "personname", "fullname", "name", "subject", "label")
 HEADER_WITHIN = 20  # rows
+log = logging.getLogger(__name__)
 Rows = list[list[str]]
 
 
 def entries(table: Path, encoding: str | None = None) -> list[Entry]:
     """Paths count from the table's own folder."""
-    text = to_text(read_file(table), [encoding] if encoding else ["utf_8", "utf_16", "cp1252"])
+    decoded = UnicodeDammit(read_file(table), user_encodings=[encoding or "utf-8", "windows-1252"])
+    if not encoding and not str(decoded.original_encoding or "utf").startswith("utf"):
+        log.warning(
+            "Reading %s as %s. If it is not, use --encoding.", table.name, decoded.original_encoding
+        )
+    text = decoded.unicode_markup or ""
     readings = [_parse(text, delimiter) for delimiter in ",;\t|"]
     for find in (_by_header, _by_content):
         for rows in readings:

@@ -5,8 +5,10 @@ import zlib
 from functools import partial
 from typing import IO
 
+from bs4 import UnicodeDammit
+
 from app.errors import BadImageError, InvalidInputError, TooLargeError
-from app.sources.entries import Entry, is_clutter, people_of, to_text
+from app.sources.entries import Entry, is_clutter, people_of
 from app.vision.decoding import MAX_BYTES, check_size
 
 MAX_FILES = 100_000
@@ -49,7 +51,8 @@ def _paths(members: list[zipfile.ZipInfo]) -> list[str]:
     ]
     if unmarked:
         raw = "\n".join(paths[index] for index in unmarked).encode("cp437")
-        for index, path in zip(unmarked, to_text(raw, ["utf_8", "cp850"]).split("\n"), strict=True):
+        text = UnicodeDammit(raw, user_encodings=["utf-8", "cp850"]).unicode_markup or ""
+        for index, path in zip(unmarked, text.split("\n"), strict=True):
             paths[index] = path
     return [path.replace("\\", "/").lstrip("/") for path in paths]
 
