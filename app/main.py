@@ -4,8 +4,11 @@ import shlex
 import signal
 import socket
 import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
+import anyio
 import uvicorn
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
@@ -30,6 +33,7 @@ from app.backends.service import Service, open_service
 from app.errors import ModelMismatchError, SetupError
 from app.gallery.galleries import every as every_gallery
 from app.gallery.keys import ADMIN_KEY_FILE, admin_key, digest
+from app.gallery.writers import MAX_WRITERS
 from app.logs import set_up_logs
 from app.settings import Settings
 
@@ -45,12 +49,20 @@ with a stable `code`.
 """
 
 
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    # Writers wait in this pool's threads, and must leave some for readers.
+    anyio.to_thread.current_default_thread_limiter().total_tokens += MAX_WRITERS
+    yield
+
+
 def create_app(service: Service, key: str) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="Facekeep",
         version=version("facekeep"),
         description=DESCRIPTION,
         redoc_url=None,
+        lifespan=_lifespan,
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
     )

@@ -68,10 +68,19 @@ def test_an_identify_key_learns_no_name_that_it_did_not_match(api):
     api.enrol_orl([1, 2, 3], gallery="door")
     api.http.headers["X-API-Key"] = api.new_key("identify", "door")["key"]
     assert [c["person"] for c in api.identify(orl(1, 3))[0]["candidates"]] == ["s1"]
-    assert api.identify(orl(9))[0]["candidates"] == []
+    [stranger] = api.identify(orl(9))
+    assert not any(stranger[field] for field in ("candidates", "similarity", "score", "confidence"))
     problem(api.send("/identify", orl(9), policy="fixed", threshold=-1), 403, "forbidden")
     enrolled, absent = (ok(api.send("/verify", orl(9), person=name)) for name in ("s1", "nobody"))
     assert enrolled == absent
+
+
+def test_a_key_does_not_open_a_later_gallery_of_the_same_name(api):
+    api.enrol("s1", orl(1), gallery="acme")
+    only, both = (api.new_key("manage", *names)["key"] for names in (["acme"], ["acme", "other"]))
+    ok(api.delete("/galleries/acme"), 204)
+    assert [call(api, "GET /people", key, "acme") for key in (only, both)] == [401, 403]
+    assert call(api, "GET /people", both, "other") == 200
 
 
 def test_keys_are_stored_hashed_and_the_audit_trail_says_who_did_what(api):

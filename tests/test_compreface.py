@@ -139,11 +139,12 @@ def test_errors_have_compreface_s_codes(api):
             api.delete(f"{BASE}/subjects/nobody"),
             api.delete(f"{BASE}/faces/nothing"),
             api.delete(f"{BASE}/faces"),
+            api.delete(f"{BASE}/subjects/#1"),
             api.get(f"{BASE}/recognize"),
         )
     ] == [
         *((400, code) for code in (31, 33, 26, 28, 21, 34, 43, 36, 5)),
-        *((404, 42), (404, 44), (400, 26), (404, 0)),
+        *((404, 42), (404, 44), (400, 26), (400, 26), (404, 0)),
     ]
 
 

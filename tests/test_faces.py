@@ -1,4 +1,5 @@
 import base64
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -91,6 +92,13 @@ def test_someone_else_s_face_is_refused_with_their_name_unless_forced(api):
     assert api.enrol("new", orl(2, 2), force=True)["warnings"] == ["look_alike"]
 
 
+def test_one_face_sent_under_several_names_at_once_is_enrolled_once(api, new_api):
+    replicas = [api, new_api()] * 2
+    with ThreadPoolExecutor(4) as pool:
+        sent = pool.map(lambda n: replicas[n].send("/faces", orl(1), person=f"p{n}"), range(4))
+    assert sorted(response.status_code for response in sent) == [201, 409, 409, 409]
+
+
 def test_a_face_unlike_its_person_is_accepted_with_a_warning(api):
     assert [face["warnings"] for face in api.enrol_orl([1], photos=(1, 2))] == [[], []]
     assert api.enrol("s1", orl(10))["warnings"] == ["unlike_person"]
@@ -123,3 +131,4 @@ def test_a_misspelt_gallery_field_changes_nothing(api):
     problem(api.delete("/people/s1?galery=work"), 422, "invalid_input")
     problem(api.request("DELETE", "/people/s1", json={"gallery": "work"}), 422, "invalid_input")
     assert api.names() == ["s1"]
+    problem(api.post("/check", json={"gallery": "work"}), 422, "invalid_input")

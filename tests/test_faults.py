@@ -15,6 +15,7 @@ import psutil
 import pytest
 
 from app.gallery.database import Database
+from app.gallery.edits import editing
 from app.gallery.embedded import EmbeddedPostgres
 from tests.support.client import ok, problem
 from tests.support.oracle import assert_exact, embeddings
@@ -147,6 +148,21 @@ def test_overload_is_refused_while_health_checks_answer(start_server, database_u
         problem(response, 503, "busy")
         assert response.headers["retry-after"]
     assert len(server.api.identify(photo)) == 1
+
+
+def test_writers_that_wait_for_a_gallery_hold_up_no_reader(start_server, database_url, database):
+    server = start_server(database_url=database_url, backends="facenet")
+    server.api.enrol("s1", orl(1))
+    client = server.client()
+    with ThreadPoolExecutor(50) as pool:
+        with editing(database, "default", "test"):
+            runs = [
+                pool.submit(client.patch, "/people/s1", json={"metadata": {}}) for _ in range(50)
+            ]
+            eventually(lambda: psutil.Process(server.process.pid).num_threads() > 50)
+            assert server.api.who(orl(1, 3)) == "s1"
+            assert server.api.names() == ["s1"]
+        assert {run.result().status_code for run in runs} == {200}
 
 
 def test_sigterm_lets_a_request_in_flight_finish(start_server, database_url):

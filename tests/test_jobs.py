@@ -5,7 +5,9 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from sqlalchemy import text
 
+from app.backends import importing
 from app.backends.working import work
 from app.gallery import jobs
 from tests.support import assets
@@ -48,9 +50,12 @@ def test_a_job_counts_each_file_once_even_if_two_replicas_take_it(api, new_api, 
     monkeypatch.setattr(jobs, "BATCH_FILES", 5)
     monkeypatch.setattr(jobs, "LEASE", timedelta(0))
     job = api.start_import(zipped(orl_tree(range(1, 11), (1, 2))))
-    with ThreadPoolExecutor(2) as pool:
-        finished = list(pool.map(lambda replica: replica.finish(job), [api, new_api()]))
-    assert {(j["state"], j["added"], j["processed"]) for j in finished} == {("done", 20, 20)}
+    with api.service.database.connect() as connection:
+        taken = jobs.claim(connection, api.service.vision.model)
+    with ThreadPoolExecutor(2) as pool:  # as after a lease that ran out too early
+        list(pool.map(lambda replica: importing.step(replica.service, taken), [api, new_api()]))
+    job = api.finish(job)
+    assert (job["state"], job["added"], job["processed"]) == ("done", 20, 20)
     assert assert_exact(api.service.database) == 20
 
 
@@ -62,6 +67,23 @@ def test_each_batch_is_usable_at_once_and_a_removed_job_stops(api, monkeypatch):
     assert api.who(orl(2, 3)) == "s2"
     ok(api.delete(f"/jobs/{job['id']}"), 204)
     assert not work(api.service)
+
+
+def test_waiting_files_survive_the_deletion_of_their_person_s_last_face(api):
+    face, job = api.enrol("s1", orl(1)), api.start_import(zipped(orl_tree([1], (2, 3))))
+    ok(api.delete(f"/faces/{face['id']}"), 204)
+    assert api.finish(job)["added"] == 2
+
+
+def test_an_import_whose_sender_vanished_enrols_what_arrived_and_says_so(
+    api, database, monkeypatch
+):
+    monkeypatch.setattr(jobs, "BATCH_FILES", 2)
+    job = api.start_import(zipped(orl_tree([1, 2], (1, 2, 3))))
+    with database.connect() as connection:
+        connection.execute(text("UPDATE jobs SET state = 'receiving', updated_at = '2020-01-01'"))
+    job = api.finish(job)
+    assert (job["added"], job["state"]) == (6, "failed")
 
 
 def test_a_zip_bomb_and_a_file_that_is_no_zip_are_refused(api):

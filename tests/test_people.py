@@ -96,8 +96,13 @@ def test_review_finds_a_duplicate_and_a_wrong_label(api):
 def test_erasure_leaves_nothing_in_any_table_or_log(api, caplog, path):
     caplog.set_level(logging.INFO, "app")
     api.enrol("s2", orl(2))
-    files = {"Secret Old/1.pgm": orl(1), "Secret Old/notes.txt": b"x", "s3/1.pgm": orl(1, 2)}
-    assert api.finish(api.start_import(zipped(files)))["skipped"] == 2
+    files = {
+        "Secret Old/1.pgm": orl(1),
+        "Secret Old/notes.txt": b"x",
+        "s3/1.pgm": orl(1, 2),
+        "secret_name2.jpg": b"x",
+    }
+    assert api.finish(api.start_import(zipped(files)))["skipped"] == 3
     ok(api.patch("/people/Secret Old", json={"name": "Secret Name", "metadata": {"secret": 1}}))
     waiting = api.start_import(zipped({"Secret Name/2.pgm": orl(1, 3)} | orl_tree([4], [1])))
     [face] = api.read("/faces", person="Secret Name", include="embedding")["items"]
@@ -116,7 +121,7 @@ def test_erasure_leaves_nothing_in_any_table_or_log(api, caplog, path):
         "events"
     ]
     if path.startswith("/people"):
-        assert api.finish(waiting)["state"] == "done"
+        assert [api.finish(waiting)[field] for field in ("state", "total")] == ["done", 1]
         assert api.names() == ["s2", "s4"]
     logged = [str(vars(record)) for record in caplog.records if record.name.startswith("app")]
     assert logged

@@ -74,11 +74,10 @@ def _at_least(role: Role) -> Callable[..., Awaitable[Caller]]:
     ) -> Caller:
         secret = bearer.credentials if bearer and not header else header
         caller = (await authenticate(request, secret)).require(role)
-        if request.method in ("GET", "DELETE") and int(request.headers.get("content-length", 0)):
+        takes_body = request.scope["route"].openapi_extra
+        if not takes_body and int(request.headers.get("content-length", 0)) > len("{}"):
             # Ignoring it could act on the wrong gallery.
-            raise InvalidInputError(
-                f"{request.method} takes its options in the URL, not in a body."
-            )
+            raise InvalidInputError("This call takes its options in the URL, not in a body.")
         return caller
 
     return check

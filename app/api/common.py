@@ -29,7 +29,6 @@ BODY_ERRORS = (
     errors.UploadTimeoutError,
     errors.TooLargeError,
     errors.UnsupportedMediaError,
-    errors.BusyError,
 )
 PHOTO_ERRORS = (*BODY_ERRORS, errors.BadImageError, errors.NoFaceError, errors.BackendOffError)
 
@@ -37,7 +36,7 @@ PHOTO_ERRORS = (*BODY_ERRORS, errors.BadImageError, errors.NoFaceError, errors.B
 def failures(*own: type[errors.FacekeepError]) -> dict[int | str, dict[str, Any]]:
     """A keyed route's error responses."""
     always = (errors.UnauthorizedError, errors.ForbiddenError, errors.InvalidInputError)
-    return documented(*always, errors.DatabaseUnavailableError, *own)
+    return documented(*always, errors.BusyError, errors.DatabaseUnavailableError, *own)
 
 
 class Input(BaseModel):

@@ -162,9 +162,8 @@ def _identify(service: Service, caller: Caller, form: Probe) -> Identification:
 
 
 def _answer(caller: Caller, sighting: Sighting | None, match: Match) -> IdentifiedFace:
+    match = match.discreet() if caller.role is Role.IDENTIFY else match
     shown = match.candidates
-    if caller.role is Role.IDENTIFY:
-        shown = shown[:1] if match.person else ()
     fields = {"person": match.person, "candidates": shown}
     similarity = {"similarity": shown[0].similarity if shown else None}
     return IdentifiedFace.model_validate(seen(sighting) | vars(match.verdict) | fields | similarity)
@@ -189,8 +188,8 @@ def _verify(service: Service, caller: Caller, form: Claim) -> Verification:
             if not discreet:
                 raise
             verdict = refusal
-        if discreet and not verdict.named:
-            verdict = refusal
+        if discreet:
+            verdict = verdict.discreet() if verdict.named else refusal
     fields = {
         "match": verdict.named,
         "similarity": verdict.score,

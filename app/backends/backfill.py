@@ -1,17 +1,20 @@
 """Builds a backend's templates from stored crops, for faces enrolled while it was off."""
 
 import threading
+import time
 from collections.abc import Callable, Mapping
 from typing import Generic, TypeVar
 from uuid import UUID
 
 from sqlalchemy import Connection
 
+from app.errors import BusyError
 from app.gallery import galleries
 from app.gallery.database import Database
 from app.gallery.edits import Edit, editing
 from app.gallery.galleries import Gallery
 
+PATIENCE_SECONDS = 15
 T = TypeVar("T")
 
 
@@ -29,7 +32,10 @@ class Backfill(Generic[T]):
 
     def run(self, gallery: Gallery) -> Gallery:
         """The gallery as it is once nothing is missing."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while gallery.faces and self._complete_at.get(gallery.id) != gallery.revision:
+            if time.monotonic() > deadline:
+                raise BusyError("Templates are still being built for this backend. Try again soon.")
             with self._locks.setdefault(gallery.id, threading.Lock()):
                 with self._database.connect() as connection:
                     gallery = galleries.find(connection, gallery.name)

@@ -1,7 +1,8 @@
 """From a photo or a ready embedding to an enrolled face."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from app.backends.screening import Screening, screen
 from app.backends.service import Service
 from app.errors import LookAlikeError, PoorQualityError
 from app.gallery import enrolment, faces
-from app.gallery.edits import editing
+from app.gallery.edits import Edit, editing
 from app.gallery.enrolment import NewFace
 from app.gallery.names import clean_name
 from app.vision import crops
@@ -55,24 +56,34 @@ def from_embedding(service: Service, values: Sequence[float], model: str, person
     return NewFace(clean_name(person), hashlib.sha256(embedding.data).digest(), embedding, model)
 
 
-def screen_all(service: Service, gallery_name: str, new: Sequence[NewFace]) -> list[Screening]:
-    if "facenet" not in service.backends or not new:
+@contextmanager
+def admitting(service: Service, gallery: str, actor: str, *, create: bool) -> Iterator[Edit]:
+    """`editing`, after loading what `screen_all` needs, so that the lock is held only briefly."""
+    if service.vision.model:
+        service.facenet.mirror.current(service.open(gallery, "facenet"))
+    with (
+        service.metrics.stages.labels("store").time(),
+        editing(service.database, gallery, actor, create=create) as edit,
+    ):
+        yield edit
+
+
+def screen_all(service: Service, edit: Edit, new: Sequence[NewFace]) -> list[Screening]:
+    """Under the lock, or one face sent under two names at once would pass twice."""
+    if not (service.vision.model and new):
         return [Screening() for _ in new]
-    return screen(service.database, service.facenet, service.open(gallery_name, "facenet"), new)
+    return screen(service.database, service.facenet, edit.gallery, new)
 
 
 def enrol(service: Service, gallery: str, actor: str, new: NewFace, force: bool) -> Enrolled:
-    [screening] = screen_all(service, gallery, [new])
-    if screening.look_alike and not force:
-        raise LookAlikeError(
-            f"This face is almost surely {screening.look_alike}, who is already enrolled. Enrol it "
-            "under that name, or set `force` if they are two people.",
-            person=screening.look_alike,
-        )
-    with (
-        service.metrics.stages.labels("store").time(),
-        editing(service.database, gallery, actor, create=True) as edit,
-    ):
+    with admitting(service, gallery, actor, create=True) as edit:
+        [screening] = screen_all(service, edit, [new])
+        if screening.look_alike and not force:
+            raise LookAlikeError(
+                f"This face is almost surely {screening.look_alike}, who is already enrolled. "
+                "Enrol it under that name, or set `force` if they are two people.",
+                person=screening.look_alike,
+            )
         [face_id] = enrolment.enrol(edit, [new])
         face = faces.get(edit.connection, edit.gallery.id, face_id)
     return Enrolled(face, face_id == new.id, screening)

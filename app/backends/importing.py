@@ -79,17 +79,11 @@ def step(service: Service, job: Job) -> None:
     results = dict(
         zip((f.id for f in files), in_parallel(service, job, prepare, files), strict=True)
     )
-    if not force:
-        ready = {id: new for id, new in results.items() if isinstance(new, NewFace)}
-        screenings = enrolling.screen_all(service, job.gallery, list(ready.values()))
-        for id, screening in zip(ready, screenings, strict=True):
-            if screening.look_alike:
-                results[id] = LookAlikeError("", person=screening.look_alike)
     _commit(service, job, results)
 
 
 def _commit(service: Service, job: Job, results: dict[int, NewFace | FacekeepError]) -> None:
-    with editing(service.database, job.gallery, job.actor) as edit:
+    with enrolling.admitting(service, job.gallery, job.actor, create=False) as edit:
         if not (names := jobs.still_waiting(edit, job, list(results))):
             return
         outcomes = {id: result for id, result in results.items() if id in names}
@@ -97,6 +91,12 @@ def _commit(service: Service, job: Job, results: dict[int, NewFace | FacekeepErr
             i: replace(r, person=names[i]) for i, r in outcomes.items() if isinstance(r, NewFace)
         }
         refused = {id: r for id, r in outcomes.items() if isinstance(r, FacekeepError)}
+        if not job.options["force"]:
+            screenings = enrolling.screen_all(service, edit, list(new.values()))
+            for id, screening in zip(list(new), screenings, strict=True):
+                if screening.look_alike:
+                    refused[id] = LookAlikeError("", person=screening.look_alike)
+                    del new[id]
         ids = enrolment.enrol(edit, list(new.values()))
         added = sum(face.id == id for face, id in zip(new.values(), ids, strict=True))
         jobs.close_files(edit, job, list(new), refused)

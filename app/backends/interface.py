@@ -1,6 +1,6 @@
 """What every backend offers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 from uuid import UUID
 
@@ -35,6 +35,12 @@ class Match:
     @property
     def person(self) -> str | None:
         return self.candidates[0].person if self.verdict.named else None
+
+    def discreet(self) -> "Match":
+        """For callers who may not read the gallery: exact scores would spell out its templates."""
+        named = self.candidates[:1] if self.person else ()
+        coarse = tuple(replace(one, similarity=round(one.similarity, 2)) for one in named)
+        return Match(self.verdict.discreet(), coarse)
 
 
 class Backend(Protocol):

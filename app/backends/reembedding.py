@@ -21,6 +21,8 @@ def start(service: Service, gallery: str, actor: str) -> Job:
 
 def step(service: Service, job: Job) -> None:
     model = service.facenet.model
+    if model != job.options["model"]:
+        raise ConflictError("No service runs the weights that this job was started with.")
     with service.database.connect() as connection:
         crops = derived.unstaged_crops(connection, job.gallery_id, model)
     embeddings = in_parallel(service, job, service.facenet.embed_crop, crops.values())

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from app.backends.service import Service
 from app.backends.working import work
-from app.errors import DatabaseUnavailableError
+from app.errors import BusyError, DatabaseUnavailableError
 from app.gallery import galleries
 
 PAUSE_SECONDS = 0.5
@@ -30,9 +30,17 @@ def watch(service: Service) -> None:
 def recalibrate(service: Service) -> None:
     with service.database.connect() as connection:
         every = galleries.every(connection)
+    failure = None
     for gallery in every:
         for backend in service.backends_for(gallery):
-            backend.calibrator.renew_if_due(backend.catch_up(gallery))
+            try:
+                backend.calibrator.renew_if_due(backend.catch_up(gallery))
+            except BusyError:
+                continue
+            except Exception as error:  # one gallery's fault must not hold up the others
+                failure = error
+    if failure:
+        raise failure
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from app.backends import importing, reembedding
 from app.backends.service import Service
-from app.errors import DatabaseUnavailableError, FacekeepError
+from app.errors import BusyError, DatabaseUnavailableError, FacekeepError
 from app.gallery import jobs
 
 STEPS = {"import": importing.step, "reembed": reembedding.step}
@@ -19,7 +19,7 @@ def work(service: Service, only: UUID | None = None) -> bool:
         return False
     try:
         STEPS[job.kind](service, job)
-    except DatabaseUnavailableError:
+    except (DatabaseUnavailableError, BusyError):
         raise
     except FacekeepError as error:
         with service.database.transaction() as connection:

@@ -6,7 +6,7 @@ from uuid import UUID
 from sqlalchemy import delete, select, update
 
 from app.errors import InvalidInputError, NotFoundError
-from app.gallery import faces, people, thresholds
+from app.gallery import faces, keys, people, thresholds
 from app.gallery.edits import Edit
 from app.gallery.galleries import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RATE
 from app.gallery.names import name_key, storable
@@ -60,6 +60,7 @@ def erase_gallery(edit: Edit) -> None:
     if not edit.gallery.exists:
         raise NotFoundError("There is no such gallery. GET /galleries lists them.")
     edit.connection.execute(delete(Galleries).where(Galleries.id == edit.gallery.id))
+    keys.withdraw(edit.connection, edit.actor, edit.gallery.name)
     edit.record("gallery.erased", [edit.gallery.id])
 
 
@@ -110,4 +111,4 @@ def _drop_if_blank(edit: Edit, person_id: int) -> None:
     """A name does not outlive its last face, unless metadata would be lost with it."""
     row = select(People.details).where(People.gallery_id == edit.gallery.id, People.id == person_id)
     if not _face_ids(edit, person_id) and not edit.connection.scalar(row):
-        edit.drop_people([person_id])
+        edit.drop_people([person_id], keep_waiting_files=True)

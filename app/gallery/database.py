@@ -10,6 +10,7 @@ import alembic.util
 from sqlalchemy import URL, Connection, create_engine, exc, func, make_url, select
 
 from app.errors import DatabaseUnavailableError, SetupError
+from app.gallery.writers import Writers
 
 MIGRATION_LOCK = 0xFACE0001
 CONNECTION_DEFAULTS = {
@@ -25,7 +26,7 @@ CONNECTION_DEFAULTS = {
 class Database:
     def __init__(self, url: str | URL, revive: Callable[[], None] | None = None) -> None:
         """`revive` starts the server again, where this process is in charge of it."""
-        self.revive = revive
+        self.revive, self.writers = revive, Writers()
         try:
             parsed = make_url(url)
         except (exc.ArgumentError, ValueError) as error:

@@ -1,5 +1,6 @@
 """The transaction in which a gallery changes. It keeps templates, counts and revisions true."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,7 +10,8 @@ from sqlalchemy import Connection, delete, func, select, update
 from app.gallery import audit, galleries
 from app.gallery.database import Database
 from app.gallery.galleries import Gallery
-from app.gallery.tables import Faces, Galleries, JobFiles, People
+from app.gallery.names import mentions
+from app.gallery.tables import Faces, Galleries, JobFiles, Jobs, People
 
 
 @dataclass
@@ -35,21 +37,32 @@ class Edit:
     def count_people(self, added: int) -> None:
         self._people += added
 
-    def drop_people(self, person_ids: Collection[int]) -> None:
+    def drop_people(self, person_ids: Collection[int], *, keep_waiting_files: bool = False) -> None:
         """Removes these people and what jobs know of them. The caller settles their rivals."""
         gone = delete(People).where(People.gallery_id == self.gallery.id, People.id.in_(person_ids))
         keys = self.connection.scalars(gone.returning(People.name_key)).all()
-        self.forget_names(keys)
+        self.forget_names(keys, keep_waiting_files=keep_waiting_files)
         self._people -= len(keys)
         self._erased |= bool(keys)
 
-    def forget_names(self, keys: Collection[str]) -> int:
-        here = JobFiles.gallery_id == self.gallery.id
-        mentions = update(JobFiles).where(here, JobFiles.look_alike_key.in_(keys))
-        self.connection.execute(mentions.values(look_alike_key=None))
-        return self.connection.execute(
-            delete(JobFiles).where(here, JobFiles.name_key.in_(keys))
-        ).rowcount
+    def forget_names(self, keys: Collection[str], *, keep_waiting_files: bool = False) -> int:
+        """Drops their files from imports, and loose files named after them. Gives how many."""
+        here, execute = JobFiles.gallery_id == self.gallery.id, self.connection.execute
+        execute(
+            update(JobFiles)
+            .where(here, JobFiles.look_alike_key.in_(keys))
+            .values(look_alike_key=None)
+        )
+        loose = execute(select(JobFiles.id, JobFiles.path).where(here, JobFiles.name_key == ""))
+        named = [id for id, path in loose if any(mentions(path, key) for key in keys)]
+        files = delete(JobFiles).where(here, JobFiles.name_key.in_(keys) | JobFiles.id.in_(named))
+        if keep_waiting_files:
+            files = files.where(JobFiles.photo.is_(None))
+        gone = execute(files.returning(JobFiles.job_id, JobFiles.photo.is_not(None))).all()
+        for job_id, waiting in Counter(job for job, had_photo in gone if had_photo).items():
+            job = update(Jobs).where(Jobs.gallery_id == self.gallery.id, Jobs.id == job_id)
+            execute(job.values(total=Jobs.total - waiting))
+        return len(gone)
 
     def update(self, **values: object) -> None:
         self.connection.execute(update(Galleries).where(Galleries.id == self.gallery.id), values)
@@ -80,8 +93,12 @@ class Edit:
 
 @contextmanager
 def editing(database: Database, name: str, actor: str, *, create: bool = False) -> Iterator[Edit]:
-    with database.transaction() as connection, editing_within(connection, name, actor, create) as e:
-        yield e
+    with (
+        database.writers.turn(name),
+        database.transaction() as connection,
+        editing_within(connection, name, actor, create) as edit,
+    ):
+        yield edit
 
 
 @contextmanager

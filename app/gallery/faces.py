@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, null, select
 from sqlalchemy.orm import aliased
 
 from app.errors import NotFoundError
-from app.gallery.paging import AnyRow, Order, Page, Query, Window, paginate
+from app.gallery.paging import AnyRow, Order, Page, Query, Window, moment, paginate
 from app.gallery.people import named
 from app.gallery.tables import Crops, Faces, People
 from app.gallery.vectors import packed, unpack
@@ -62,7 +62,7 @@ def get(
 
 def page(connection: Connection, faces: Query, window: Window) -> Page[Face]:
     """A page of `query`, oldest first."""
-    order: Order = [(Faces.created_at, datetime.fromisoformat), (Faces.id, UUID)]
+    order: Order = [(Faces.created_at, moment), (Faces.id, UUID)]
     return paginate(connection, faces, order, window, from_row)
 
 

@@ -104,7 +104,7 @@ def remove(edit: Edit, job_id: UUID) -> None:
 
 def advance(connection: Connection, job: Job, **counts: int) -> None:
     values = {name: getattr(Jobs, name) + count for name, count in counts.items()}
-    connection.execute(update(Jobs).where(_this(job)).values(updated_at=func.now(), **values))
+    connection.execute(update(Jobs).where(_this(job)).values(values))
 
 
 def set_state(connection: Connection, job: Job, state: str, error: str | None = None) -> None:
@@ -119,6 +119,7 @@ def set_state(connection: Connection, job: Job, state: str, error: str | None = 
 def claim(connection: Connection, model: str | None, only: UUID | None = None) -> Job | None:
     """The job that has waited longest, of those that nobody holds and this model can do."""
     suits = func.coalesce(Jobs.options["model"].astext, "") == (model or "")
+    suits |= Jobs.leased_until < func.now() - ABANDONED_AFTER  # no such replica is left
     free = select(Jobs.gallery_id, Jobs.id).where(suits, Jobs.leased_until <= func.now())
     if only:
         free = free.where(Jobs.id == only, Jobs.state.in_(["receiving", "running"]))
@@ -153,7 +154,9 @@ def _refusal(error: FacekeepError) -> dict[str, Any]:
 
 
 def add_files(edit: Edit, job: Job, files: Sequence[File]) -> None:
-    get(edit.connection, job.gallery_id, job.id)
+    receiving = update(Jobs).where(_this(job), Jobs.state == "receiving")
+    if not edit.connection.execute(receiving.values(updated_at=func.now())).rowcount:
+        raise NotFoundError("The job was stopped before all its files had arrived.")
     blank = {"code": None, "reason": None, "look_alike_key": None}
     rows = [
         {"gallery_id": job.gallery_id, "job_id": job.id, "path": file.path, "name": file.name}

@@ -9,7 +9,7 @@ from enum import StrEnum
 from uuid import UUID, uuid4
 
 from filelock import FileLock
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from app.errors import InvalidInputError, NotFoundError, SetupError
 from app.gallery import audit
@@ -94,6 +94,13 @@ def every(connection: Connection, secret: str | None = None) -> list[Key]:
         query = query.where(Keys.digest == digest(secret))
     rows = connection.execute(query)
     return [Key(row.id, row.label, Role(row.role), row.galleries, row.created_at) for row in rows]
+
+
+def withdraw(connection: Connection, actor: str, gallery: str) -> None:
+    """So that no key opens a later gallery of the same name. A key with no other gallery ends."""
+    only = delete(Keys).where(Keys.galleries == [gallery]).returning(Keys.id)
+    audit.record(connection, actor, "key.ended", None, connection.scalars(only).all())
+    connection.execute(update(Keys).values(galleries=func.array_remove(Keys.galleries, gallery)))
 
 
 def revoke(connection: Connection, actor: str, key_id: UUID) -> None:

@@ -51,10 +51,10 @@ class Mirror:
         """Drops what was erased, even where no request comes to ask."""
         alive = {gallery.id: gallery for gallery in every if gallery.faces <= self._max_faces}
         for gallery_id in list(self._copies):
-            if gallery_id in alive:
-                self.current(alive[gallery_id])
-            else:
+            if gallery_id not in alive:
                 self._copies.pop(gallery_id, None)
+        for gallery_id in alive.keys() & list(self._copies):
+            self.current(alive[gallery_id])
 
     def _update(self, copy: _Copy, asked: Gallery) -> None:
         with self._database.transaction("REPEATABLE READ") as connection:

@@ -16,6 +16,13 @@ def name_key(name: str) -> str:
     return unicodedata.normalize("NFKC", folded).strip()
 
 
+def mentions(text: str, key: str) -> bool:
+    """Whether the name's words stand in `text`, however they are joined: Ada_Byron2.jpg."""
+    words = re.findall(r"[^\W_]+", key)
+    pattern = r"(?<![^\W\d_])" + r"[\W_]*".join(words) + r"(?![^\W\d_])"
+    return bool(words and re.search(pattern, name_key(text)))
+
+
 def storable(text: str) -> bool:
     return not any(unicodedata.category(character) in ("Cc", "Cs") for character in text)
 

@@ -4,6 +4,7 @@ import base64
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, Generic, TypeVar
 
 from sqlalchemy import Connection, Row, Select, literal, tuple_
@@ -35,6 +36,10 @@ def serial(text: str) -> int:
     return int(text)
 
 
+def moment(text: str) -> datetime:
+    return datetime.fromisoformat(text).astimezone(UTC)
+
+
 def paginate(
     connection: Connection,
     query: Query,
@@ -50,7 +55,7 @@ def paginate(
             if not storable("".join(parts)):
                 raise ValueError("not text")
             after = [literal(read(p), c.type) for (c, read), p in zip(order, parts, strict=True)]
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, RecursionError, OverflowError) as error:
             raise InvalidInputError("`cursor` is not a `next_cursor` of this list.") from error
         query = query.where(tuple_(*columns) > tuple_(*after))
     rows = connection.execute(query.order_by(*columns).limit(window.limit + 1)).all()

@@ -26,6 +26,8 @@ from app.gallery.tables import Events, Keys, People
 from app.matching.arrays import DIMENSIONS
 
 MAX_LINE_BYTES, BATCH = 2**20, 256
+WARP_BYTES = 96 * 84
+FLAWS = {"too_small", "blurred", "too_dark", "low_contrast", "blocky", "turned_away", "unclear"}
 DAMAGED = (
     *(OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError),
     *(RecursionError, exc.IntegrityError, exc.DataError, exc.ProgrammingError),
@@ -121,15 +123,18 @@ class _Restorer:
         embedding = None if raw is None else np.frombuffer(raw, "<f4").reshape(DIMENSIONS)
         if embedding is not None and not abs(np.linalg.norm(embedding) - 1) < 1e-3:
             raise ValueError("not an embedding")
+        box, warp = record["box"], _bytes(record["warp"])
+        if len(warp or bytes(WARP_BYTES)) != WARP_BYTES or not FLAWS.issuperset(record["flaws"]):
+            raise ValueError("not a face")
         return NewFace(
             person="",
             digest=base64.b64decode(record["digest"]),
             embedding=embedding,
             model=None if raw is None else self._model,
-            box=record["box"],
+            box=box and {edge: int(box[edge]) for edge in ("x", "y", "width", "height")},
             flaws=tuple(record["flaws"]),
             crop=_bytes(record["crop"]),
-            warp=_bytes(record["warp"]),
+            warp=warp,
             id=UUID(record["id"]),
             created_at=datetime.fromisoformat(record["created_at"]),
             threshold=record["threshold"],

@@ -1,5 +1,6 @@
 """Name or unknown: the three policies, and the rules that hold under all of them."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -36,6 +37,13 @@ class Verdict:
     @property
     def named(self) -> bool:
         return self.reason is None
+
+    def discreet(self) -> "Verdict":
+        """Coarse figures for a name, and none for a stranger."""
+        if not self.named or self.score is None or self.threshold is None:
+            return Verdict(self.reason, threshold=self.threshold)
+        confidence = self.confidence and round(self.confidence, 4)
+        return Verdict(None, math.ceil(100 * self.score) / 100, self.threshold, confidence)
 
 
 def by_threshold(score: float, threshold: float) -> Verdict:

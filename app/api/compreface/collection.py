@@ -183,6 +183,8 @@ async def rename_subject(call: Managing, subject: str) -> Json:
 
 @router.delete("/subjects")
 def delete_subjects(call: Managing) -> Json:
+    if call.request.scope["raw_path"].endswith(b"/"):  # clients do not escape a name such as "#1"
+        raise ProtocolError(26, "The subject is empty. To delete all, leave out the last slash")
     with _editing(call) as edit:
         return {"deleted": changes.erase_everyone(edit)}
 

@@ -104,7 +104,7 @@ def _keyed(role: Role) -> Callable[[Request], Awaitable[Call]]:
         kind = request.url.path.split("/")[3].capitalize()
         try:
             caller = (await authenticate(request, key)).require(role)
-            return Call(request, caller, caller.gallery(None))
+            return Call(request, caller, caller.gallery(request.query_params.get("gallery")))
         except errors.UnauthorizedError:
             raise ProtocolError(10, f"{kind} service with API Key {key} not found", 404) from None
         except errors.ForbiddenError as error:  # the protocol has no 403

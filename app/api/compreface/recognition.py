@@ -78,10 +78,7 @@ async def verify_against_face(call: Asking, image_id: str) -> Json:
         for seen in scene.sightings:
             shown, accepted = _compare(call, seen, claimed)
             hidden = call.caller.role is Role.IDENTIFY and not accepted
-            answer = {
-                "subject": UNKNOWN if hidden else person,
-                "similarity": 0.0 if hidden else shown,
-            }
+            answer = {"subject": UNKNOWN if hidden else person, "similarity": shown}
             result.append(scene.describe(seen) | answer)
         return {"result": result} | scene.versions
 
@@ -161,6 +158,8 @@ def _compare(
         probe = call.service.vision.embed(probe)
     gallery = call.service.open(call.gallery, "facenet")
     verdict = identifying.verify(call.service, gallery, probe, claimed, flawed)
+    if call.caller.role is Role.IDENTIFY:
+        verdict = verdict.discreet()
     return similarity(verdict.score or 0, verdict.named), verdict.named
 
 

@@ -31,7 +31,7 @@ def subjects(call: Call, match: Match) -> list[Json]:
     if call.caller.role is Role.IDENTIFY and candidates:
         if not named:
             return [{"subject": UNKNOWN, "similarity": 0.0}]
-        candidates = candidates[:1]
+        candidates = match.discreet().candidates
     return [
         {"subject": one.person, "similarity": similarity(one.similarity, named and not rank)}
         for rank, one in enumerate(candidates)
