@@ -11,7 +11,7 @@ from app.vision.faces import CREDIBLE, Detection, box_within, smallest_face
 from app.vision.mtcnn import Mtcnn
 
 # MTCNN fires on about 4 in 10 sideways or inverted faces, but with less confidence than upright.
-CERTAIN, SURE, TURNED = 0.99995, 0.99, 0.95
+CERTAIN, SURE, TURNED = 0.9998, 0.99, 0.95
 SPECK = 0.3  # of the largest face's size
 FRAMED_SIDE = 160
 
@@ -48,7 +48,7 @@ class MtcnnDetector:
         side = max(1, round(max(face.width, face.height) * photo.scale))
         centre = (face.x * photo.scale, face.y * photo.scale)
         scores = self._mtcnn.score_turns(cv2.getRectSubPix(photo.pixels, (side, side), centre))
-        return bool(scores[1:].max() > max(scores[0], CREDIBLE))
+        return bool(scores.max() > min(face.confidence, SURE))
 
     def _framed(self, photo: Photo) -> list[Detection]:
         """A face that fills the photo needs a border before MTCNN sees it."""

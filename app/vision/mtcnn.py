@@ -86,9 +86,9 @@ class Mtcnn:
         return self._place(image, self._refine(image, self._propose(image, smallest_face)))
 
     def score_turns(self, patch: np.ndarray) -> np.ndarray:
-        """(4,): O-Net's confidence in a square patch at each quarter turn."""
+        """(3,): O-Net's confidence in a square patch, turned sideways and upside down."""
         small = Sampler(patch).patches(np.array([[0, 0, len(patch), len(patch)]]), 48)
-        turned = np.concatenate([np.rot90(small, turns, (2, 3)) for turns in range(4)])
+        turned = np.concatenate([np.rot90(small, turns, (2, 3)) for turns in (1, 2, 3)])
         return self._onet.run(None, {"pixels": turned})[2][:, 1]
 
     def _propose(self, image: Sampler, smallest_face: float) -> np.ndarray:
@@ -106,6 +106,8 @@ class Mtcnn:
         """(n, 9): each proposal's box, score and four offsets."""
         offsets, scores = self._pnet.run(None, {"pixels": strip})
         rows, columns = np.nonzero(scores[0, 1] >= PROPOSE_AT)
+        if not len(rows):
+            return np.empty((0, 9))
         corners = np.column_stack([columns * STRIDE, rows * STRIDE + first_row])
         # In float32, so that edges round as in facenet-pytorch.
         boxes = np.floor(

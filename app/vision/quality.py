@@ -16,6 +16,7 @@ MAX_BLOCKINESS, MAX_FLAT_SHARE = 2.2, 0.55
 MAX_TURN = 0.65  # the nose's offset from the midline, in eye distances
 BLOCKS_VANISH_AT = 200  # pixels: from here on, FaceNet's input averages JPEG blocks away
 INNER = np.s_[30:140, 30:130]  # of FaceNet's input: brows to mouth, without background
+PAD, PADDED = 12, np.s_[18:152, 18:142]  # the same, with room for a blur
 
 
 class Flaw(StrEnum):
@@ -41,14 +42,14 @@ ADVICE = {
 
 def find_flaws(photo: Photo, face: Detection, levelled: np.ndarray) -> tuple[Flaw, ...]:
     """`levelled` is the face as `crops.facenet_input` cuts it."""
-    grey = cv2.cvtColor(levelled, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    dark = np.quantile(grey[INNER], 0.95) < MIN_HIGHLIGHT
+    grey = cv2.cvtColor(levelled, cv2.COLOR_RGB2GRAY)
+    dark = (grey[INNER] >= MIN_HIGHLIGHT).mean() < 0.05
     small = face.size < MIN_SIZE
     found = {
         Flaw.TOO_SMALL: small,
         Flaw.BLURRED: not small and _blurred(grey),
         Flaw.TOO_DARK: dark,
-        Flaw.LOW_CONTRAST: not dark and grey[INNER].std() < MIN_CONTRAST,
+        Flaw.LOW_CONTRAST: not dark and _spread(grey[INNER]) < MIN_CONTRAST,
         Flaw.BLOCKY: not dark and not small and _blocky(photo, face),
         Flaw.TURNED_AWAY: _turn(face) > MAX_TURN,
         Flaw.UNCLEAR: face.confidence < MIN_CONFIDENCE,
@@ -58,16 +59,23 @@ def find_flaws(photo: Photo, face: Detection, levelled: np.ndarray) -> tuple[Fla
 
 def _blurred(grey: np.ndarray) -> bool:
     """Compares fine with coarse structure, so that neither contrast nor pixel noise counts."""
-    one, two, three, four = (cv2.GaussianBlur(grey, (0, 0), s)[INNER] for s in (1, 2, 3, 4))
-    detail = (one - two).std() / ((two - four).std() + 1e-3)
+    padded = grey[PADDED].astype(np.float32)
+    one, two, three, four = (
+        cv2.GaussianBlur(padded, (6 * sigma + 1,) * 2, sigma)[PAD:-PAD, PAD:-PAD] for sigma in (1, 2, 3, 4)
+    )
+    detail = _spread(one - two) / (_spread(two - four) + 1e-3)
     # Camera shake softens edges in one direction only.
     sharpness = (_slope_spreads(one) / (_slope_spreads(three) + 1e-3)).min()
     return bool(detail < MIN_DETAIL or sharpness < MIN_EDGE_SHARPNESS)
 
 
 def _slope_spreads(grey: np.ndarray) -> np.ndarray:
-    down, across = np.gradient(grey)
-    return np.array([s.std() for s in (across, down, across + down, across - down)])
+    down, across = grey[2:, 1:-1] - grey[:-2, 1:-1], grey[1:-1, 2:] - grey[1:-1, :-2]
+    return np.array([_spread(s) for s in (across, down, across + down, across - down)])
+
+
+def _spread(values: np.ndarray) -> float:
+    return float(cv2.meanStdDev(values)[1][0, 0])
 
 
 def _blocky(photo: Photo, face: Detection) -> bool:
@@ -87,7 +95,7 @@ def _blocky(photo: Photo, face: Detection) -> bool:
 def _grid_strength(steps: np.ndarray) -> float:
     """How much larger the steps are on JPEG's 8-pixel grid than between its lines."""
     by_phase = steps[: len(steps) // 8 * 8].reshape(-1, 8).mean(axis=0)
-    return float(by_phase.max() / (np.median(by_phase) + 1e-3))
+    return float(by_phase.max() / (np.sort(by_phase)[3:5].mean() + 1e-3))
 
 
 def _turn(face: Detection) -> float:
