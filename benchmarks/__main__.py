@@ -29,7 +29,9 @@ if __name__ == "__main__":
     if not arguments.lfw.is_dir():
         parser.error("give the folder of Labeled Faces in the Wild with --lfw")
     print(f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}")
-    for name in arguments.parts or PARTS:
-        print(f"\n## {name}", flush=True)
-        with tempfile.TemporaryDirectory() as folder:
-            PARTS[name](Bench(arguments.lfw, Path(folder)))
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in arguments.parts or PARTS:
+            print(f"\n## {name}", flush=True)
+            folder = Path(scratch, PARTS[name].__module__)  # parts of one module share a gallery
+            folder.mkdir(exist_ok=True)
+            PARTS[name](Bench(arguments.lfw, folder))

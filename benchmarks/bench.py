@@ -41,7 +41,7 @@ class Bench:
     @cached_property
     def probes(self) -> list[bytes]:
         """Enrolled people and strangers in turn."""
-        pairs = zip(self.enrolled, self.strangers[::20], strict=False)
+        pairs = zip(self.enrolled[::2], self.strangers[::20], strict=False)
         return [file.read_bytes() for own, stranger in pairs for file in (own[3], stranger)]
 
     @contextmanager
@@ -49,7 +49,8 @@ class Bench:
         """With default settings, and 200 people of 3 photos in each gallery."""
         server = Server(self.environment, self.folder / "server.log").ready()
         try:
-            for gallery in galleries:
+            filled = {gallery["name"] for gallery in server.api.read("/galleries")["items"]}
+            for gallery in set(galleries) - filled:
                 for photos in self.enrolled:
                     for photo in photos[:3]:
                         fields = {"face": "center", "force": True, "gallery": gallery}

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from uuid import UUID
 
 import numpy as np
-from pgvector.sqlalchemy import Vector
 from sqlalchemy import (
     BigInteger,
     CheckConstraint,
@@ -23,6 +22,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+from app.gallery.vectors import Embedding
 from app.matching.arrays import DIMENSIONS
 
 Now = Annotated[datetime, mapped_column(server_default=func.now())]
@@ -46,7 +46,7 @@ class Base(DeclarativeBase):
         str: Text,
         int: BigInteger,
         datetime: DateTime(timezone=True),
-        np.ndarray: Vector(DIMENSIONS),
+        np.ndarray: Embedding(DIMENSIONS),
         dict[str, Any]: JSONB,
         list[str]: ARRAY(Text),
     }

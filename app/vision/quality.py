@@ -61,7 +61,8 @@ def _blurred(grey: np.ndarray) -> bool:
     """Compares fine with coarse structure, so that neither contrast nor pixel noise counts."""
     padded = grey[PADDED].astype(np.float32)
     one, two, three, four = (
-        cv2.GaussianBlur(padded, (6 * sigma + 1,) * 2, sigma)[PAD:-PAD, PAD:-PAD] for sigma in (1, 2, 3, 4)
+        cv2.GaussianBlur(padded, (6 * sigma + 1,) * 2, sigma)[PAD:-PAD, PAD:-PAD]
+        for sigma in (1, 2, 3, 4)
     )
     detail = _spread(one - two) / (_spread(two - four) + 1e-3)
     # Camera shake softens edges in one direction only.
