@@ -14,7 +14,7 @@ serve-test-weights: .venv/installed
 	FACEKEEP_DATA_DIR="$${FACEKEEP_DATA_DIR:-.cache/data}" $(TEST_WEIGHTS) $(BIN)/facekeep serve $(ARGS)
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -58,24 +58,36 @@ def run(bench: Bench) -> None:
                 _settle_real_faces(database)
             finally:
                 server.process.send_signal(signal.SIGCONT)
-            started = time.perf_counter()
-            while server.api.read(f"/galleries/{GALLERY}")["calibration"]["facenet"]["stale"]:
-                time.sleep(0.5)
-            show(f"{label} faces: loading and calibrating", time.perf_counter() - started, "s")
-            large = median_ms(poster(server, gallery=GALLERY), bench.probes)
-            show("  times that at 200 people", show("  /identify", large, "ms") / small, "×")
-            show(
-                "  /identify in the small gallery beside it",
-                median_ms(poster(server), bench.probes),
-                "ms",
+            print(f"{label} faces")
+            _measure(
+                bench, server, database, vision, np.vstack([probes, real[:1600]]), small, added
             )
-            show("  resident", resident_mb(server), "MB")
-            asked = np.vstack([probes, real[:1600]])
-            show("  decisions as by exact search", 100 * _agreement(server, database, asked), "%")
-            _enrolment(bench, server, database, vision, added)
-            show(
-                "  largest error in a real face's h", 1e6 * _threshold_error(database), "millionths"
-            )
+
+
+def _measure(
+    bench: Bench,
+    server: Server,
+    database: Database,
+    vision: Vision,
+    asked: np.ndarray,
+    small: float,
+    added: int,
+) -> None:
+    started = time.perf_counter()
+    while server.api.read(f"/galleries/{GALLERY}")["calibration"]["facenet"]["stale"]:
+        time.sleep(0.5)
+    show("  loading and calibrating", time.perf_counter() - started, "s")
+    large = median_ms(poster(server, gallery=GALLERY), bench.probes)
+    show("  times that at 200 people", show("  /identify", large, "ms") / small, "×")
+    show(
+        "  /identify in the small gallery beside it",
+        median_ms(poster(server), bench.probes),
+        "ms",
+    )
+    show("  resident", resident_mb(server), "MB")
+    show("  decisions as by exact search", 100 * _agreement(server, database, asked), "%")
+    _enrolment(bench, server, database, vision, added)
+    show("  largest error in a real face's h", 1e6 * _threshold_error(database), "millionths")
 
 
 def _gallery_id(database: Database) -> UUID:

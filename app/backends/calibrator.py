@@ -16,6 +16,7 @@ from app.matching.calibration import Curve, Prior, wary
 SCORING = 1  # raise when scores change their meaning, so that stored curves are made again
 QUIET_SECONDS = 1
 REST_FACTOR = 10  # in the background, rest this many times as long as the last run took
+MAX_REST_SECONDS = 60  # a run that spans a suspended machine seems to take hours
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,9 @@ class Calibrator:
             state.not_before = now + QUIET_SECONDS
             return
         self._renew(state, gallery)
-        state.not_before = now + REST_FACTOR * (time.monotonic() - now)
+        state.not_before = time.monotonic() + min(
+            MAX_REST_SECONDS, REST_FACTOR * (time.monotonic() - now)
+        )
 
     def _state(self, gallery: Gallery) -> _State:
         state = self._states.setdefault(gallery.id, _State())

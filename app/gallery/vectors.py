@@ -12,7 +12,7 @@ from app.matching.arrays import DIMENSIONS
 _TEXT = "[" + ",".join(["%.9g"] * DIMENSIONS) + "]"
 
 
-class Embedding(Vector):  # type: ignore[misc]
+class Embedding(Vector):
     """Written with the nine digits that float32 needs, in a quarter of the library's time."""
 
     cache_ok = True
