@@ -48,12 +48,13 @@ def test_an_import_reports_each_skipped_file_and_adds_nothing_twice(api):
 
 def test_a_job_counts_each_file_once_even_if_two_replicas_take_it(api, new_api, monkeypatch):
     monkeypatch.setattr(jobs, "BATCH_FILES", 5)
-    monkeypatch.setattr(jobs, "LEASE", timedelta(0))
     job = api.start_import(zipped(orl_tree(range(1, 11), (1, 2))))
     with api.service.database.connect() as connection:
         taken = jobs.claim(connection, api.service.vision.model)
     with ThreadPoolExecutor(2) as pool:  # as after a lease that ran out too early
         list(pool.map(lambda replica: importing.step(replica.service, taken), [api, new_api()]))
+    with api.service.database.connect() as connection:
+        jobs.hold(connection, taken, timedelta(0))
     job = api.finish(job)
     assert (job["state"], job["added"], job["processed"]) == ("done", 20, 20)
     assert assert_exact(api.service.database) == 20
