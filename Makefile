@@ -9,9 +9,8 @@ INPUTS := pyproject.toml $(wildcard requirements/*.txt)
 serve: .venv/installed
 	$(BIN)/facekeep serve $(ARGS)
 
-# Its own data folder keeps the test weights' embeddings out of a real gallery.
 serve-test-weights: .venv/installed
-	FACEKEEP_DATA_DIR="$${FACEKEEP_DATA_DIR:-.cache/data}" $(TEST_WEIGHTS) $(BIN)/facekeep serve $(ARGS)
+	$(TEST_WEIGHTS) $(BIN)/facekeep serve $(ARGS)
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
