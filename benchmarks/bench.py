@@ -13,6 +13,9 @@ import numpy as np
 import psutil
 from urllib3 import encode_multipart_formdata
 
+from app.metrics import Metrics
+from app.settings import Settings
+from app.vision.pipeline import Vision
 from tests.support import assets
 from tests.support.processes import Server
 
@@ -25,6 +28,19 @@ class Bench:
         self.environment = assets.weights_environment() | {
             "FACEKEEP_DATA_DIR": str(folder / "data")
         }
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The server's own, for work in this process."""
+        return Settings(
+            models_dir=assets.MODELS,
+            facenet_weights=str(assets.FACENET),
+            data_dir=self.folder / "data",
+        )
+
+    @cached_property
+    def vision(self) -> Vision:
+        return Vision(self.settings, Metrics())
 
     @cached_property
     def everyone(self) -> list[list[Path]]:

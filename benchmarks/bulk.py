@@ -7,18 +7,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from app.metrics import Metrics
-from app.settings import Settings
 from app.vision.crops import crop_of
-from app.vision.pipeline import Vision
 from benchmarks.bench import Bench, show
-from tests.support import assets
 from tests.support.processes import FACEKEEP, run
 
 
 def import_lfw(bench: Bench) -> None:
-    settings = Settings(models_dir=assets.MODELS, facenet_weights=str(assets.FACENET))
-    vision = Vision(settings, Metrics())
+    settings, vision = bench.settings, bench.vision
 
     def infer(file: Path) -> None:
         sighting = vision.look_for_one(file.read_bytes(), "center")

@@ -12,13 +12,9 @@ from app.gallery.edits import editing
 from app.gallery.enrolment import NewFace
 from app.gallery.opening import open_database
 from app.matching.rsc import Dictionary, robust_weights
-from app.metrics import Metrics
-from app.settings import Settings
 from app.vision import crops, features
 from app.vision.mesh import WARP_SHAPE, Mesh
-from app.vision.pipeline import Vision
 from benchmarks.bench import Bench, median_ms, poster, resident_mb, show
-from tests.support import assets
 
 
 def warp_by_triangle(mesh: Mesh, grey: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
@@ -40,12 +36,7 @@ def warp_by_triangle(mesh: Mesh, grey: np.ndarray, landmarks: np.ndarray) -> np.
 
 
 def run(bench: Bench) -> None:
-    settings = Settings(
-        models_dir=assets.MODELS,
-        facenet_weights=str(assets.FACENET),
-        data_dir=bench.folder / "data",
-    )
-    vision = Vision(settings, Metrics())
+    settings, vision = bench.settings, bench.vision
     files = [file for own in bench.everyone if len(own) >= 10 for file in own[:7]]
     seen = (vision.look_for_one(file.read_bytes(), "center") for file in files)
     cropped = [crops.crop_of(sighting.photo, sighting.face) for sighting in seen]

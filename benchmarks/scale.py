@@ -15,13 +15,10 @@ from app.gallery.edits import editing
 from app.gallery.opening import open_database
 from app.gallery.tables import Faces
 from app.matching import adaptive, scores
-from app.metrics import Metrics
-from app.settings import Settings
 from app.vision.crops import crop_of
 from app.vision.pipeline import Vision
 from benchmarks import filler
 from benchmarks.bench import Bench, median_ms, poster, resident_mb, show
-from tests.support import assets
 from tests.support.processes import Server
 
 GALLERY = "large"
@@ -31,12 +28,7 @@ STAGES = {"100,000": [20_000], "1,000,000": [2000] * 90}
 
 
 def run(bench: Bench) -> None:
-    settings = Settings(
-        models_dir=assets.MODELS,
-        facenet_weights=str(assets.FACENET),
-        data_dir=bench.folder / "data",
-    )
-    vision = Vision(settings, Metrics())
+    settings, vision = bench.settings, bench.vision
     threadpool_limits(settings.threads)
     files = [file for own in bench.everyone if len(own) > 1 for file in own[:2]][:2400]
     real = np.array([vision.embed(vision.look_for_one(f.read_bytes(), "center")) for f in files])
