@@ -5,9 +5,9 @@ import platform
 import tempfile
 from pathlib import Path
 
-from app.settings import usable_cores
 from benchmarks import bulk, requests, rsc, scale
 from benchmarks.bench import Bench
+from facekeep.settings import usable_cores
 
 PARTS = {
     "latency": requests.latency,

@@ -13,9 +13,11 @@ import numpy as np
 import psutil
 from urllib3 import encode_multipart_formdata
 
-from app.metrics import Metrics
-from app.settings import Settings
-from app.vision.pipeline import Vision
+from facekeep.metrics import Metrics
+from facekeep.settings import Settings
+from facekeep.vision import models
+from facekeep.vision.pipeline import Pipeline
+from facekeep.vision.runtime import Runtime
 from tests.support import assets
 from tests.support.processes import Server
 
@@ -39,8 +41,14 @@ class Bench:
         )
 
     @cached_property
-    def vision(self) -> Vision:
-        return Vision(self.settings, Metrics())
+    def pipelines(self) -> dict[str, Pipeline]:
+        runtime, on = Runtime(self.settings, Metrics()), models.switched_on(self.settings)
+        return {name: Pipeline(model, runtime) for name, model in on.items()}
+
+    @property
+    def vision(self) -> Pipeline:
+        """The default backend's."""
+        return next(iter(self.pipelines.values()))
 
     @cached_property
     def everyone(self) -> list[list[Path]]:

@@ -7,7 +7,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from app.vision.crops import crop_of
 from benchmarks.bench import Bench, show
 from tests.support.processes import FACEKEEP, run
 
@@ -16,9 +15,7 @@ def import_lfw(bench: Bench) -> None:
     settings, vision = bench.settings, bench.vision
 
     def infer(file: Path) -> None:
-        sighting = vision.look_for_one(file.read_bytes(), "center")
-        vision.embed(sighting)
-        vision.align(crop_of(sighting.photo, sighting.face))
+        bench.pipelines["rsc"].embed_crop(vision.portray(file.read_bytes(), "center").crop)
 
     files = [file for photos in bench.everyone for file in photos]
     started = time.perf_counter()

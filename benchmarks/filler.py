@@ -7,7 +7,7 @@ from uuid import UUID
 import numpy as np
 from sqlalchemy import Connection, text
 
-from app.matching.arrays import unit
+from facekeep.matching.arrays import unit
 
 FACES_A_PERSON = 5
 FIRST_ID = 10**7  # above every real person's

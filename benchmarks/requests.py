@@ -6,9 +6,9 @@ from itertools import cycle, islice
 
 from PIL import Image
 
-from app.settings import usable_cores
 from benchmarks import peers
 from benchmarks.bench import Bench, median_ms, poster, resident_mb, show
+from facekeep.settings import usable_cores
 from tests.support.photos import saved
 from tests.support.processes import Server
 

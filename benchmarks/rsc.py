@@ -6,15 +6,15 @@ from uuid import uuid4
 import cv2
 import numpy as np
 
-from app.backends.rsc import MAX_FACES
-from app.gallery import enrolment
-from app.gallery.edits import editing
-from app.gallery.enrolment import NewFace
-from app.gallery.opening import open_database
-from app.matching.rsc import Dictionary, robust_weights
-from app.vision import crops, features
-from app.vision.mesh import WARP_SHAPE, Mesh
 from benchmarks.bench import Bench, median_ms, poster, resident_mb, show
+from facekeep.backends.rsc import MAX_FACES
+from facekeep.database.opening import open_database
+from facekeep.gallery import new_faces
+from facekeep.gallery.edits import editing
+from facekeep.gallery.new_faces import NewFace
+from facekeep.matching.rsc import Dictionary, robust_weights
+from facekeep.vision.warp import features
+from facekeep.vision.warp.mesh import WARP_SHAPE, Mesh
 
 
 def warp_by_triangle(mesh: Mesh, grey: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
@@ -38,9 +38,9 @@ def warp_by_triangle(mesh: Mesh, grey: np.ndarray, landmarks: np.ndarray) -> np.
 def run(bench: Bench) -> None:
     settings, vision = bench.settings, bench.vision
     files = [file for own in bench.everyone if len(own) >= 10 for file in own[:7]]
-    seen = (vision.look_for_one(file.read_bytes(), "center") for file in files)
-    cropped = [crops.crop_of(sighting.photo, sighting.face) for sighting in seen]
-    aligned, mesh = [vision.align(crop) for crop in cropped], vision.aligner.mesh
+    cropped = [vision.portray(file.read_bytes(), "center").crop.pixels for file in files]
+    warper = vision.runtime.get(bench.pipelines["rsc"].model.embedder)
+    aligned, mesh = [warper.fit(crop) for crop in cropped], warper.mesh
 
     faces = [
         (crop[..., 1].copy(), a.landmarks) for crop, a in zip(cropped[:200], aligned, strict=False)
@@ -76,7 +76,7 @@ def run(bench: Bench) -> None:
     ):
         mixes = random.integers(len(aligned), size=(MAX_FACES, 2))
         warps = [(aligned[a].warp // 2 + aligned[b].warp // 2).tobytes() for a, b in mixes]
-        enrolment.enrol(
+        new_faces.add(
             edit, [NewFace(f"p{n // 5}", uuid4().bytes, warp=w) for n, w in enumerate(warps)]
         )
     with bench.server(galleries=()) as server:

@@ -9,16 +9,15 @@ import numpy as np
 from sqlalchemy import select, text
 from threadpoolctl import threadpool_limits
 
-from app.gallery import galleries, search, thresholds
-from app.gallery.database import Database
-from app.gallery.edits import editing
-from app.gallery.opening import open_database
-from app.gallery.tables import Faces
-from app.matching import adaptive, scores
-from app.vision.crops import crop_of
-from app.vision.pipeline import Vision
 from benchmarks import filler
 from benchmarks.bench import Bench, median_ms, poster, resident_mb, show
+from facekeep.database.engine import Database
+from facekeep.database.opening import open_database
+from facekeep.database.tables import Faces
+from facekeep.gallery import galleries, search, thresholds
+from facekeep.gallery.edits import editing
+from facekeep.matching import adaptive, scores
+from facekeep.vision.pipeline import Pipeline
 from tests.support.processes import Server
 
 GALLERY = "large"
@@ -31,11 +30,9 @@ def run(bench: Bench) -> None:
     settings, vision = bench.settings, bench.vision
     threadpool_limits(settings.threads)
     files = [file for own in bench.everyone if len(own) > 1 for file in own[:2]][:2400]
-    real = np.array([vision.embed(vision.look_for_one(f.read_bytes(), "center")) for f in files])
+    real = np.array([vision.observe_one(f.read_bytes(), "center").embedding for f in files])
     crowd = filler.Crowd(real, np.array([file.parent.name for file in files]))
-    probes = np.array(
-        [vision.embed(vision.look_for_one(photo, "center")) for photo in bench.probes]
-    )
+    probes = np.array([vision.observe_one(photo, "center").embedding for photo in bench.probes])
     with bench.server(["default", GALLERY]) as server, open_database(settings) as database:
         small, added = (
             show("/identify at 200 people", median_ms(poster(server), bench.probes), "ms"),
@@ -45,7 +42,7 @@ def run(bench: Bench) -> None:
             server.process.send_signal(signal.SIGSTOP)  # or it would calibrate after every block
             try:
                 for people in blocks:
-                    _fill(database, crowd.draw(people), added, str(vision.model))
+                    _fill(database, crowd.draw(people), added, vision.model.id)
                     added += people
                 _settle_real_faces(database)
             finally:
@@ -60,7 +57,7 @@ def _measure(
     bench: Bench,
     server: Server,
     database: Database,
-    vision: Vision,
+    vision: Pipeline,
     asked: np.ndarray,
     small: float,
     added: int,
@@ -141,20 +138,20 @@ def _agreement(server: Server, database: Database, probes: np.ndarray) -> float:
             body = {"embedding": probe.tolist(), "model": model, "gallery": GALLERY}
             [face] = server.api.post("/identify", json=body).json()["faces"]
             best = search.nearest_faces(connection, gallery_id, probe, [person])[person]
-            named = score >= face["threshold"] and adaptive.accepts(best.similarity, best.threshold)
+            named = score >= face["threshold"] and best.similarity >= best.threshold
             same.append(face["person"] == (best.person if named else None))
     return float(np.mean(same))
 
 
 def _enrolment(
-    bench: Bench, server: Server, database: Database, vision: Vision, offset: int
+    bench: Bench, server: Server, database: Database, vision: Pipeline, offset: int
 ) -> None:
     photos = [file.read_bytes() for file in bench.strangers[1 + offset // 2000 :: 20][:15]]
 
     def infer(photo: bytes) -> np.ndarray:
-        sighting = vision.look_for_one(photo, "center")
-        vision.align(crop_of(sighting.photo, sighting.face))
-        return vision.embed(sighting)
+        portrait = vision.portray(photo, "center")
+        bench.pipelines["rsc"].embed_crop(portrait.crop)
+        return portrait.observation.embedding
 
     def enrol(photo: bytes) -> None:
         poster(server, "/faces", gallery=GALLERY, person=uuid4().hex, face="center", force="1")(

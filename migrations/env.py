@@ -5,8 +5,8 @@ import os
 from alembic import context
 from sqlalchemy import Connection
 
-from app.gallery.database import Database
-from app.gallery.tables import Base
+from facekeep.database.engine import Database
+from facekeep.database.tables import Base
 
 
 def run(connection: Connection) -> None:

@@ -8,15 +8,17 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from sqlalchemy import make_url, text
 
-from app.backends.service import assemble
-from app.gallery.database import Database
-from app.gallery.embedded import EmbeddedPostgres
-from app.metrics import Metrics
-from app.settings import Settings
-from app.vision.pipeline import Vision
+from facekeep.database.embedded import EmbeddedPostgres
+from facekeep.database.engine import Database
+from facekeep.metrics import Metrics
+from facekeep.service import assemble
+from facekeep.settings import Settings
+from facekeep.vision import models
+from facekeep.vision.pipeline import Pipeline
+from facekeep.vision.runtime import Runtime
 from tests.support import assets
 from tests.support.client import Api
-from tests.support.processes import Server
+from tests.support.processes import Server, run
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -97,32 +99,41 @@ def database(database_url):
 
 
 @pytest.fixture(scope="session")
-def load_vision(weights):
-    @functools.cache
-    def load(backends="facenet,rsc", facenet=assets.FACENET):
-        settings = Settings(
-            models_dir=assets.MODELS, facenet_weights=str(facenet), backends=backends
-        )
-        metrics = Metrics()
-        return settings, Vision(settings, metrics), metrics
+def settings_for(weights):
+    def make(backends="facenet,rsc", facenet=assets.FACENET):
+        return Settings(models_dir=assets.MODELS, facenet_weights=str(facenet), backends=backends)
 
-    return load
+    return make
 
 
 @pytest.fixture(scope="session")
-def vision(load_vision):
-    return load_vision()[1]
+def runtime(settings_for):
+    """Shared, so that each network is loaded once."""
+    return Runtime(settings_for(), Metrics())
+
+
+@pytest.fixture(scope="session")
+def pipeline_of(settings_for, runtime):
+    @functools.cache
+    def make(backend):
+        return Pipeline(models.switched_on(settings_for(backend))[backend], runtime)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def vision(pipeline_of):
+    return pipeline_of("facenet")
 
 
 @pytest.fixture
-def new_api(load_vision, database_url):
+def new_api(settings_for, runtime, database_url):
     """Makes services in this process: replicas on one database, unless given another."""
     opened = []
 
-    def make(*vision_arguments, url=database_url):
-        settings, vision, metrics = load_vision(*vision_arguments)
+    def make(*settings, url=database_url):
         opened.append(Database(url))
-        return Api.in_process(assemble(settings, opened[-1], vision, metrics))
+        return Api.in_process(assemble(settings_for(*settings), opened[-1], runtime, Metrics()))
 
     yield make
     for database in opened:
@@ -150,3 +161,15 @@ def start_server(weights, tmp_path):
         server.stop()
     if (tmp_path / "data" / "postgres").exists():
         EmbeddedPostgres(tmp_path / "data").release()
+
+
+@pytest.fixture
+def facekeep(weights, database_url, tmp_path):
+    def call(*arguments, status=0, **settings):
+        environment = weights | {"FACEKEEP_DATABASE_URL": database_url} | settings
+        done = run(environment, *arguments, cwd=tmp_path, input="")
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done.stdout if status in (0, 3) else done.stderr
+
+    return call

@@ -25,7 +25,7 @@ def test_the_built_wheel_serves_from_any_folder(start_server, tmp_path, monkeypa
     # Borrows the dependencies, but not the hook that points at this checkout.
     [packages] = (tmp_path / "env").glob("lib/*/site-packages")
     (packages / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
-    where = [python, "-c", "import app; print(app.__file__)"]
+    where = [python, "-c", "import facekeep; print(facekeep.__file__)"]
     assert str(packages) in subprocess.check_output(where, text=True, cwd=tmp_path)
     monkeypatch.setattr(processes, "FACEKEEP", str(python.with_name("facekeep")))
     api = start_server().api

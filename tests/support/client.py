@@ -4,8 +4,8 @@ from urllib.parse import quote
 
 from fastapi.testclient import TestClient
 
-from app.backends.working import work
-from app.main import create_app
+from facekeep.api.application import create_app
+from facekeep.jobs.worker import work
 from tests.support.photos import orl
 
 KEY = "test-admin-key"

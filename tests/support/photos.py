@@ -59,3 +59,9 @@ def write_tree(root, files):
 def lfw_people(shared, at_least=1):
     folders = (sorted(folder.iterdir()) for folder in sorted((shared / "lfw").iterdir()))
     return {photos[0].parent.name: photos for photos in folders if len(photos) >= at_least}
+
+
+def overlap(a, b):
+    """Intersection over union of two (left, top, right, bottom) boxes."""
+    shared = np.clip(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0, None).prod()
+    return shared / ((a[2:] - a[:2]).prod() + (b[2:] - b[:2]).prod() - shared)

@@ -1,1 +1,0 @@
-"""The two pipelines behind one interface, and the work that joins them to a gallery."""

@@ -1,0 +1,1 @@
+"""Keys, what their holders may do, and the audit trail."""

@@ -1,0 +1,69 @@
+"""The key that a request carries, and the role that a route needs."""
+
+import hmac
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.security import APIKeyHeader, HTTPBearer
+
+from facekeep.access.callers import ADMIN, Caller
+from facekeep.access.keys import Role, digest
+from facekeep.api.capacity import Capacity
+from facekeep.errors import UnauthorizedError
+from facekeep.service import Service
+from facekeep.workflows import keys
+from facekeep.workflows.scope import Scope
+
+_bearer = HTTPBearer(auto_error=False, description="`Authorization: Bearer KEY`")
+_header = APIKeyHeader(name="X-API-Key", auto_error=False, description="The same key, instead.")
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a route has to work with, once the key has been checked."""
+
+    caller: Caller
+    service: Service
+    capacity: Capacity
+
+    def scope(self, gallery: str | None) -> Scope:
+        return Scope.of(self.service.database, self.caller, gallery)
+
+
+async def authenticate(request: Request, secret: str | None, role: Role) -> Access:
+    if not secret:
+        raise UnauthorizedError("Send a key as `Authorization: Bearer KEY` or `X-API-Key: KEY`.")
+    state = request.app.state
+    if hmac.compare_digest(digest(secret), state.admin_digest):
+        caller = ADMIN
+    else:
+        caller = await run_in_threadpool(keys.holder, state.service.database, secret)
+    request.state.key_id = caller.id
+    return Access(caller.require(role), state.service, state.capacity)
+
+
+class NeedsRole:
+    """A dependency whose check `KeyedRoute` runs early, before the body is read."""
+
+    def __init__(self, role: Role) -> None:
+        self._role = role
+
+    async def check(self, request: Request) -> None:
+        bearer = await _bearer(request)
+        secret = await _header(request) or (bearer.credentials if bearer else None)
+        request.state.access = await authenticate(request, secret, self._role)
+
+    async def __call__(
+        self,
+        request: Request,
+        _documents_bearer: Annotated[object, Depends(_bearer)],
+        _documents_header: Annotated[object, Depends(_header)],
+    ) -> Access:
+        return request.state.access
+
+
+AnyKey = Annotated[Access, Depends(NeedsRole(Role.IDENTIFY))]
+Manager = Annotated[Access, Depends(NeedsRole(Role.MANAGE))]
+Admin = Annotated[Access, Depends(NeedsRole(Role.ADMIN))]

@@ -1,0 +1,101 @@
+"""What the recognition routes answer."""
+
+import math
+from typing import Any
+from uuid import UUID
+
+from pydantic import Field
+
+from facekeep.api.common import Box, Output
+from facekeep.backends.interface import Match
+from facekeep.matching.decision import Policy, Reason
+from facekeep.vision.observations import Observation
+from facekeep.vision.quality import Flaw
+
+REASONS = """Why the face is unknown; null if it is named.
+- `below_threshold`: it is not enough like anyone.
+- `poor_quality`: see `flaws`.
+- `ambiguous`: the best match is itself closer to another enrolled person than to this face.
+- `name_taken`: another face in the photo matches that person better.
+- `empty_gallery`: nobody is enrolled.
+- `gallery_too_small`: the rsc backend needs more people to tell strangers apart."""
+
+
+class Seen(Output):
+    box: Box | None = Field(description="Null where an embedding was sent.")
+    flaws: list[Flaw] = Field(description="Quality faults. A face with any is never named.")
+
+
+class DetectedFace(Seen):
+    confidence: float = Field(description="The detector's, from 0 to 1.")
+    roll: float = Field(description="Degrees clockwise from upright.")
+    landmarks: list[tuple[float, float]] | None = Field(
+        description="The eyes, nose and mouth corners. Null with only the rsc backend on."
+    )
+
+
+class Decided(Output):
+    reason: Reason | None = Field(description=REASONS, examples=[None])
+    similarity: float | None = Field(description="To the best candidate.", examples=[0.81])
+    score: float | None = Field(description="What the policy judges.", examples=[0.62])
+    threshold: float | None = Field(description="What `score` had to reach.", examples=[0.37])
+    confidence: float | None = Field(
+        description="The share of strangers who would score lower, in any gallery. At the "
+        "default setting a name needs 0.99. Null under other policies, and for poor faces.",
+        examples=[0.9999],
+    )
+
+
+class Candidate(Output):
+    person: str = Field(examples=["Grace Hopper"])
+    similarity: float = Field(examples=[0.81])
+    face_id: UUID | None = Field(description="Their face that is most like the probe.")
+
+
+class IdentifiedFace(Decided, Seen):
+    person: str | None = Field(description="Null for a stranger.", examples=["Grace Hopper"])
+    candidates: list[Candidate] = Field(
+        description="Best first, even for a stranger: a candidate is not a match. "
+        "An identify-only key sees the named person alone."
+    )
+
+
+class Identification(Output):
+    faces: list[IdentifiedFace] = Field(description="Largest first; empty if there is no face.")
+    backend: str
+    policy: Policy
+
+
+class Verification(Decided, Seen):
+    match: bool
+    other: Seen | None = Field(description="The face in `other_image`.")
+    stranger_rate: float = Field(description="Two different people match at most this often.")
+
+
+class Detections(Output):
+    faces: list[DetectedFace]
+
+
+def seen(observation: Observation | None) -> dict[str, Any]:
+    if observation is None:
+        return {"box": None, "flaws": []}
+    return {"box": observation.face.box, "flaws": observation.flaws}
+
+
+def identified(observation: Observation | None, match: Match) -> IdentifiedFace:
+    shown = match.candidates
+    fields = {"person": match.person, "candidates": shown}
+    similarity = {"similarity": shown[0].similarity if shown else None}
+    return IdentifiedFace.model_validate(
+        seen(observation) | vars(match.verdict) | fields | similarity
+    )
+
+
+def detected(observation: Observation) -> DetectedFace:
+    face = observation.face
+    return DetectedFace(
+        **seen(observation),
+        confidence=face.confidence,
+        roll=round(math.degrees(face.roll), 1),
+        landmarks=None if face.landmarks is None else face.landmarks.round(1).tolist(),
+    )

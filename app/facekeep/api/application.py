@@ -1,0 +1,70 @@
+"""Puts the HTTP application together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+import anyio
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from facekeep.access.keys import digest
+from facekeep.api import (
+    console,
+    faces,
+    galleries,
+    jobs,
+    keys,
+    maintenance,
+    openapi,
+    operations,
+    people,
+    problems,
+    recognition,
+)
+from facekeep.api.capacity import Capacity
+from facekeep.api.compreface import application as compreface
+from facekeep.api.envelope import Envelope
+from facekeep.database.writers import MAX_WRITERS
+from facekeep.service import Service
+
+DESCRIPTION = """
+Face identification that knows when to say "unknown".
+
+1. Press **Authorize** and give your key; the start-up banner says where it is.
+2. Enrol a few photos of each person with `POST /faces`.
+3. Ask who is in a photo with `POST /identify`. `person` is null for a stranger.
+
+Send photos as multipart form fields, or as base64 in JSON. Errors are RFC 9457 problem documents
+with a stable `code`.
+"""
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    # Writers wait in this pool's threads, and must leave some for readers.
+    anyio.to_thread.current_default_thread_limiter().total_tokens += MAX_WRITERS
+    yield
+
+
+def create_app(service: Service, key: str) -> FastAPI:
+    app: FastAPI = FastAPIOffline(
+        title="Facekeep",
+        version=version("facekeep"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        lifespan=_lifespan,
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service, app.state.admin_digest = service, digest(key)
+    app.state.capacity = Capacity(service.settings, service.metrics)
+    for area in (recognition, faces, people, galleries, jobs, maintenance, keys, operations):
+        app.include_router(area.router)
+    app.include_router(operations.open_router)
+    app.mount(compreface.PREFIX, compreface.create(app.state))
+    console.install(app)
+    problems.install(app)
+    openapi.complete(app)
+    app.add_middleware(Envelope)
+    return app

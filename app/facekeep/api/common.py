@@ -1,0 +1,78 @@
+"""Shapes and documented errors that many routes share."""
+
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from facekeep import errors
+from facekeep.api.bodies import Allowance
+from facekeep.api.problems import documented
+from facekeep.database.paging import Window
+from facekeep.names import GALLERY_NAME
+from facekeep.vision.decoding import MAX_BYTES
+from facekeep.vision.faces import SELECTOR
+
+T = TypeVar("T")
+GalleryName = Annotated[str, Field(pattern=GALLERY_NAME)]
+Selector = Annotated[
+    str | None,
+    Field(pattern=SELECTOR, description="Picks one face: `largest`, `center`, or a point `x,y`."),
+]
+MAX_ARCHIVE_BYTES = 256 * 2**20
+ONE_PHOTO, TWO_PHOTOS = Allowance(MAX_BYTES), Allowance(2 * MAX_BYTES)
+BODY_ERRORS = (
+    errors.MalformedBodyError,
+    errors.UploadTimeoutError,
+    errors.TooLargeError,
+    errors.UnsupportedMediaError,
+)
+PHOTO_ERRORS = (*BODY_ERRORS, errors.BadImageError, errors.NoFaceError, errors.BackendOffError)
+
+
+def failures(*own: type[errors.FacekeepError]) -> dict[int | str, dict[str, Any]]:
+    """A keyed route's error responses."""
+    always = (errors.UnauthorizedError, errors.ForbiddenError, errors.InvalidInputError)
+    return documented(*always, errors.BusyError, errors.DatabaseUnavailableError, *own)
+
+
+class Input(BaseModel):
+    """Unknown fields are refused: a misspelt `gallery` must not act on the default one."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    allowance: ClassVar[Allowance] = Allowance()
+
+
+class InGallery(Input):
+    gallery: GalleryName | None = Field(
+        None, description="Default: `default`, or the key's only gallery."
+    )
+
+
+class Paged(Input):
+    limit: int = Field(100, ge=1, le=1000)
+    cursor: str | None = Field(None, description="The previous page's `next_cursor`.")
+
+    @property
+    def window(self) -> Window:
+        return Window(self.limit, self.cursor)
+
+
+class Output(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+class Items(Output, Generic[T]):
+    items: list[T]
+
+
+class PageOf(Items[T], Generic[T]):
+    next_cursor: str | None = Field(description="Null on the last page.")
+
+
+class Box(Output):
+    """In pixels of the photo as it is displayed, after its EXIF orientation."""
+
+    x: int = Field(examples=[82])
+    y: int = Field(examples=[64])
+    width: int = Field(examples=[93])
+    height: int = Field(examples=[121])

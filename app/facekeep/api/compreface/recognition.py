@@ -1,0 +1,170 @@
+"""Recognition, detection and verification."""
+
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from facekeep.api.compreface.protocol import (
+    Asking,
+    Call,
+    Managing,
+    Options,
+    ProtocolError,
+    image_in,
+    parse,
+)
+from facekeep.api.compreface.shapes import UNKNOWN, Json, Scene, similarity, subjects
+from facekeep.backends.interface import Question
+from facekeep.errors import NotFoundError, SeveralFacesError
+from facekeep.matching.decision import Probe, Verdict
+from facekeep.workflows import identify, photos
+from facekeep.workflows.inputs import ReadyEmbedding
+from facekeep.workflows.verify import Verifier
+
+router = APIRouter()
+MAX_CANDIDATES = 50
+
+
+class Embeddings(Options):
+    embeddings: list[list[float]] = Field(min_length=1)
+
+
+class EmbeddingPairs(BaseModel):
+    source: list[float]
+    targets: list[list[float]] = Field(min_length=1)
+
+
+@router.post("/recognition/recognize")
+async def recognize(call: Asking) -> Json:
+    fields = await call.fields(files=1)
+    options, data, service = parse(Options, fields), image_in(fields), call.service
+
+    def work() -> Json:
+        backend = service.embedding_backend().name if options.wants("calculator") else None
+        question = _question(options)
+        found = identify.in_photo(service, call.scope, data, options.choice, question, backend)
+        assert found.survey
+        scene = Scene(found.survey, options)
+        result = [
+            scene.describe(seen) | {"subjects": subjects(call, match)}
+            for seen, match in zip(scene.observations, found.matches, strict=True)
+        ]
+        return {"result": result} | scene.versions
+
+    return await call.infer(work)
+
+
+@router.post("/detection/detect")
+async def detect(call: Asking) -> Json:
+    fields = await call.fields(files=1)
+    options, data = parse(Options, fields), image_in(fields)
+
+    def work() -> Json:
+        survey = photos.detect(
+            call.service, data, options.choice, embed=options.wants("calculator")
+        )
+        scene = Scene(survey, options)
+        return {"result": [scene.describe(seen) for seen in scene.observations]} | scene.versions
+
+    return await call.infer(work)
+
+
+@router.post("/recognition/faces/{image_id}/verify")
+async def verify_against_face(call: Asking, image_id: str) -> Json:
+    fields = await call.fields(files=1)
+    options, data = parse(Options, fields), image_in(fields)
+
+    def work() -> Json:
+        verifier = Verifier(call.service, call.scope)
+        person, claimed = _enrolled(verifier, image_id)
+        scene, result = Scene(verifier.survey(data, options.choice), options), []
+        for seen in scene.observations:
+            verdict = verifier.compare(seen.probe, claimed)
+            hidden = call.scope.caller.discreet and not verdict.named
+            answer = {"subject": UNKNOWN if hidden else person, "similarity": _shown(call, verdict)}
+            result.append(scene.describe(seen) | answer)
+        return {"result": result} | scene.versions
+
+    return await call.infer(work)
+
+
+@router.post("/verification/verify")
+async def verify_two_photos(call: Asking) -> Json:
+    fields = await call.fields(files=2)
+    options = parse(Options, fields)
+    files = [image_in(fields, name) for name in ("source_image", "target_image")]
+
+    def work() -> Json:
+        verifier = Verifier(call.service, call.scope)
+        source, target = (Scene(verifier.survey(data, options.choice), options) for data in files)
+        [face, *others] = source.observations
+        if others:
+            raise SeveralFacesError("")
+        matches = [
+            target.describe(seen)
+            | {"similarity": _shown(call, verifier.compare(seen.probe, face.probe))}
+            for seen in target.observations
+        ]
+        answer = {"source_image_face": source.describe(face), "face_matches": matches}
+        return {"result": [answer | source.versions]}
+
+    return await call.infer(work)
+
+
+@router.post("/recognition/embeddings/recognize")
+async def recognize_embeddings(call: Asking) -> Json:
+    form = parse(Embeddings, await call.fields())
+
+    def one(values: list[float]) -> Json:
+        embedding = ReadyEmbedding(values, call.service.embedding_backend().model.id)
+        [match] = identify.by_embedding(
+            call.service, call.scope, embedding, _question(form)
+        ).matches
+        return {"embedding": values, "similarities": subjects(call, match)}
+
+    return await call.infer(lambda: {"result": [one(values) for values in form.embeddings]})
+
+
+@router.post("/recognition/embeddings/faces/{image_id}/verify")
+async def verify_embeddings_against_face(call: Managing, image_id: str) -> Json:
+    """Not for identify-only keys: chosen probes would spell out the stored embedding."""
+    form = parse(Embeddings, await call.fields())
+
+    def work() -> Json:
+        verifier = Verifier(call.service, call.scope)
+        return _ranked(call, verifier, _enrolled(verifier, image_id)[1], form.embeddings)
+
+    return await call.infer(work)
+
+
+@router.post("/verification/embeddings/verify")
+async def verify_embeddings(call: Asking) -> Json:
+    form = parse(EmbeddingPairs, await call.fields())
+
+    def work() -> Json:
+        verifier = Verifier(call.service, call.scope)
+        return _ranked(call, verifier, verifier.accept(form.source), form.targets)
+
+    return await call.infer(work)
+
+
+def _question(options: Options) -> Question:
+    return Question(candidates=min(options.prediction_count, MAX_CANDIDATES))
+
+
+def _enrolled(verifier: Verifier, image_id: str) -> tuple[str, Probe]:
+    try:
+        return verifier.enrolled(UUID(image_id))
+    except (ValueError, NotFoundError):
+        raise ProtocolError(44, "Image Id is incorrect", 404) from None
+
+
+def _shown(call: Call, verdict: Verdict) -> float:
+    verdict = verdict.discreet() if call.scope.caller.discreet else verdict
+    return similarity(verdict.score or 0, verdict.named)
+
+
+def _ranked(call: Call, verifier: Verifier, claimed: Probe, probes: list[list[float]]) -> Json:
+    scored = [(_shown(call, verifier.compare(verifier.accept(v), claimed)), v) for v in probes]
+    return {"result": [{"embedding": v, "similarity": s} for s, v in sorted(scored, reverse=True)]}

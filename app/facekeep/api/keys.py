@@ -1,0 +1,96 @@
+"""Keys and the audit trail."""
+
+from datetime import datetime
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Query
+from pydantic import Field
+
+from facekeep import errors
+from facekeep.access.keys import Role
+from facekeep.api.access import Admin, AnyKey
+from facekeep.api.common import (
+    BODY_ERRORS,
+    GalleryName,
+    Input,
+    Items,
+    Output,
+    Paged,
+    PageOf,
+    failures,
+)
+from facekeep.api.routing import keyed_router
+from facekeep.workflows import keys
+
+router = keyed_router("keys")
+
+
+class Me(Output):
+    role: Role
+    galleries: list[str] = Field(description="Empty for an admin, who reaches all.")
+    backends: list[str]
+    model: str | None = Field(description="What makes this service's embeddings.")
+
+
+class KeyRequest(Input):
+    label: str = Field("", max_length=200, examples=["front door"])
+    role: Role
+    galleries: list[GalleryName] = Field([], max_length=1000, examples=[["default"]])
+
+
+class Key(Output):
+    id: UUID
+    label: str
+    role: Role
+    galleries: list[str]
+    created_at: datetime
+
+
+class NewKey(Key):
+    key: str = Field(description="The secret. It is never shown again.")
+
+
+class Event(Output):
+    id: int
+    at: datetime
+    actor: str = Field(description="A key's id, `admin` for the admin key, or `cli`.")
+    action: str = Field(examples=["face.enrolled"])
+    gallery_id: UUID | None
+    subject: str = Field(description="The id of what was acted on.")
+
+
+@router.get("/me", responses=failures())
+async def describe_access(access: AnyKey) -> Me:
+    """What this key and this service can do."""
+    return Me(
+        role=access.caller.role,
+        galleries=list(access.caller.galleries),
+        backends=list(access.service.backends),
+        model=access.service.model_id,
+    )
+
+
+@router.post("/keys", status_code=201, responses=failures(*BODY_ERRORS))
+def create_key(access: Admin, form: KeyRequest) -> NewKey:
+    """`identify` asks about photos, `manage` also edits its galleries, and `admin` does all."""
+    database = access.service.database
+    key, secret = keys.create(database, access.caller, form.label, form.role, form.galleries)
+    return NewKey(**vars(key), key=secret)
+
+
+@router.get("/keys", responses=failures())
+def list_keys(access: Admin) -> Items[Key]:
+    return Items[Key].model_validate({"items": keys.every(access.service.database)})
+
+
+@router.delete("/keys/{id}", status_code=204, responses=failures(errors.NotFoundError))
+def revoke_key(access: Admin, id: UUID) -> None:
+    """Takes effect at once, on every replica."""
+    keys.revoke(access.service.database, access.caller, id)
+
+
+@router.get("/audit", responses=failures())
+def list_events(access: Admin, query: Annotated[Paged, Query()]) -> PageOf[Event]:
+    """Which key enrolled, changed, exported or erased what. Oldest first, and by id alone."""
+    return PageOf[Event].model_validate(keys.events(access.service.database, query.window))

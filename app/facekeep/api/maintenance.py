@@ -1,0 +1,114 @@
+"""Review, checking, export and restore."""
+
+import io
+from typing import Annotated, Literal
+from uuid import UUID
+
+from fastapi import Query
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+
+from facekeep import errors
+from facekeep.api.access import Admin, Manager
+from facekeep.api.bodies import Allowance, File
+from facekeep.api.common import (
+    BODY_ERRORS,
+    MAX_ARCHIVE_BYTES,
+    GalleryName,
+    InGallery,
+    Input,
+    Items,
+    Output,
+    failures,
+)
+from facekeep.api.galleries import Gallery
+from facekeep.api.routing import keyed_router
+from facekeep.workflows import review
+from facekeep.workflows.check import check
+from facekeep.workflows.export import export
+from facekeep.workflows.restore import restore
+
+router = keyed_router("maintenance")
+
+
+class Finding(Output):
+    kind: Literal["duplicate", "mislabelled"] = Field(
+        description="`duplicate`: merge the two people. `mislabelled`: move the face to the other."
+    )
+    person: str
+    face_id: UUID
+    other_person: str
+    other_face_id: UUID
+    similarity: float
+
+
+class Scores(Output):
+    strangers: list[float] = Field(description="Enrolled faces, with their person left out.")
+    genuine: list[float] = Field(description="Enrolled faces, against their person's others.")
+
+
+class Check(Output):
+    faces: int
+    wrong: int = Field(description="Thresholds that differed from brute force.")
+    repaired: bool
+
+
+class ReviewQuery(InGallery):
+    limit: int = Field(100, ge=1, le=1000)
+
+
+class CheckQuery(InGallery):
+    repair: bool = False
+
+
+class ExportQuery(Input):
+    gallery: GalleryName | None = Field(
+        None, description="Default: all, with keys and audit trail."
+    )
+
+
+class Restore(Input):
+    allowance = Allowance(MAX_ARCHIVE_BYTES)
+
+    archive: File
+
+
+@router.get("/review", responses=failures())
+def list_findings(access: Manager, query: Annotated[ReviewQuery, Query()]) -> Items[Finding]:
+    """People likely enrolled under two names, and faces likely under a wrong one."""
+    found = review.findings(access.service, access.scope(query.gallery), query.limit)
+    return Items[Finding].model_validate({"items": found})
+
+
+@router.get("/scores", responses=failures(errors.ModelMismatchError, errors.BackendOffError))
+def sample_scores(access: Manager, query: Annotated[InGallery, Query()]) -> Scores:
+    """Up to 1,000 of each kind, on the scale of the gallery's cut."""
+    return Scores.model_validate(review.scores(access.service, access.scope(query.gallery)))
+
+
+@router.post("/check", name="check", responses=failures(errors.NotFoundError))
+def check_thresholds(access: Admin, query: Annotated[CheckQuery, Query()]) -> Check:
+    """Compares every threshold with brute force. Its time grows with the square of the faces."""
+    return Check.model_validate(check(access.scope(query.gallery), repair=query.repair))
+
+
+@router.get(
+    "/export",
+    name="export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"application/gzip": {}}}} | failures(errors.NotFoundError),
+)
+def export_archive(access: Admin, query: Annotated[ExportQuery, Query()]) -> StreamingResponse:
+    """An archive of one moment. It holds biometric data, and is not encrypted."""
+    return StreamingResponse(
+        export(access.service.database, access.caller, query.gallery),
+        media_type="application/gzip",
+        headers={"Content-Disposition": 'attachment; filename="facekeep.jsonl.gz"'},
+    )
+
+
+@router.post("/restore", responses=failures(*BODY_ERRORS, errors.ConflictError))
+def restore_archive(access: Admin, form: Restore) -> Items[Gallery]:
+    """Restores all of an archive or nothing. Its galleries must be absent or empty here."""
+    restored = restore(access.service.database, access.caller, io.BytesIO(form.archive))
+    return Items[Gallery].model_validate({"items": restored})

@@ -1,0 +1,52 @@
+"""Health checks and metrics. None of them waits behind inference."""
+
+from contextlib import suppress
+from typing import Literal
+
+import anyio
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from facekeep.api.access import Admin
+from facekeep.api.common import Output, failures
+from facekeep.api.problems import documented
+from facekeep.api.routing import keyed_router
+from facekeep.errors import DatabaseUnavailableError
+from facekeep.workflows import galleries
+
+router, open_router = keyed_router("operations"), APIRouter(tags=["operations"])
+
+
+class Health(Output):
+    status: Literal["ok"] = "ok"
+
+
+@open_router.get("/health", responses=documented(DatabaseUnavailableError))
+async def readiness(request: Request) -> Health:
+    """200 while the service can serve: its models are loaded and its database answers."""
+    database = request.app.state.service.database
+    await anyio.to_thread.run_sync(database.ping, limiter=anyio.CapacityLimiter(1))
+    return Health()
+
+
+@open_router.get("/health/live")
+async def liveness() -> Health:
+    """200 while the process runs, even with the database away."""
+    return Health()
+
+
+@router.get(
+    "/metrics",
+    response_class=Response,
+    responses={200: {"content": {"text/plain": {}}}, **failures()},
+)
+def metrics(access: Admin) -> Response:
+    """In Prometheus's text format."""
+    service = access.service
+    sizes = service.metrics.gallery_size
+    sizes.clear()
+    with suppress(DatabaseUnavailableError):
+        for gallery in galleries.reached(service.database, access.caller):
+            sizes.labels(gallery.name, "people").set(gallery.people)
+            sizes.labels(gallery.name, "faces").set(gallery.faces)
+    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)

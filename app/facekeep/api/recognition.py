@@ -1,0 +1,159 @@
+"""Questions about a photo. Nothing here stores or logs it."""
+
+from typing import Self
+
+from fastapi import Response
+from pydantic import ConfigDict, Field, model_validator
+
+from facekeep import errors
+from facekeep.api import answers
+from facekeep.api.access import AnyKey, Manager
+from facekeep.api.answers import Detections, Identification, Verification, seen
+from facekeep.api.bodies import File
+from facekeep.api.common import (
+    BODY_ERRORS,
+    ONE_PHOTO,
+    PHOTO_ERRORS,
+    TWO_PHOTOS,
+    InGallery,
+    Input,
+    Selector,
+    failures,
+)
+from facekeep.api.faces import PhotoOrEmbedding
+from facekeep.api.routing import keyed_router
+from facekeep.backends.interface import Question
+from facekeep.matching.decision import Policy
+from facekeep.settings import BackendName
+from facekeep.vision.observations import Choice
+from facekeep.workflows import identify, photos, verify
+from facekeep.workflows.inputs import Upload
+
+router = keyed_router("recognition")
+CONFLICTS = (errors.ModelMismatchError, errors.GalleryTooLargeError)
+
+
+class Probe(PhotoOrEmbedding):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"image": "/9j/4AAQSkZJRg=="}]})
+
+    backend: BackendName | None = Field(None, description="Default: the first that is on.")
+    policy: Policy = Field(
+        Policy.CALIBRATED,
+        description="`calibrated` holds the gallery's stranger rate. `paper` and `fixed` are for "
+        "comparison, and name many more strangers.",
+    )
+    threshold: float | None = Field(
+        None, ge=-1, le=1, description="The similarity that `fixed` asks for. Default: the model's."
+    )
+    candidates: int = Field(3, ge=1, le=50, description="How many people to rank.")
+
+
+class Claim(InGallery):
+    allowance = TWO_PHOTOS
+
+    image: File
+    face: Selector = None
+    person: str | None = Field(None, description="The person to compare with, or…")
+    other_image: File | None = Field(None, description="…a second photo.")
+    other_face: Selector = None
+
+    @model_validator(mode="after")
+    def _one_claim(self) -> Self:
+        if (self.person is None) == (self.other_image is None):
+            raise ValueError("send either `person` or `other_image`")
+        return self
+
+
+class Photo(InGallery):
+    allowance = ONE_PHOTO
+
+    image: File
+    face: Selector = None
+
+
+class PhotoFile(Input):
+    allowance = ONE_PHOTO
+
+    image: File
+
+
+@router.post(
+    "/identify",
+    name="identify",
+    responses=failures(*PHOTO_ERRORS, *CONFLICTS, errors.TooManyFacesError),
+)
+async def identify_faces(access: AnyKey, form: Probe) -> Identification:
+    """Names each face in the photo, or says why not."""
+    service, scope, source = access.service, access.scope(form.gallery), form.source
+    question = Question(form.policy, form.threshold, form.candidates)
+
+    def work() -> identify.Identification:
+        if isinstance(source, Upload):
+            choice = Choice(source.selector)
+            return identify.in_photo(service, scope, source.data, choice, question, form.backend)
+        return identify.by_embedding(service, scope, source, question, form.backend)
+
+    found = await access.capacity.run(work)
+    observations = found.survey.observations if found.survey else [None]
+    faces = [answers.identified(*pair) for pair in zip(observations, found.matches, strict=True)]
+    return Identification(faces=faces, backend=found.backend, policy=form.policy)
+
+
+@router.post(
+    "/verify",
+    name="verify",
+    responses=failures(*PHOTO_ERRORS, *CONFLICTS, errors.NotFoundError, errors.SeveralFacesError),
+)
+async def verify_claim(access: AnyKey, form: Claim) -> Verification:
+    """Whether the photo shows a given person, or the same person as a second photo."""
+    scope, photo = access.scope(form.gallery), Upload(form.image, form.face)
+
+    def work() -> verify.Verification:
+        verifier = verify.Verifier(access.service, scope)
+        if form.other_image is None:
+            return verifier.person(photo, form.person or "")
+        return verifier.two_photos(photo, Upload(form.other_image, form.other_face))
+
+    result = await access.capacity.run(work)
+    fields = {
+        "match": result.verdict.named,
+        "similarity": result.verdict.score,
+        "other": result.other and seen(result.other),
+        "stranger_rate": result.stranger_rate,
+    }
+    return Verification.model_validate(seen(result.observation) | vars(result.verdict) | fields)
+
+
+@router.post("/detect", responses=failures(*PHOTO_ERRORS, errors.TooManyFacesError))
+async def detect(access: AnyKey, form: Photo) -> Detections:
+    """Where the faces are, largest first, and whether each is good enough to use."""
+    if form.gallery:
+        access.scope(form.gallery)
+    choice = Choice(form.face)
+    survey = await access.capacity.run(lambda: photos.detect(access.service, form.image, choice))
+    return Detections(faces=[answers.detected(face) for face in survey.observations])
+
+
+@router.post(
+    "/alignment",
+    response_class=Response,
+    responses={200: {"content": {"image/png": {}}}}
+    | failures(*PHOTO_ERRORS, errors.GalleryTooLargeError),
+)
+async def show_alignment(access: Manager, form: Photo) -> Response:
+    """A picture of what the rsc backend makes of the largest face, or the one that `face` picks."""
+    scope, photo = access.scope(form.gallery), Upload(form.image, form.face)
+    png = await access.capacity.run(lambda: photos.alignment_picture(access.service, scope, photo))
+    return Response(png, media_type="image/png")
+
+
+@router.post(
+    "/preview",
+    response_class=Response,
+    responses={200: {"content": {"image/jpeg": {}}}} | failures(*BODY_ERRORS, errors.BadImageError),
+)
+async def preview(access: AnyKey, form: PhotoFile) -> Response:
+    """The photo upright, as a JPEG that any browser shows. `Photo-Size` is its full size."""
+    shown = await access.capacity.run(lambda: photos.preview(form.image))
+    size = {"Photo-Size": f"{shown.width}x{shown.height}"}
+    return Response(shown.jpeg, headers=size, media_type="image/jpeg")

@@ -1,0 +1,1 @@
+"""The ways to match a probe with a gallery, behind one interface."""

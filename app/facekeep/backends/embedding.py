@@ -1,0 +1,132 @@
+"""The backend that any embedding model fills: templates, and an adaptive threshold a face."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from facekeep.backends.backfill import Backfill
+from facekeep.backends.calibrator import Calibrator, Pace
+from facekeep.backends.interface import Candidate, Match, Question
+from facekeep.database.engine import Database
+from facekeep.errors import InvalidInputError, ModelMismatchError
+from facekeep.gallery import derived, search
+from facekeep.gallery.galleries import Gallery
+from facekeep.gallery.index_cache import IndexCache
+from facekeep.matching import sample_strangers, scores
+from facekeep.matching.arrays import unit
+from facekeep.matching.calibration import Curve, pick_samples, unfitted
+from facekeep.matching.decision import Evidence, Policy, Probe, Reason, Rule, Verdict, decide
+from facekeep.matching.index import Index
+from facekeep.vision.crops import Crop
+from facekeep.vision.model import EmbeddingModel
+from facekeep.vision.pipeline import Pipeline
+from facekeep.vision.runtime import Runtime
+
+PACE = Pace(always_up_to=500, after_much_change_up_to=20_000, much_change=0.02)
+
+
+class EmbeddingBackend:
+    def __init__(
+        self, name: str, model: EmbeddingModel, runtime: Runtime, database: Database
+    ) -> None:
+        self.name, self.model, self._database = name, model, database
+        self.pipeline = Pipeline(model, runtime)
+        empty = Index.empty(model.dimensions, compressible=True)
+        self.indexes = IndexCache(database, empty, search.templates)
+        self.calibrator = Calibrator(database, name, model.prior, self._measure, PACE)
+        self._backfill = Backfill(
+            database,
+            derived.unembedded_crops,
+            self.embed_stored,
+            lambda edit, embeddings: derived.add_embeddings(edit, model.id, embeddings),
+        )
+
+    def embed_stored(self, jpeg: bytes) -> np.ndarray:
+        return self.pipeline.embed_crop(Crop.from_jpeg(jpeg))
+
+    def accept(self, values: Sequence[float], model_id: str) -> np.ndarray:
+        """A caller's ready embedding, checked and scaled to unit length."""
+        model = self.model
+        if model_id != model.id:
+            raise ModelMismatchError(f"The embedding must come from this service's {model.id}.")
+        embedding = np.array(values, np.float64)
+        if embedding.shape != (model.dimensions,):
+            raise InvalidInputError(
+                f"The embedding has {len(values)} numbers, not {model.dimensions}."
+            )
+        if not 1e-9 < np.abs(embedding).max() < 1e30:
+            raise InvalidInputError("The embedding's numbers must be finite, and not all zero.")
+        return unit(embedding).astype(np.float32)
+
+    def check(self, gallery: Gallery) -> None:
+        gallery.require_model(self.model.id)
+
+    def catch_up(self, gallery: Gallery) -> Gallery:
+        return self._backfill.run(gallery)
+
+    def match(self, gallery: Gallery, probes: list[Probe], question: Question) -> list[Match]:
+        if question.policy is Policy.CALIBRATED:
+            return self._by_template(gallery, probes, question.candidates)
+        return [self._by_best_face(gallery, probe, question) for probe in probes]
+
+    def compare(self, gallery: Gallery, probe: Probe, claimed: np.ndarray) -> Verdict:
+        """Two different people pass at most at the gallery's stranger rate."""
+        evidence = Evidence(float(probe.embedding @ claimed), probe.flawed)
+        return decide(evidence, self._rule(gallery, "verify"))
+
+    def samples(self, gallery: Gallery, index: Index) -> tuple[np.ndarray, np.ndarray]:
+        """The faces that serve as sample strangers, and the row of each one's own template."""
+        with self._database.connect() as connection:
+            pool = connection.execute(search.sample_pool(gallery.id)).all()
+            picked = pick_samples(np.array([row[1] for row in pool]), sample_strangers.MAX_SAMPLES)
+            ids = [pool[row][0] for row in picked]
+            people, embeddings = search.embeddings_of(connection, gallery.id, ids)
+        rows = index.rows_of(people)
+        return embeddings.reshape(-1, self.model.dimensions)[rows >= 0], rows[rows >= 0]
+
+    def _rule(self, gallery: Gallery, use: str) -> Rule:
+        curve = self.calibrator.current(gallery).curves[use]
+        return Rule.calibrated(curve, gallery.stranger_rate, self.model.limits.close)
+
+    def _by_template(self, gallery: Gallery, probes: list[Probe], count: int) -> list[Match]:
+        index = self.indexes.current(gallery)
+        if not len(index.people):
+            return [Match.impossible(probe, Reason.EMPTY_GALLERY) for probe in probes]
+        rule = self._rule(gallery, "identify")
+        projected = index.project(np.array([probe.embedding for probe in probes]))
+        ranking, matches = scores.rank(projected, index.vectors, count), []
+        with self._database.connect() as connection:
+            for row, probe in enumerate(probes):
+                people = index.people[ranking.rows[row]].tolist()
+                nearest = search.nearest_faces(connection, gallery.id, probe.embedding, people)
+                if not (best := nearest.get(people[0])):  # erased just now
+                    matches.append(Match.impossible(probe, Reason.BELOW_THRESHOLD))
+                    continue
+                candidates = tuple(
+                    Candidate(nearest[person].person, float(similarity), nearest[person].face_id)
+                    for person, similarity in zip(people, ranking.similarities[row], strict=True)
+                    if person in nearest
+                )
+                score = float(ranking.scores[row])
+                evidence = Evidence(score, probe.flawed, best.similarity, best.threshold)
+                matches.append(Match(decide(evidence, rule), candidates))
+        return matches
+
+    def _by_best_face(self, gallery: Gallery, probe: Probe, question: Question) -> Match:
+        embedding, count = probe.embedding, question.candidates
+        with self._database.connect() as connection:
+            people = search.people_by_best_face(connection, gallery.id, embedding, count)
+            found = search.nearest_faces(connection, gallery.id, embedding, people)
+        if not (ranked := [found[person] for person in people if person in found]):
+            return Match.impossible(probe, Reason.EMPTY_GALLERY)
+        best, cut = ranked[0], question.fixed_threshold
+        rule = Rule(question.policy, self.model.limits.fixed_threshold if cut is None else cut)
+        verdict = decide(Evidence(best.similarity, probe.flawed, h=best.threshold), rule)
+        return Match(verdict, tuple(Candidate(n.person, n.similarity, n.face_id) for n in ranked))
+
+    def _measure(self, gallery: Gallery, from_faces: bool) -> dict[str, Curve]:
+        prior = self.model.prior
+        if from_faces and len((index := self.indexes.current(gallery)).people):
+            embeddings, rows = self.samples(gallery, index)
+            return sample_strangers.calibrate(prior, index.vectors, index.project(embeddings), rows)
+        return {"identify": unfitted(prior, gallery.people), "verify": unfitted(prior, 1)}

@@ -1,0 +1,62 @@
+"""What every backend offers."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Protocol
+from uuid import UUID
+
+from facekeep.backends.calibrator import Calibrator
+from facekeep.gallery.galleries import Gallery
+from facekeep.gallery.index_cache import IndexCache
+from facekeep.matching.decision import Evidence, Policy, Probe, Reason, Rule, Verdict, decide
+from facekeep.vision.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class Question:
+    policy: Policy = Policy.CALIBRATED
+    fixed_threshold: float | None = None  # by default, the model's
+    candidates: int = 3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    person: str
+    similarity: float
+    face_id: UUID | None  # the person's face that is most like the probe
+
+
+@dataclass(frozen=True)
+class Match:
+    verdict: Verdict
+    candidates: tuple[Candidate, ...] = ()  # best first
+
+    @classmethod
+    def impossible(cls, probe: Probe, obstacle: Reason) -> "Match":
+        evidence = Evidence(-math.inf, probe.flawed, obstacle=obstacle)
+        return cls(decide(evidence, Rule(Policy.CALIBRATED)))
+
+    @property
+    def person(self) -> str | None:
+        return self.candidates[0].person if self.verdict.named else None
+
+    def discreet(self) -> "Match":
+        """For callers who may not read the gallery: exact scores would spell out its templates."""
+        named = self.candidates[:1] if self.person else ()
+        coarse = tuple(replace(one, similarity=round(one.similarity, 2)) for one in named)
+        return Match(self.verdict.discreet(), coarse)
+
+
+class Backend(Protocol):
+    name: str
+    pipeline: Pipeline
+    indexes: IndexCache
+    calibrator: Calibrator
+
+    def check(self, gallery: Gallery) -> None:
+        """Raises if this backend cannot serve the gallery."""
+
+    def catch_up(self, gallery: Gallery) -> Gallery:
+        """Builds from stored crops what was enrolled while this backend was off."""
+
+    def match(self, gallery: Gallery, probes: list[Probe], question: Question) -> list[Match]: ...

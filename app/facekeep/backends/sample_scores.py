@@ -1,0 +1,46 @@
+"""How far apart a gallery's strangers and its own people score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from facekeep.backends.embedding import EmbeddingBackend
+from facekeep.database.engine import Database
+from facekeep.gallery import search
+from facekeep.gallery.galleries import Gallery
+from facekeep.matching import scores
+from facekeep.matching.index import Index
+
+SAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class SampleScores:
+    strangers: list[float]  # of enrolled faces, with their own person left out
+    genuine: list[float]  # of enrolled faces, against their person's other faces
+
+
+def sample_scores(database: Database, backend: EmbeddingBackend, gallery: Gallery) -> SampleScores:
+    index = backend.indexes.current(gallery)
+    if len(index.people) < 2:
+        return SampleScores([], [])
+    faces, rows = backend.samples(gallery, index)
+    faces, rows = faces[:SAMPLES], rows[:SAMPLES]
+    strangers = scores.rank(index.project(faces), index.vectors, left_out=rows).scores
+    with database.connect() as connection:
+        means = search.means_of(connection, gallery.id, index.people[rows].tolist())
+    genuine = []
+    for face, row in zip(faces, rows, strict=True):
+        mean, count = means.get(index.people[row], (face, 1))
+        if count > 1:
+            template = scores.template_without(mean, count, face)
+            genuine.append(_score_against(index, row, template, face))
+    return SampleScores(strangers.round(4).tolist(), np.round(genuine, 4).tolist())
+
+
+def _score_against(index: Index, row: int, template: np.ndarray, face: np.ndarray) -> float:
+    """The score of `face` as a probe that `template` wins, standing in the index at `row`."""
+    both, own_row = index.project(np.array([face, template])), np.array([row, row])
+    runners_up, neighbours = scores.nearest(both, index.vectors, [own_row], scores.RUNNERS_UP)[1]
+    ranked = np.array([[face @ template, *runners_up]])
+    return float(scores.score(ranked, neighbours[None])[0])

@@ -1,0 +1,1 @@
+"""The `facekeep` command. Subcommands import vision code late, since most need none."""

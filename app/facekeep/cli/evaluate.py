@@ -1,0 +1,69 @@
+"""facekeep evaluate"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from facekeep.cli.common import Encoding
+from facekeep.errors import InvalidInputError, SetupError
+from facekeep.settings import load_settings
+
+
+class Protocol(StrEnum):
+    VERIFICATION = "verification"
+    OPEN_SET = "open-set"
+    ONLINE = "online"
+    PRIOR = "prior"
+    RSC_PAPER = "rsc-paper"
+    RSC_SERVICE = "rsc-service"
+    RSC_OPEN_SET = "rsc-open-set"
+    RSC_PRIOR = "rsc-prior"
+
+
+def evaluate(
+    data: Annotated[
+        Path,
+        Argument(
+            exists=True, help="A folder for each person, a zip, a CSV, Adience or Color FERET."
+        ),
+    ],
+    protocol: Annotated[
+        list[Protocol] | None,
+        Option(help="Repeatable. Default: verification, open-set and online."),
+    ] = None,
+    out: Annotated[
+        Path, Option(file_okay=False, help="Gets results.json, plots, and cached embeddings.")
+    ] = Path("facekeep-report"),
+    people: Annotated[list[int] | None, Option(min=1, help="Gallery sizes. Repeatable.")] = None,
+    photos: Annotated[list[int] | None, Option(min=1, help="Photos a person. Repeatable.")] = None,
+    rate: Annotated[
+        list[float] | None,
+        Option(min=0.0001, max=0.2, help="Stranger rates to set. Default: 0.01."),
+    ] = None,
+    repeats: Annotated[
+        int, Option(min=1, help="Splits or shuffles; small galleries get more.")
+    ] = 10,
+    seed: Annotated[int, Option(min=0)] = 0,
+    pairs: Annotated[
+        Path | None, Option(exists=True, dir_okay=False, help="LFW's pairs.txt. Default: drawn.")
+    ] = None,
+    half: Annotated[
+        int | None, Option(min=0, max=1, help="Use every second person: fit on 0, check on 1.")
+    ] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Measure accuracy on labelled photos, with the service's own code. Needs no database."""
+    try:
+        from facekeep.evaluation.datasets import open_dataset
+        from facekeep.evaluation.runner import Evaluation, Plan
+    except ModuleNotFoundError as error:
+        raise SetupError(f"Evaluation needs {error.name}, which this install lacks.") from error
+    if pairs and half is not None:
+        raise InvalidInputError("--pairs names people of both halves, so it cannot go with --half.")
+    source = data.resolve().name
+    plan = Plan(out, source, people or [], photos or [], rate or [0.01], repeats, seed, pairs, half)
+    with open_dataset(data, encoding) as entries:
+        Evaluation(load_settings(), entries, plan).run(protocol or list(Protocol)[:3])
+    print(f"The report is in {out}")

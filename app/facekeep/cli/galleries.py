@@ -1,0 +1,43 @@
+"""facekeep galleries"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Typer
+
+from facekeep.access.callers import OPERATOR
+from facekeep.cli import common
+from facekeep.cli.common import AsJson, Yes
+from facekeep.workflows import galleries
+
+commands = Typer(help="List, configure and erase galleries.", no_args_is_help=True)
+
+
+@commands.command("list")
+def list_galleries(as_json: AsJson = False) -> None:
+    """List galleries."""
+    with common.database() as database:
+        every = galleries.reached(database, OPERATOR)
+    if as_json:
+        common.print_json([asdict(gallery) for gallery in every])
+    else:
+        rows = ((g.name, g.people, g.faces, g.stranger_rate, g.model) for g in every)
+        common.print_table(("Name", "People", "Faces", "Stranger rate", "Model"), rows)
+
+
+@commands.command("set")
+def configure(
+    name: str,
+    stranger_rate: Annotated[float, Argument(help="The share of strangers that may be named.")],
+) -> None:
+    """Set a gallery's stranger rate, making the gallery if need be."""
+    with common.scope(name) as scope:
+        galleries.set_stranger_rate(scope, stranger_rate)
+
+
+@commands.command()
+def erase(name: str, yes: Yes = False) -> None:
+    """Erase a gallery and everyone in it for good."""
+    common.confirm(f"Erase gallery {name} and everyone in it?", yes)
+    with common.scope(name) as scope:
+        galleries.erase(scope)

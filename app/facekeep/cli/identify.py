@@ -1,0 +1,63 @@
+"""facekeep identify"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from facekeep.cli import common
+from facekeep.cli.common import AsJson, Face, GalleryName
+from facekeep.settings import BackendName
+
+
+def identify(
+    photo: Annotated[Path, Argument(exists=True, dir_okay=False)],
+    backend: Annotated[BackendName | None, Option()] = None,
+    face: Face = None,
+    annotate: Annotated[
+        Path | None, Option(dir_okay=False, help="Also write the photo with boxes and names here.")
+    ] = None,
+    gallery: GalleryName = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Say who is in a photo."""
+    from facekeep.backends.interface import Question
+    from facekeep.sources.folders import read_file
+    from facekeep.vision import decoding, pictures
+    from facekeep.vision.observations import Choice
+    from facekeep.workflows.identify import in_photo
+
+    if annotate and annotate.suffix.lower() not in (".jpg", ".jpeg", ".png", ".webp"):
+        raise BadParameter("--annotate must end in .jpg, .png or .webp")
+    if annotate and annotate.exists() and annotate.samefile(photo):
+        raise BadParameter("--annotate would overwrite the photo")
+    data = read_file(photo)
+    with common.serving(gallery) as (service, scope):
+        result = in_photo(service, scope, data, Choice(face), Question(), backend)
+    assert result.survey
+    found = list(zip(result.survey.observations, result.matches, strict=True))
+    if annotate:
+        labels = [(seen.face.box, match.person) for seen, match in found]
+        pictures.annotated(decoding.decode(data), labels).save(annotate)
+    if as_json:
+        faces = [
+            {"box": asdict(s.face.box), "person": m.person, **asdict(m.verdict), "flaws": s.flaws}
+            | {"candidates": [asdict(candidate) for candidate in m.candidates]}
+            for s, m in found
+        ]
+        common.print_json({"faces": faces})
+    elif found:
+        rows = [
+            (
+                number,
+                match.person or "unknown",
+                match.verdict.confidence and f"{match.verdict.confidence:.2%}",
+                ", ".join(seen.flaws) or match.verdict.reason,
+                "{x},{y} {width}×{height}".format(**asdict(seen.face.box)),
+            )
+            for number, (seen, match) in enumerate(found, 1)
+        ]
+        common.print_table(("Face", "Person", "Confidence", "Why unknown", "Box"), rows)
+    else:
+        print("No face was found.")

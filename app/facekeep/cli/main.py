@@ -1,0 +1,63 @@
+"""The `facekeep` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from facekeep.cli import enrol, evaluate, galleries, identify, keys, maintenance, people, reembed
+from facekeep.errors import FacekeepError
+from facekeep.settings import load_settings
+
+cli = typer.Typer(
+    help='Face identification that knows when to say "unknown". Commands read the same '
+    "FACEKEEP_* settings as the service, and work whether or not it is running.",
+    epilog="Exit status: 0 done; 1 failed; 2 wrong usage; 3 done, but files were skipped or "
+    "faults found.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@cli.command()
+def serve(
+    host: Annotated[str, typer.Option(help="0.0.0.0 listens on every address.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+) -> None:
+    """Run the service."""
+    from facekeep.api.server import serve
+
+    serve(load_settings(), host, port)
+
+
+@cli.command()
+def weights() -> None:
+    """Fetch and convert the weights now, rather than at first start."""
+    from facekeep.metrics import Metrics
+    from facekeep.vision import models
+    from facekeep.vision.pipeline import Pipeline
+    from facekeep.vision.runtime import Runtime
+
+    settings = load_settings()
+    runtime = Runtime(settings, Metrics())
+    for model in models.switched_on(settings).values():
+        Pipeline(model, runtime).load()
+    print(f"The weights are ready in {settings.models_dir}")
+
+
+for command in (
+    *(enrol.enrol, enrol.from_compreface, identify.identify, reembed.reembed),
+    *(maintenance.export, maintenance.restore, maintenance.check, evaluate.evaluate),
+):
+    cli.command()(command)
+cli.add_typer(people.commands, name="people")
+cli.add_typer(galleries.commands, name="galleries")
+cli.add_typer(keys.commands, name="keys")
+
+
+def main() -> None:
+    try:
+        cli()
+    except (FacekeepError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,60 @@
+"""facekeep export, restore and check"""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from facekeep.access.callers import OPERATOR
+from facekeep.cli import common
+from facekeep.cli.common import FAULTS_FOUND
+from facekeep.workflows import galleries
+from facekeep.workflows.check import check as check_gallery
+from facekeep.workflows.export import export as export_archive
+from facekeep.workflows.scope import Scope
+
+OneGallery = Annotated[str | None, Option("--gallery", "-g", help="Default: every gallery.")]
+
+
+def export(
+    file: Annotated[Path, Argument(dir_okay=False, help="Such as backup.jsonl.gz.")],
+    gallery: OneGallery = None,
+) -> None:
+    """Write an archive. It holds biometric data, so only you can read the file."""
+    with common.database() as database, tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+        partial = Path(scratch, "archive")
+        partial.touch(mode=0o600)
+        with partial.open("wb") as out:
+            out.writelines(export_archive(database, OPERATOR, gallery))
+            out.flush()
+            os.fsync(out.fileno())
+        partial.replace(file)
+    print(f"Wrote {file}")
+
+
+def restore(file: Annotated[Path, Argument(exists=True, dir_okay=False)]) -> None:
+    """Read an archive, all or nothing. Its galleries must be absent or empty here."""
+    from facekeep.workflows.restore import restore as restore_archive
+
+    with common.database() as database, file.open("rb") as source:
+        for gallery in restore_archive(database, OPERATOR, source):
+            print(f"Restored {gallery.name}: {gallery.people} people, {gallery.faces} faces.")
+
+
+def check(
+    gallery: OneGallery = None,
+    repair: Annotated[bool, Option("--repair", help="Put wrong thresholds right.")] = False,
+) -> None:
+    """Compare every face's threshold with brute force."""
+    faults = 0
+    with common.database() as database:
+        names = [gallery] if gallery else [g.name for g in galleries.reached(database, OPERATOR)]
+        for name in names:
+            result = check_gallery(Scope(database, OPERATOR, name), repair=repair)
+            ending = ", now repaired" if result.repaired else ""
+            print(f"{name}: {result.faces} faces, {result.wrong} wrong thresholds{ending}.")
+            faults += result.wrong
+    if faults and not repair:
+        raise Exit(FAULTS_FOUND)

@@ -1,0 +1,1 @@
+"""Postgres itself: the engine, the embedded server, tables and paging."""

@@ -1,0 +1,232 @@
+"""The schema. The gallery leads every key, so that tables can be sharded by it."""
+
+from datetime import datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+import numpy as np
+from sqlalchemy import (
+    BigInteger,
+    CheckConstraint,
+    DateTime,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Identity,
+    Index,
+    MetaData,
+    Text,
+    UniqueConstraint,
+    func,
+    text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from facekeep.database.vectors import Embedding
+
+Now = Annotated[datetime, mapped_column(server_default=func.now())]
+Count = Annotated[int, mapped_column(server_default="0")]
+InGallery = Annotated[
+    UUID, mapped_column(ForeignKey("galleries.id", ondelete="CASCADE"), primary_key=True)
+]
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "%(table_name)s_pk",
+            "fk": "%(table_name)s_%(column_0_N_name)s_fk",
+            "uq": "%(table_name)s_%(column_0_N_name)s_unique",
+            "ix": "%(table_name)s_%(column_0_N_name)s_index",
+            "ck": "%(table_name)s_%(constraint_name)s_check",
+        }
+    )
+    type_annotation_map = {  # noqa: RUF012
+        str: Text,
+        int: BigInteger,
+        datetime: DateTime(timezone=True),
+        np.ndarray: Embedding(),
+        dict[str, Any]: JSONB,
+        list[str]: ARRAY(Text),
+    }
+
+
+def _part_of(table: str, column: str) -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(
+        ["gallery_id", column], [f"{table}.gallery_id", f"{table}.id"], ondelete="CASCADE"
+    )
+
+
+class Galleries(Base):
+    __tablename__ = "galleries"
+    __table_args__ = (CheckConstraint("stranger_rate > 0 AND stranger_rate < 1", "rate"),)
+
+    id: Mapped[UUID] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    stranger_rate: Mapped[float]
+    model: Mapped[str | None]  # of every embedding in it
+    people: Mapped[Count]
+    faces: Mapped[Count]
+    revision: Mapped[Count]  # grows by the number of faces that each change touches
+    erased_revision: Mapped[Count]  # the last one that removed a person
+    created_at: Mapped[Now]
+
+
+class People(Base):
+    __tablename__ = "people"
+    __table_args__ = (
+        UniqueConstraint("gallery_id", "name_key"),
+        Index(None, "gallery_id", "revision"),
+    )
+
+    gallery_id: Mapped[InGallery]
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    name: Mapped[str]
+    name_key: Mapped[str] = mapped_column(Text(collation="C"))
+    details: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
+    faces: Mapped[Count]
+    mean_embedding: Mapped[np.ndarray | None]
+    revision: Mapped[Count]  # the gallery's, when this person's faces last changed
+    created_at: Mapped[Now]
+
+
+class Faces(Base):
+    __tablename__ = "faces"
+    __table_args__ = (
+        _part_of("people", "person_id"),
+        ForeignKeyConstraint(
+            ["gallery_id", "rival_id"],
+            ["faces.gallery_id", "faces.id"],
+            deferrable=True,
+            initially="DEFERRED",
+        ),
+        CheckConstraint("(threshold IS NULL) = (rival_id IS NULL)", "rival"),
+        CheckConstraint("(embedding IS NULL) = (model IS NULL)", "model"),
+        Index(None, "gallery_id", "person_id"),
+        Index(None, "gallery_id", "rival_id"),
+        Index(None, "gallery_id", "created_at", "id"),
+        Index("faces_unembedded_index", "gallery_id", postgresql_where=text("model IS NULL")),
+    )
+
+    gallery_id: Mapped[InGallery]
+    id: Mapped[UUID] = mapped_column(primary_key=True)
+    person_id: Mapped[int]
+    threshold: Mapped[float | None]  # the paper's h
+    rival_id: Mapped[UUID | None]  # the face that sets it
+    embedding: Mapped[np.ndarray | None]
+    model: Mapped[str | None]
+    digest: Mapped[bytes]  # tells a photo sent again
+    box: Mapped[dict[str, Any] | None] = mapped_column(JSONB(none_as_null=True))
+    flaws: Mapped[list[str]]
+    created_at: Mapped[Now]
+
+
+class Crops(Base):
+    """Apart from the faces, so that a scan of embeddings reads no pictures."""
+
+    __tablename__ = "crops"
+    __table_args__ = (_part_of("faces", "face_id"),)
+
+    gallery_id: Mapped[UUID] = mapped_column(primary_key=True)
+    face_id: Mapped[UUID] = mapped_column(primary_key=True)
+    jpeg: Mapped[bytes]
+
+
+class Warps(Base):
+    """The rsc backend's mesh-warped faces. Each can be made again from its crop."""
+
+    __tablename__ = "warps"
+    __table_args__ = (_part_of("faces", "face_id"),)
+
+    gallery_id: Mapped[UUID] = mapped_column(primary_key=True)
+    face_id: Mapped[UUID] = mapped_column(primary_key=True)
+    pixels: Mapped[bytes]
+
+
+class StagedEmbeddings(Base):
+    """A new model's embeddings, until the whole gallery switches over."""
+
+    __tablename__ = "staged_embeddings"
+    __table_args__ = (_part_of("faces", "face_id"),)
+
+    gallery_id: Mapped[UUID] = mapped_column(primary_key=True)
+    face_id: Mapped[UUID] = mapped_column(primary_key=True)
+    model: Mapped[str] = mapped_column(primary_key=True)
+    embedding: Mapped[np.ndarray]
+
+
+class Calibrations(Base):
+    __tablename__ = "calibrations"
+
+    gallery_id: Mapped[InGallery]
+    backend: Mapped[str] = mapped_column(primary_key=True)
+    revision: Mapped[int]
+    method: Mapped[str]  # a digest of the prior that it corrects
+    curves: Mapped[dict[str, Any]]
+
+
+class Jobs(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (
+        CheckConstraint("state IN ('receiving', 'running', 'done', 'failed')", "state"),
+    )
+
+    gallery_id: Mapped[InGallery]
+    id: Mapped[UUID] = mapped_column(primary_key=True)
+    kind: Mapped[str]
+    state: Mapped[str]
+    options: Mapped[dict[str, Any]]
+    actor: Mapped[str]
+    total: Mapped[Count]
+    counts: Mapped[dict[str, Any]] = mapped_column(server_default="{}")  # items, by outcome
+    error: Mapped[str | None]
+    leased_until: Mapped[Now]
+    updated_at: Mapped[Now]
+    created_at: Mapped[Now]
+
+
+class JobFiles(Base):
+    """A file that waits to be enrolled, or the reason that it was not."""
+
+    __tablename__ = "job_files"
+    __table_args__ = (
+        _part_of("jobs", "job_id"),
+        CheckConstraint("(photo IS NULL) <> (code IS NULL)", "outcome"),
+        Index(None, "gallery_id", "name_key"),
+    )
+
+    gallery_id: Mapped[UUID] = mapped_column(primary_key=True)
+    job_id: Mapped[UUID] = mapped_column(primary_key=True)
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    path: Mapped[str]
+    name: Mapped[str]
+    name_key: Mapped[str]
+    photo: Mapped[bytes | None]
+    code: Mapped[str | None]
+    reason: Mapped[str | None]  # never holds a name
+    look_alike_key: Mapped[str | None]
+
+
+class Keys(Base):
+    __tablename__ = "keys"
+    __table_args__ = (CheckConstraint("role IN ('identify', 'manage', 'admin')", "role"),)
+
+    id: Mapped[UUID] = mapped_column(primary_key=True)
+    digest: Mapped[bytes] = mapped_column(unique=True)
+    label: Mapped[str]
+    role: Mapped[str]
+    galleries: Mapped[list[str]]
+    created_at: Mapped[Now]
+
+
+class Events(Base):
+    """The audit trail. It holds ids alone, and so outlives what they point to."""
+
+    __tablename__ = "events"
+
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    at: Mapped[Now]
+    actor: Mapped[str]
+    action: Mapped[str]
+    gallery_id: Mapped[UUID | None]
+    subject: Mapped[str]

@@ -1,0 +1,62 @@
+"""Labelled photos: any collection, and the research sets in their own layouts."""
+
+import bz2
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from facekeep.errors import InvalidInputError
+from facekeep.sources.entries import Entry, looks_like_photo
+from facekeep.sources.folders import files_in, read_file
+from facekeep.sources.opening import open_collection
+
+FERET_PHOTO = re.compile(r"(\d{5})_\d{6}_[a-z]{2}(_[a-z])?\.ppm(\.bz2)?")
+
+
+@contextmanager
+def open_dataset(path: Path, encoding: str | None = None) -> Iterator[list[Entry]]:
+    if path.is_dir() and (research := _adience(path) or _feret(path)):
+        yield research
+        return
+    with open_collection(path, encoding) as entries:
+        labelled = [entry for entry in entries if entry.person]
+        if len({entry.person for entry in labelled}) < 2:
+            raise InvalidInputError(
+                f"{path} has fewer than two people. Give a folder for each person, "
+                "or a CSV of path and person."
+            )
+        yield [entry for entry in labelled if looks_like_photo(entry.path)] or labelled
+
+
+def _adience(root: Path) -> list[Entry]:
+    """fold_N_data.txt beside `faces` or `aligned`. Only the face's id is read as a label."""
+    folder, prefix = ("faces", "coarse_tilt_aligned_face")
+    if not (root / folder).is_dir():
+        folder, prefix = ("aligned", "landmark_aligned_face")
+    people = {}
+    for fold in sorted(root.glob("fold_[0-9]_data.txt")):
+        for row in csv.DictReader(fold.read_text("utf-8").splitlines(), delimiter="\t"):
+            name = f"{prefix}.{row['face_id']}.{row['original_image']}"
+            people[f"{folder}/{row['user_id']}/{name}"] = row["face_id"]
+    return [Entry(path, person, partial(read_file, root / path)) for path, person in people.items()]
+
+
+def _feret(root: Path) -> list[Entry]:
+    """The first five digits name the person. `smaller` and `thumbnails` repeat `images`."""
+    photos: dict[str, Entry] = {}
+    for path in files_in(root):
+        *folders, name = path.split("/")
+        if (match := FERET_PHOTO.fullmatch(name)) and not {"smaller", "thumbnails"} & {*folders}:
+            read = partial(_unpack if match[3] else read_file, root / path)
+            photos.setdefault(name.removesuffix(".bz2"), Entry(path, match[1], read))
+    return list(photos.values())
+
+
+def _unpack(path: Path) -> bytes:
+    try:
+        return bz2.decompress(read_file(path))
+    except (OSError, ValueError) as error:
+        raise InvalidInputError("The file cannot be unpacked.") from error

@@ -1,0 +1,71 @@
+"""A gallery in memory that gathers the same evidence as the service, for the same `decide`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from facekeep.matching import adaptive, sample_strangers, scores
+from facekeep.matching.arrays import unit
+from facekeep.matching.calibration import Curve, Prior, pick_samples
+from facekeep.matching.decision import Evidence, Policy, Rule, decide
+
+NOBODY = -1
+
+
+@dataclass(frozen=True)
+class Answers:
+    """For each probe: its best candidate, and the evidence for them."""
+
+    people: np.ndarray
+    evidence: Sequence[Evidence]
+
+    def named(self, rule: Rule) -> np.ndarray:
+        return np.where([decide(one, rule).named for one in self.evidence], self.people, NOBODY)
+
+    def scores(self, policy: Policy) -> np.ndarray:
+        """With −inf where no cut would give a name."""
+        possible = self.named(Rule(policy)) != NOBODY
+        return np.where(possible, [one.score for one in self.evidence], -np.inf)
+
+
+class OfflineGallery:
+    def __init__(self, faces: np.ndarray, people: np.ndarray, flawed: np.ndarray) -> None:
+        self._faces, self._owners, self._flawed = faces, people, flawed
+        self._people, self._rows = np.unique(people, return_inverse=True)
+        sums = np.zeros((len(self._people), faces.shape[1]), np.float32)
+        np.add.at(sums, self._rows, faces)
+        self.templates = unit(sums)
+
+    @cached_property
+    def thresholds(self) -> list[float | None]:
+        return [as_h(value) for value in adaptive.thresholds(self._faces, self._owners).tolist()]
+
+    def calibrate(self, prior: Prior) -> dict[str, Curve]:
+        good = np.flatnonzero(~self._flawed)
+        picked = good[pick_samples(self._rows[good], sample_strangers.MAX_SAMPLES)]
+        samples, own_rows = self._faces[picked], self._rows[picked]
+        return sample_strangers.calibrate(prior, self.templates, samples, own_rows)
+
+    def by_template(self, probes: np.ndarray, flawed: np.ndarray) -> Answers:
+        """For the calibrated policy."""
+        ranking = scores.rank(probes, self.templates)
+        similarities = adaptive.similarity(probes, self._faces)
+        similarities[self._rows != ranking.rows] = adaptive.NO_RIVAL
+        return self._answers(ranking.scores, flawed, similarities)
+
+    def by_best_face(self, probes: np.ndarray, flawed: np.ndarray) -> Answers:
+        """For the paper's policy and the fixed one."""
+        similarities = adaptive.similarity(probes, self._faces)
+        return self._answers(similarities.max(axis=1), flawed, similarities)
+
+    def _answers(self, values: np.ndarray, flawed: np.ndarray, similarities: np.ndarray) -> Answers:
+        best, nearest = adaptive.best_match(similarities), similarities.max(axis=1).tolist()
+        hs = [self.thresholds[face] for face in best]
+        columns = zip(values.tolist(), flawed.tolist(), nearest, hs, strict=True)
+        return Answers(self._owners[best], [Evidence(*row) for row in columns])
+
+
+def as_h(value: float) -> float | None:
+    return None if value == adaptive.NO_RIVAL else value

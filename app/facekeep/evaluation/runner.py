@@ -1,0 +1,196 @@
+"""Runs the chosen protocols on one data set, and writes the report."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from facekeep.errors import BackendOffError
+from facekeep.evaluation import (
+    closed_set,
+    online,
+    open_set,
+    prior,
+    report,
+    rsc_open_set,
+    splits,
+    verification,
+)
+from facekeep.evaluation.samples import Describe, Samples, describe_all
+from facekeep.matching.calibration import Curve, Prior
+from facekeep.metrics import Metrics
+from facekeep.names import name_key
+from facekeep.settings import Settings
+from facekeep.sources.entries import Entry
+from facekeep.vision import models
+from facekeep.vision.decoding import decode
+from facekeep.vision.model import EmbeddingModel
+from facekeep.vision.models import priors, rsc
+from facekeep.vision.pipeline import Pipeline
+from facekeep.vision.runtime import Runtime
+from facekeep.vision.warp import features
+
+Rows = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    out: Path
+    source: str
+    people: Sequence[int]
+    photos: Sequence[int]
+    rates: Sequence[float]
+    repeats: int
+    seed: int
+    pairs: Path | None
+    half: int | None
+
+
+class Evaluation:
+    def __init__(self, settings: Settings, entries: Sequence[Entry], plan: Plan) -> None:
+        if plan.half is not None:
+            kept = set(sorted({name_key(entry.person) for entry in entries})[plan.half :: 2])
+            entries = [entry for entry in entries if name_key(entry.person) in kept]
+        self._settings, self._entries, self._plan = settings, entries, plan
+        self._runtime = Runtime(settings, Metrics())
+        self._results: dict[str, Any] = {"data": plan.source, "seed": plan.seed, "half": plan.half}
+
+    def run(self, protocols: Sequence[str]) -> None:
+        self._plan.out.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for protocol in protocols:
+            method: Callable[[], dict[str, Rows]] = getattr(self, protocol.replace("-", "_"))
+            for title, rows in method().items():
+                report.print_table(title, rows)
+                self._results[title] = rows
+            text = json.dumps(self._results, indent=1, default=float)
+            (self._plan.out / "results.json").write_text(text)
+
+    def verification(self) -> dict[str, Rows]:
+        return {"verification": [self._verification]}
+
+    def open_set(self) -> dict[str, Rows]:
+        plan = self._plan
+        people, photos = plan.people or (1, 5, 20, 100, 1000), plan.photos or (1, 3)
+        shapes = [(size, count) for size in people for count in photos]
+        _, model = self._chosen
+        rows = open_set.run(self._embeddings, model, shapes, plan.rates, plan.repeats, plan.seed)
+        if rows:
+            report.plot_open_set(rows, plan.out)
+        return {"open set": rows}
+
+    def online(self) -> dict[str, Rows]:
+        plan, fixed, start = self._plan, self._verification["threshold"], self._chosen[1].prior
+        return {"online": online.run(self._embeddings, start, fixed, plan.repeats, plan.seed)}
+
+    def prior(self) -> dict[str, Rows]:
+        name, model = self._chosen
+        measured = prior.of_embeddings(self._embeddings, model.prior.headroom, self._plan.seed)
+        return self._save_prior(name, model.id, measured)
+
+    def rsc_paper(self) -> dict[str, Rows]:
+        warps, pipeline = self._warps, self._rsc
+
+        def whole(data: bytes) -> tuple[np.ndarray, bool]:
+            return closed_set.small_square(decode(data).pixels), False
+
+        def boxed(data: bytes) -> tuple[np.ndarray, bool]:
+            photo, box = decode(data), pipeline.observe_one(data, "center").face.box
+            x, y, width, height = (round(value * photo.scale) for value in vars(box).values())
+            return closed_set.small_square(photo.pixels[y : y + height, x : x + width]), False
+
+        tables = closed_set.paper_tables(
+            self._samples(whole, "whole"), self._samples(boxed, "box"), warps
+        )
+        return closed_set.run_all(tables, self._plan.repeats, self._plan.seed)
+
+    def rsc_service(self) -> dict[str, Rows]:
+        tables = closed_set.service_tables(self._warps, self._plan.seed)
+        return closed_set.run_all(tables, self._plan.repeats, self._plan.seed)
+
+    def rsc_open_set(self) -> dict[str, Rows]:
+        plan, samples = self._plan, closed_set.featured(self._warps, features.edges)
+        cases = product(plan.people or [100], plan.photos or [7], plan.rates)
+        rows = [
+            rsc_open_set.run(samples, self._rsc.model.prior, *case, plan.repeats, plan.seed)
+            for case in cases
+            if case[0] > 1 and splits.possible(samples, *case[:2])
+        ]
+        return {"rsc open set": rows}
+
+    def rsc_prior(self) -> dict[str, Rows]:
+        samples = closed_set.featured(self._warps, features.edges)
+        model = self._rsc.model
+        measured = rsc_open_set.measure_prior(samples, model.prior.headroom, self._plan.seed)
+        return self._save_prior("rsc", model.id, measured)
+
+    @cached_property
+    def _chosen(self) -> tuple[str, EmbeddingModel]:
+        """The backend that the protocols for embeddings measure, and its model."""
+        for name, model in models.switched_on(self._settings).items():
+            if isinstance(model, EmbeddingModel):
+                return name, model
+        raise BackendOffError("This protocol needs embeddings: see FACEKEEP_BACKENDS.")
+
+    @cached_property
+    def _rsc(self) -> Pipeline:
+        """As with FACEKEEP_BACKENDS=rsc, where Viola-Jones finds the face."""
+        return Pipeline(rsc.model(self._settings), self._runtime)
+
+    @cached_property
+    def _warps(self) -> Samples:
+        return self._observed(self._rsc, "warp")
+
+    @cached_property
+    def _verification(self) -> dict[str, Any]:
+        samples, file, seed = self._embeddings, self._plan.pairs, self._plan.seed
+        pairs = (
+            verification.read_pairs(samples, file)
+            if file
+            else verification.draw_pairs(samples, seed)
+        )
+        return verification.run(samples, pairs, self._chosen[1].prior)
+
+    @cached_property
+    def _embeddings(self) -> Samples:
+        _, model = self._chosen
+        self._results["model"] = model.id
+        return self._observed(Pipeline(model, self._runtime), model.id)
+
+    def _observed(self, pipeline: Pipeline, label: str) -> Samples:
+        def describe(data: bytes) -> tuple[np.ndarray, bool]:
+            probe = pipeline.observe_one(data, "center").probe
+            return probe.embedding, probe.flawed
+
+        pipeline.load()
+        return self._samples(describe, label)
+
+    def _samples(self, describe: Describe, label: str) -> Samples:
+        cache = self._plan.out / "cache"
+        samples = describe_all(self._entries, describe, label, cache, self._settings.threads)
+        counts = {
+            "photos": len(samples.people),
+            "people": len(samples.photos_of),
+            "unreadable or no face": int((~samples.found).sum()),
+            "poor quality": int((samples.flawed & samples.found).sum()),
+        }
+        self._results[label] = counts
+        print(f"{label}:", ", ".join(f"{count:,} {what}" for what, count in counts.items()))
+        return samples
+
+    def _save_prior(self, backend: str, model_id: str, measured: Prior) -> dict[str, Rows]:
+        file = self._plan.out / "prior.json"
+        half = "" if self._plan.half is None else f", half {self._plan.half}"
+        source = f"{self._plan.source}{half}, {model_id}"
+        earlier = json.loads(file.read_text()) if file.exists() else {}
+        file.write_text(
+            json.dumps(earlier | priors.as_document(backend, measured, source), indent=1)
+        )
+        print(f"To use this prior, set FACEKEEP_PRIOR_FILE={file.resolve()}")
+        sizes = zip(measured.people, measured.curves, strict=True)
+        rows = [{"people": size, "1%_threshold": Curve(curve).cut(0.01)} for size, curve in sizes]
+        return {f"{backend} prior": rows}

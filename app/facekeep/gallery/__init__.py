@@ -1,0 +1,1 @@
+"""People, their faces and thresholds, and the search among them."""

@@ -1,0 +1,98 @@
+"""The transaction in which a gallery changes. It keeps templates, counts and revisions true."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, delete, func, select, update
+
+from facekeep.access import audit
+from facekeep.database.engine import Database
+from facekeep.database.tables import Faces, Galleries, People
+from facekeep.errors import InvalidInputError
+from facekeep.gallery import galleries, import_files
+from facekeep.gallery.galleries import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RATE, Gallery
+
+
+@dataclass
+class Edit:
+    connection: Connection
+    gallery: Gallery  # as it was when the lock was taken
+    actor: str
+    _touched: set[int] = field(default_factory=set)
+    _changes: int = 0
+    _people: int = 0
+    _faces: int = 0
+    _erased: bool = False
+
+    def record(self, action: str, subjects: Iterable[object]) -> None:
+        audit.record(self.connection, self.actor, action, self.gallery.id, subjects)
+
+    def touch(self, person_ids: Iterable[int], faces: int, *, net_faces: int = 0) -> None:
+        """Notes that `faces` faces of these people came, went or changed."""
+        self._touched.update(person_ids)
+        self._changes += faces
+        self._faces += net_faces
+
+    def count_people(self, added: int) -> None:
+        self._people += added
+
+    def drop_people(self, person_ids: Collection[int], *, keep_waiting_files: bool = False) -> None:
+        """Removes these people and what jobs know of them. The caller settles their rivals."""
+        gone = delete(People).where(People.gallery_id == self.gallery.id, People.id.in_(person_ids))
+        keys = self.connection.scalars(gone.returning(People.name_key)).all()
+        import_files.forget(self.connection, self.gallery.id, keys, keep_waiting=keep_waiting_files)
+        self._people -= len(keys)
+        self._erased |= bool(keys)
+
+    def set_stranger_rate(self, rate: float) -> None:
+        if not LOWEST_STRANGER_RATE <= rate <= HIGHEST_STRANGER_RATE:
+            raise InvalidInputError(
+                f"The stranger rate is a share from {LOWEST_STRANGER_RATE} to "
+                f"{HIGHEST_STRANGER_RATE}; 0.01 means 1%."
+            )
+        self.update(stranger_rate=rate)
+        self.record("gallery.configured", [self.gallery.id])
+
+    def update(self, **values: object) -> None:
+        self.connection.execute(update(Galleries).where(Galleries.id == self.gallery.id), values)
+
+    def _finish(self) -> None:
+        if not (self._changes or self._people or self._erased):
+            return
+        revision = self.gallery.revision + max(1, self._changes)
+        own = (Faces.gallery_id == People.gallery_id) & (Faces.person_id == People.id)
+        self.connection.execute(
+            update(People)
+            .where(People.gallery_id == self.gallery.id, People.id.in_(self._touched))
+            .values(
+                revision=revision,
+                faces=select(func.count()).where(own).scalar_subquery(),
+                mean_embedding=select(func.avg(Faces.embedding)).where(own).scalar_subquery(),
+            )
+        )
+        faces = self.gallery.faces + self._faces
+        self.update(
+            revision=revision,
+            erased_revision=revision if self._erased else self.gallery.erased_revision,
+            people=self.gallery.people + self._people,
+            faces=faces,
+            **({} if faces else {"model": None}),
+        )
+
+
+@contextmanager
+def editing(database: Database, name: str, actor: str, *, create: bool = False) -> Iterator[Edit]:
+    with (
+        database.writers.turn(name),
+        database.transaction() as connection,
+        editing_within(connection, name, actor, create) as edit,
+    ):
+        yield edit
+
+
+@contextmanager
+def editing_within(connection: Connection, name: str, actor: str, create: bool) -> Iterator[Edit]:
+    edit = Edit(connection, galleries.lock(connection, name, create=create), actor)
+    yield edit
+    edit._finish()

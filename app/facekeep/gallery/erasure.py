@@ -1,0 +1,63 @@
+"""Erasing a face, a person, everyone or the gallery."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from sqlalchemy import delete, select
+
+from facekeep.access import keys
+from facekeep.database.tables import Faces, Galleries, Jobs, People
+from facekeep.errors import NotFoundError
+from facekeep.gallery import faces, import_files, people, thresholds
+from facekeep.gallery.edits import Edit
+from facekeep.names import name_key, storable
+
+
+def erase_face(edit: Edit, face_id: UUID, *, keep_person: bool = False) -> faces.Face:
+    face = faces.get(edit.connection, edit.gallery.id, face_id)
+    _delete(edit, face.person_id, [face_id])
+    edit.record("face.erased", [face_id])
+    if not keep_person:
+        people.drop_if_blank(edit, face.person_id)
+    return face
+
+
+def erase_person(edit: Edit, name: str) -> int:
+    """Gives the number of faces. Also erases someone known only from an import's files."""
+    connection, gallery_id = edit.connection, edit.gallery.id
+    if person := people.find(connection, gallery_id, name):
+        _delete(edit, person.id, people.face_ids(edit, person.id))
+        edit.drop_people([person.id])
+        edit.record("person.erased", [person.id])
+        return person.faces
+    if not (storable(name) and import_files.forget(connection, gallery_id, [name_key(name)])):
+        raise NotFoundError("Nobody of that name is in this gallery. GET /people lists them.")
+    return 0
+
+
+def erase_everyone(edit: Edit) -> int:
+    """Gives the number of people. The gallery and its setting stay."""
+    everyone = edit.connection.scalars(
+        select(People.id).filter_by(gallery_id=edit.gallery.id)
+    ).all()
+    edit.connection.execute(delete(Jobs).where(Jobs.gallery_id == edit.gallery.id))
+    edit.drop_people(everyone)
+    edit.touch([], edit.gallery.faces, net_faces=-edit.gallery.faces)
+    edit.record("person.erased", everyone)
+    return len(everyone)
+
+
+def erase_gallery(edit: Edit) -> None:
+    if not edit.gallery.exists:
+        raise NotFoundError("There is no such gallery. GET /galleries lists them.")
+    edit.connection.execute(delete(Galleries).where(Galleries.id == edit.gallery.id))
+    keys.withdraw(edit.connection, edit.actor, edit.gallery.name)
+    edit.record("gallery.erased", [edit.gallery.id])
+
+
+def _delete(edit: Edit, person_id: int, face_ids: Collection[UUID]) -> None:
+    connection, gallery_id = edit.connection, edit.gallery.id
+    orphans = thresholds.set_by(connection, gallery_id, face_ids)
+    connection.execute(delete(Faces).where(Faces.gallery_id == gallery_id, Faces.id.in_(face_ids)))
+    thresholds.settle(connection, gallery_id, orphans)
+    edit.touch([person_id], len(face_ids), net_faces=-len(face_ids))

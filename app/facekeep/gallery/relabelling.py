@@ -1,0 +1,41 @@
+"""Giving faces to another person: one at a time, or all of them in a merge."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from sqlalchemy import update
+
+from facekeep.database.tables import Faces
+from facekeep.errors import InvalidInputError
+from facekeep.gallery import faces, import_files, people, thresholds
+from facekeep.gallery.edits import Edit
+
+
+def move_face(edit: Edit, face_id: UUID, name: str) -> None:
+    face = faces.get(edit.connection, edit.gallery.id, face_id)
+    [target] = people.ensure(edit, [name]).values()
+    _reassign(edit, [face_id], face.person_id, target)
+    people.drop_if_blank(edit, face.person_id)
+    edit.record("face.moved", [f"{face_id} to {target}"])
+
+
+def merge(edit: Edit, name: str, into: str) -> None:
+    """`into` gets the faces, and the metadata fields that it lacks."""
+    source, target = (people.get(edit.connection, edit.gallery.id, n) for n in (name, into))
+    if source.id == target.id:
+        raise InvalidInputError("Both names are the same person, so there is nothing to merge.")
+    _reassign(edit, people.face_ids(edit, source.id), source.id, target.id)
+    if source.metadata:
+        people.set_metadata(edit, target, source.metadata | target.metadata)
+    import_files.redirect(edit.connection, edit.gallery.id, source.name, target.name)
+    edit.drop_people([source.id])
+    edit.record("person.merged", [f"{source.id} into {target.id}"])
+
+
+def _reassign(edit: Edit, face_ids: Collection[UUID], source: int, target: int) -> None:
+    connection, gallery_id = edit.connection, edit.gallery.id
+    moved = update(Faces).where(Faces.gallery_id == gallery_id, Faces.id.in_(face_ids))
+    connection.execute(moved.values(person_id=target))
+    affected = {*face_ids, *thresholds.set_by(connection, gallery_id, face_ids)}
+    thresholds.settle(connection, gallery_id, affected)
+    edit.touch([source, target], len(face_ids))

@@ -1,0 +1,124 @@
+"""The queue. A lease spares replicas double work; the gallery's lock makes each step exact."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID, uuid4
+
+from sqlalchemy import Connection, delete, func, insert, select, tuple_, update
+
+from facekeep.database.paging import Query
+from facekeep.database.tables import Galleries, Jobs
+from facekeep.errors import NotFoundError
+from facekeep.gallery.edits import Edit
+
+LEASE = timedelta(seconds=10)
+ABANDONED_AFTER = timedelta(minutes=10)
+LISTED = 100
+
+
+@dataclass(frozen=True)
+class Job:
+    id: UUID
+    gallery_id: UUID
+    gallery: str
+    kind: str  # picks the handler
+    state: str  # "receiving" while its sender still adds to it; "running", "done" or "failed"
+    options: dict[str, Any]
+    actor: str
+    total: int
+    counts: dict[str, int]  # of the items that have been processed, by outcome
+    error: str | None
+    created_at: datetime
+
+    @property
+    def processed(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def finished(self) -> bool:
+        return self.state in ("done", "failed")
+
+
+_ALL: Query = select(
+    *(Jobs.id, Jobs.gallery_id, Galleries.name.label("gallery"), Jobs.kind, Jobs.state),
+    *(Jobs.options, Jobs.actor, Jobs.total, Jobs.counts, Jobs.error, Jobs.created_at),
+).join_from(Jobs, Galleries)
+_UNFINISHED = Jobs.state.in_(["receiving", "running"])
+_ABANDONED = (Jobs.state == "receiving") & (Jobs.updated_at < func.now() - ABANDONED_AFTER)
+
+
+def _this(job: Job) -> Any:
+    return (Jobs.gallery_id == job.gallery_id) & (Jobs.id == job.id)
+
+
+def create(edit: Edit, kind: str, state: str, options: dict[str, Any], total: int) -> Job:
+    job_id = uuid4()
+    row = {"kind": kind, "state": state, "options": options, "total": total, "actor": edit.actor}
+    edit.connection.execute(insert(Jobs), row | {"gallery_id": edit.gallery.id, "id": job_id})
+    edit.record(f"{kind}.started", [job_id])
+    return get(edit.connection, edit.gallery.id, job_id)
+
+
+def get(connection: Connection, gallery_id: UUID, job_id: UUID) -> Job:
+    query = _ALL.where(Jobs.gallery_id == gallery_id, Jobs.id == job_id)
+    if row := connection.execute(query).first():
+        return Job(**row._mapping)
+    raise NotFoundError("This gallery has no job with that id. It may have been cancelled.")
+
+
+def latest(connection: Connection, gallery_id: UUID) -> list[Job]:
+    query = _ALL.where(Jobs.gallery_id == gallery_id).order_by(Jobs.created_at.desc())
+    return [Job(**row._mapping) for row in connection.execute(query.limit(LISTED))]
+
+
+def remove(edit: Edit, job_id: UUID) -> None:
+    job = get(edit.connection, edit.gallery.id, job_id)
+    edit.connection.execute(delete(Jobs).where(_this(job)))
+    edit.record("job.removed", [job_id])
+
+
+def advance(connection: Connection, job: Job, **outcomes: int) -> None:
+    """Adds to the job's counts. Needs a transaction."""
+    held = select(Jobs.counts).where(_this(job)).with_for_update(key_share=True)
+    counts = Counter(connection.scalar(held) or {}) + Counter(outcomes)
+    connection.execute(update(Jobs).where(_this(job)).values(counts=dict(counts)))
+
+
+def set_state(connection: Connection, job: Job, state: str, error: str | None = None) -> None:
+    connection.execute(update(Jobs).where(_this(job), _UNFINISHED).values(state=state, error=error))
+
+
+def keep_receiving(connection: Connection, job: Job) -> None:
+    """Notes that the sender is still there."""
+    receiving = update(Jobs).where(_this(job), Jobs.state == "receiving")
+    if not connection.execute(receiving.values(updated_at=func.now())).rowcount:
+        raise NotFoundError("The job was stopped before all its files had arrived.")
+
+
+def abandoned(connection: Connection, job: Job) -> bool:
+    """Whether its sender has long been silent."""
+    return bool(connection.scalar(select(_ABANDONED).where(_this(job))))
+
+
+def claim(connection: Connection, model: str | None, only: UUID | None = None) -> Job | None:
+    """The job that has waited longest, of those that nobody holds and this model can do."""
+    suits = func.coalesce(Jobs.options["model"].astext, "") == (model or "")
+    suits |= Jobs.leased_until < func.now() - ABANDONED_AFTER  # no such replica is left
+    free = select(Jobs.gallery_id, Jobs.id).where(suits, Jobs.leased_until <= func.now())
+    if only:
+        free = free.where(Jobs.id == only, _UNFINISHED)
+    else:
+        free = free.where((Jobs.state == "running") | _ABANDONED)
+    free = (
+        free.order_by(Jobs.leased_until).limit(1).with_for_update(skip_locked=True, key_share=True)
+    )
+    taken = update(Jobs).where(tuple_(Jobs.gallery_id, Jobs.id).in_(free))
+    taken = taken.values(leased_until=func.now() + LEASE)
+    row = connection.execute(taken.returning(Jobs.gallery_id, Jobs.id)).first()
+    return get(connection, *row) if row else None
+
+
+def hold(connection: Connection, job: Job, lease: timedelta = LEASE) -> None:
+    connection.execute(update(Jobs).where(_this(job)).values(leased_until=func.now() + lease))

@@ -1,0 +1,142 @@
+"""Robust Sparse Coding with an l2 penalty (Fontaine, Achanta and Süsstrunk, after Yang et al.)."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import blas, cho_factor, cho_solve
+from scipy.sparse import csr_array
+from scipy.special import expit
+
+from facekeep.matching.calibration import Curve, Prior, fit, pick_samples
+from facekeep.matching.decision import Evidence, Reason
+
+STEEPNESS = 8
+MIN_PEOPLE = 10  # among fewer, no residual can be said to stand out
+MAX_SAMPLES = 100
+
+
+@dataclass(frozen=True)
+class Recipe:
+    ridge: float = 0.001  # λ
+    passes: int = 2
+    inlier_share: float | None = 0.8  # None weighs all pixels alike
+
+
+SERVICE_RECIPE = Recipe(ridge=0.01)  # edge features want more than the paper's grey levels do
+
+
+@dataclass(frozen=True)
+class Coding:
+    residuals: np.ndarray  # (people,) weighted; infinite for a person who was left out
+    weights: np.ndarray  # (pixels,), from 0 for an outlier to 1
+    probe_length: float  # weighted: the residual of someone who explains nothing
+    counts: np.ndarray  # (people,) templates
+
+
+def robust_weights(error: np.ndarray, inlier_share: float) -> np.ndarray:
+    """The diagonal of W: a logistic step down at the `inlier_share` quantile of squared error."""
+    squared = error**2
+    limit = max(float(np.quantile(squared, inlier_share)), 1e-12)
+    return expit(STEEPNESS * (limit - squared) / limit)
+
+
+class Dictionary:
+    """The paper's D, held transposed: (templates, pixels) float32, with each template's person."""
+
+    def __init__(self, templates: np.ndarray, owners: np.ndarray) -> None:
+        self.templates = templates
+        self.people, self.rows = np.unique(owners, return_inverse=True)
+
+    @cached_property
+    def _outer(self) -> np.ndarray:
+        """DDᵀ, which no probe changes."""
+        return self.templates.T @ self.templates
+
+    @cached_property
+    def _total(self) -> np.ndarray:
+        return self.templates.sum(axis=0)
+
+    def solve(
+        self, probe: np.ndarray, weights: np.ndarray, ridge: float, absent: np.ndarray
+    ) -> np.ndarray:
+        """Equation 4, x = (DᵀWD + λI)⁻¹DᵀWy, in whichever of its two forms is cheaper.
+
+        `absent` marks templates to leave out.
+        """
+        root, (count, pixels) = np.sqrt(weights), self.templates.shape
+        if count**3 + 3 * count**2 * pixels < pixels**3:
+            weighted = self.templates * root
+            weighted[absent] = 0
+            return _ridge_solve(
+                blas.ssyrk(1, weighted.T, trans=1, lower=1), weighted @ (root * probe), ridge
+            )
+        # The dual form, x = DᵀW^½(W^½DDᵀW^½ + λI)⁻¹W^½y, is pixels × pixels at any gallery size.
+        gone = self.templates[absent]
+        system = (self._outer - gone.T @ gone if len(gone) else self._outer) * root
+        system *= root[:, None]
+        return self.templates @ (root * _ridge_solve(system.T, root * probe, ridge)) * ~absent
+
+    def code(self, probe: np.ndarray, recipe: Recipe, without: int | None = None) -> Coding:
+        """Weighs and solves in turn, from the mean face. `without` is a row of `people`."""
+        absent = self.rows == without
+        mean = (self._total - self.templates[absent].sum(axis=0)) / int((~absent).sum())
+        error, weights = probe - mean, np.ones_like(probe)
+        for _ in range(recipe.passes):
+            if recipe.inlier_share is not None:
+                weights = robust_weights(error, recipe.inlier_share)
+            x = self.solve(probe, weights, recipe.ridge, absent)
+            error = probe - x @ self.templates
+        residuals = self.residuals(probe, x, weights)
+        if without is not None:
+            residuals[without] = np.inf
+        return Coding(
+            residuals, weights, float(np.sqrt(probe**2 @ weights)), np.bincount(self.rows)
+        )
+
+    def residuals(self, probe: np.ndarray, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """‖W^½(y − Dᵢxᵢ)‖ for each person i. The least wins."""
+        parts = csr_array((x, (self.rows, np.arange(len(x))))) @ self.templates
+        parts -= probe
+        return np.sqrt(np.square(parts, out=parts) @ weights)
+
+
+def _ridge_solve(system: np.ndarray, target: np.ndarray, ridge: float) -> np.ndarray:
+    """Overwrites `system`, of which it reads the lower triangle."""
+    system[np.diag_indices_from(system)] += ridge
+    factor = cho_factor(system, lower=True, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, target, check_finite=False)
+
+
+def standing(coding: Coding) -> float:
+    """The score: how many deviations the winner's residual lies below the other people's.
+
+    Each template explains a little of any face, so a person with n of them is expected to
+    explain n times as much, give or take √n times as much.
+    """
+    ranked = np.argsort(coding.residuals)[: np.isfinite(coding.residuals).sum()]
+    gains, counts = coding.probe_length - coding.residuals[ranked], coding.counts[ranked]
+    excess = (gains - counts * gains[1:].sum() / counts[1:].sum()) / np.sqrt(counts)
+    return float(excess[0] / max(excess[1:].std(), 1e-9))
+
+
+def evidence(coding: Coding, flawed: bool) -> Evidence:
+    if len(coding.residuals) < MIN_PEOPLE:
+        return Evidence(-np.inf, flawed, obstacle=Reason.GALLERY_TOO_SMALL)
+    return Evidence(standing(coding), flawed)
+
+
+def calibrate(prior: Prior, dictionary: Dictionary, recipe: Recipe) -> Curve:
+    """A face, coded without its own person, is a sample stranger. Odd rows are flipped faces."""
+    people, scores = len(dictionary.people), []
+    if people >= MIN_PEOPLE:
+        # Ordered by content, so that the same faces give the same curve on every replica.
+        originals = np.arange(0, len(dictionary.rows), 2)
+        order = originals[
+            np.argsort([zlib.crc32(dictionary.templates[row].data) for row in originals])
+        ]
+        for row in order[pick_samples(dictionary.rows[order], MAX_SAMPLES)]:
+            coding = dictionary.code(dictionary.templates[row], recipe, dictionary.rows[row])
+            scores.append(standing(coding))
+    return fit(prior, people, np.array(scores), 2 * people)

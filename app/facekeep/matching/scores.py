@@ -1,0 +1,68 @@
+"""The calibrated policy's score, which asks more where faces are crowded."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from facekeep.matching.arrays import top, unit
+
+RUNNERS_UP, NEIGHBOURS = 5, 5
+CROWDING_WEIGHT, RUNNER_UP_WEIGHT = 0.3, 0.4
+ABSENT = -2.0  # the similarity given to a person who is left out
+BLOCK_CELLS = 8_000_000
+
+
+def template(embeddings: np.ndarray) -> np.ndarray:
+    """A person's template: the unit-length mean of their (faces, d) embeddings."""
+    return unit(embeddings.mean(axis=0))
+
+
+def template_without(mean: np.ndarray, count: int, embedding: np.ndarray) -> np.ndarray:
+    """A person's template, less one of the `count` faces whose mean is `mean`."""
+    return unit(mean * count - embedding)
+
+
+def score(ranked: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
+    """s − 0.3·c − 0.4·q for each row.
+
+    `ranked` holds a probe's similarities to templates, best first: s, then those whose mean is q.
+    `neighbours` holds the best template's own to other templates, whose mean c is h for people.
+    """
+    crowding, runners_up = _mean(neighbours[:, :NEIGHBOURS]), _mean(ranked[:, 1 : 1 + RUNNERS_UP])
+    return ranked[:, 0] - CROWDING_WEIGHT * crowding - RUNNER_UP_WEIGHT * runners_up
+
+
+def _mean(similarities: np.ndarray) -> np.ndarray:
+    present = similarities > ABSENT
+    return (similarities * present).sum(axis=1) / np.maximum(present.sum(axis=1), 1)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    rows: np.ndarray  # (probes, count): the most similar templates, best first
+    similarities: np.ndarray  # (probes, count)
+    scores: np.ndarray  # (probes,), of the best
+
+
+def rank(
+    probes: np.ndarray, templates: np.ndarray, count: int = 1, left_out: np.ndarray | None = None
+) -> Ranking:
+    """Each probe is ranked as if its `left_out` template had never been there."""
+    parts = []
+    step = max(1, BLOCK_CELLS // len(templates))
+    for at in range(0, max(len(probes), 1), step):
+        block = np.s_[at : at + step]
+        skip = [] if left_out is None else [left_out[block]]
+        rows, ranked = nearest(probes[block], templates, skip, max(count, 1 + RUNNERS_UP))
+        _, neighbours = nearest(templates[rows[:, 0]], templates, [*skip, rows[:, 0]], NEIGHBOURS)
+        parts.append((rows[:, :count], ranked[:, :count], score(ranked, neighbours)))
+    return Ranking(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def nearest(
+    probes: np.ndarray, templates: np.ndarray, skip: list[np.ndarray], count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    similarities = probes @ templates.T
+    for columns in skip:
+        similarities[np.arange(len(probes)), columns] = ABSENT
+    return top(similarities, count)

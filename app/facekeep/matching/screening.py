@@ -1,0 +1,58 @@
+"""Whether new faces would spoil a gallery: as someone else's, or as unlike their own person."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from facekeep.matching import scores
+from facekeep.matching.calibration import Prior, unfitted
+from facekeep.matching.index import Index
+from facekeep.matching.limits import Limits
+
+LOOK_ALIKE_RATE = 5e-4  # of honest strangers score as high as a look-alike must
+TIE = 1e-4  # another person must be nearer than the face's own by more than rounding
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    look_alike: int | None = None  # the person whom the face almost surely shows instead
+    unlike_own: bool = False
+
+
+class Screen:
+    """Holds each face against the gallery, and against the faces that it has passed before."""
+
+    def __init__(self, gallery: Index, prior: Prior, limits: Limits) -> None:
+        self._gallery, self._prior, self._limits = gallery, prior, limits
+        self._passed: dict[int, list[np.ndarray]] = {}
+        self._templates: dict[int, np.ndarray] = {}
+
+    def examine(self, embedding: np.ndarray, person: int) -> Suspicion:
+        """Someone who is not in the gallery yet needs an id that nobody there has."""
+        groups = (self._gallery, self._newcomers(len(embedding)))
+        to_own = [value for group in groups for value in _to_person(group, embedding, person)]
+        floor = max([self._limits.look_alike, *to_own]) + TIE
+        matches = (self._sure_match(group, embedding, floor) for group in groups)
+        look_alike = next((match for match in matches if match is not None), None)
+        if look_alike is None:
+            self._passed.setdefault(person, []).append(embedding)
+            self._templates[person] = scores.template(np.array(self._passed[person]))
+        return Suspicion(look_alike, bool(to_own) and max(to_own) < self._limits.unlike_own)
+
+    def _newcomers(self, dimensions: int) -> Index:
+        templates = np.array(list(self._templates.values())).reshape(-1, dimensions)
+        return Index(np.array(list(self._templates), np.int64), templates)
+
+    def _sure_match(self, group: Index, embedding: np.ndarray, floor: float) -> int | None:
+        probe = group.project(embedding)
+        if (group.vectors @ probe).max(initial=-np.inf) < floor:
+            return None
+        ranking = scores.rank(probe[None], group.vectors)
+        if ranking.scores[0] < unfitted(self._prior, len(group.people)).cut(LOOK_ALIKE_RATE):
+            return None
+        return int(group.people[ranking.rows[0, 0]])
+
+
+def _to_person(group: Index, embedding: np.ndarray, person: int) -> list[float]:
+    """The similarity to their template, if the group has one."""
+    return (group.vectors[group.people == person] @ group.project(embedding)).tolist()

@@ -1,0 +1,57 @@
+"""Everything an operator can set, from FACEKEEP_* variables."""
+
+import math
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import platformdirs
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from facekeep.errors import SetupError
+
+BackendName = Literal["facenet", "rsc"]
+FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+def usable_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
+    """The cores this process may run on, within its container's CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        if all((cgroups / name).exists() for name in names):
+            quota, period = " ".join((cgroups / name).read_text() for name in names).split()
+            if quota.isdigit():
+                return min(cores or 1, math.ceil(int(quota) / int(period)))
+    return cores or 1
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FACEKEEP_", env_ignore_empty=True, frozen=True)
+
+    data_dir: FullPath = Field(default_factory=lambda: platformdirs.user_data_path("facekeep"))
+    models_dir: FullPath = Field(default_factory=lambda: platformdirs.user_cache_path("facekeep"))
+    database_url: SecretStr | None = None
+    api_key: SecretStr | None = None
+    facenet_weights: str = "vggface2"
+    backends: Annotated[frozenset[BackendName], NoDecode] = Field(
+        default=frozenset({"facenet", "rsc"}), min_length=1
+    )
+    prior_file: FullPath | None = None
+    onnx_provider: str = "CPUExecutionProvider"
+    threads: int = Field(default_factory=usable_cores, ge=1)
+    queue_per_thread: int = Field(default=32, ge=1)
+    upload_idle_seconds: float = Field(default=15, gt=0)
+
+    @field_validator("backends", mode="before")
+    @classmethod
+    def _split(cls, value: Any) -> Any:
+        return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (f"FACEKEEP_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        raise SetupError("\n".join(faults)) from error

@@ -1,0 +1,1 @@
+"""The makers' files, turned once into graphs that ONNX Runtime runs quickly."""

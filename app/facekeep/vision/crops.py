@@ -1,0 +1,80 @@
+"""Levelled cut-outs of a face: its box, and the crop that is stored."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from facekeep.vision.decoding import Photo, decode
+from facekeep.vision.faces import Box, Detection, usual_shape
+
+BOX_SIDE = 160
+BOX_MARGINS = (1.25, 1.2)  # in widths and heights of the detector's box
+CROP_SIDE = 256
+CROP_SPAN = 1.9  # the crop's side, in face sizes: room for any detector to find the face again
+
+
+@dataclass(frozen=True)
+class Crop:
+    """The only picture of a face that is stored."""
+
+    pixels: np.ndarray  # (256, 256, 3) uint8 RGB
+
+    @classmethod
+    def from_jpeg(cls, jpeg: bytes) -> Self:
+        return cls(decode(jpeg).pixels)
+
+    @property
+    def photo(self) -> Photo:
+        return Photo(self.pixels, CROP_SIDE, CROP_SIDE)
+
+
+def levelled_box(photo: Photo, face: Detection) -> np.ndarray:
+    """(160, 160, 3) uint8 RGB: the box with a margin, stretched square."""
+    return _cut(photo, face, BOX_MARGINS[0] * face.width, BOX_MARGINS[1] * face.height, BOX_SIDE)
+
+
+def crop_of(photo: Photo, face: Detection) -> Crop:
+    return Crop(_cut(photo, face, CROP_SPAN * face.size, CROP_SPAN * face.size, CROP_SIDE))
+
+
+def own_face(found: Sequence[Detection]) -> Detection:
+    """Of the faces found in a crop, the one that it was cut for; or else where that should lie."""
+    middle, size = CROP_SIDE / 2, CROP_SIDE / CROP_SPAN
+    for face in found:
+        if math.hypot(face.x - middle, face.y - middle) < size / 3:
+            return face
+    width, height = usual_shape(size)
+    box = Box(round(middle - width / 2), round(middle - height / 2), round(width), round(height))
+    return Detection(middle, middle, width, height, 1.0, box)
+
+
+def filling(photo: Photo) -> Detection:
+    """The face whose `levelled_box` is the whole photo."""
+    width, height = photo.width, photo.height
+    inner = width / BOX_MARGINS[0], height / BOX_MARGINS[1]
+    return Detection(width / 2, height / 2, *inner, 1.0, Box(0, 0, width, height))
+
+
+def to_jpeg(pixels: np.ndarray, quality: int = 92) -> bytes:
+    bgr = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def _cut(photo: Photo, face: Detection, width: float, height: float, side: int) -> np.ndarray:
+    # Warping samples without averaging, so a large face is warped large and then shrunk.
+    large = side * min(6, max(1, round(max(width, height) * photo.scale / side)))
+    cos, sin = math.cos(face.roll), math.sin(face.roll)
+    axes = np.array([[cos, -sin], [sin, cos]]) * [width, height] * photo.scale / large
+    origin = np.array([face.x, face.y]) * photo.scale - axes.sum(axis=1) * (large - 1) / 2
+    cut = cv2.warpAffine(
+        photo.pixels,
+        np.column_stack([axes, origin]),
+        (large, large),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return cut if large == side else cv2.resize(cut, (side, side), interpolation=cv2.INTER_AREA)

@@ -1,0 +1,1 @@
+"""Each finds the faces in a photo, any way up."""

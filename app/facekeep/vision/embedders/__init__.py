@@ -1,0 +1,1 @@
+"""Each turns an aligned face into a unit-length embedding."""

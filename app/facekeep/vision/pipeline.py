@@ -1,0 +1,101 @@
+"""Runs one model: a photo's bytes in, observations out."""
+
+import hashlib
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from facekeep.errors import TooManyFacesError
+from facekeep.vision import crops, decoding
+from facekeep.vision.crops import Crop
+from facekeep.vision.decoding import Photo
+from facekeep.vision.faces import Detection, select
+from facekeep.vision.model import Model
+from facekeep.vision.observations import Choice, Observation, Portrait, Survey
+from facekeep.vision.quality import find_flaws
+from facekeep.vision.runtime import Runtime
+
+MAX_FACES = 200
+DIGEST_CELL = 16  # pixels: faces whose centres share such a cell of one photo are one face
+
+
+class Pipeline:
+    def __init__(self, model: Model, runtime: Runtime) -> None:
+        self.model, self.runtime = model, runtime
+
+    def load(self) -> None:
+        """Now, rather than at first use."""
+        self.runtime.get(self.model.detector)
+        self.runtime.get(self.model.embedder)
+
+    def survey(self, data: bytes, choice: Choice, *, embed: bool = True) -> Survey:
+        started = time.perf_counter()
+        photo = self._decode(data)
+        observations = [self._assess(photo, face) for face in self._chosen(photo, choice)]
+        found = time.perf_counter()
+        if embed:
+            observations = [self._embedded(photo, observation) for observation in observations]
+        seconds = found - started, time.perf_counter() - found
+        makers = self.model.id, self.model.detector.name
+        return Survey(photo.width, photo.height, observations, *makers, *seconds)
+
+    def observe(self, data: bytes, selector: str | None = None) -> list[Observation]:
+        """Every face, largest first; or just the one that `selector` picks."""
+        return self.survey(data, Choice(selector)).observations
+
+    def observe_one(self, data: bytes, selector: str | None) -> Observation:
+        photo = self._decode(data)
+        return self._embedded(photo, self._assess(photo, self._only(photo, selector)))
+
+    def portray(self, data: bytes, selector: str | None) -> Portrait:
+        photo = self._decode(data)
+        face = self._only(photo, selector)
+        digest = hashlib.sha256(np.ascontiguousarray(photo.pixels).data)
+        digest.update(f"{face.x / DIGEST_CELL:.0f},{face.y / DIGEST_CELL:.0f}".encode())
+        observation = self._embedded(photo, self._assess(photo, face))
+        return Portrait(observation, crops.crop_of(photo, face), digest.digest())
+
+    def embed_crop(self, crop: Crop) -> np.ndarray:
+        """Even if the detector cannot find the crop's face again."""
+        aligned = self.model.alignment.cut_stored(crop)
+        if aligned is None:
+            face = crops.own_face(self._detect(crop.photo))
+            aligned = self.model.alignment.cut(crop.photo, face)
+        return self._embed(aligned)
+
+    def _decode(self, data: bytes) -> Photo:
+        with self.runtime.stage("decode"):
+            return decoding.decode(data)
+
+    def _detect(self, photo: Photo) -> list[Detection]:
+        detector = self.runtime.get(self.model.detector)
+        with self.runtime.stage("detect"):
+            return detector.detect(photo)
+
+    def _only(self, photo: Photo, selector: str | None) -> Detection:
+        return select(self._detect(photo), photo, selector, self.model.quality.credible)
+
+    def _chosen(self, photo: Photo, choice: Choice) -> list[Detection]:
+        faces = [crops.filling(photo)] if choice.whole else self._detect(photo)
+        if choice.selector and faces:
+            faces = [select(faces, photo, choice.selector, self.model.quality.credible)]
+        if len(faces) > MAX_FACES:
+            raise TooManyFacesError(
+                f"The photo shows {len(faces)} faces, over the limit of {MAX_FACES}. "
+                "Send it in parts, or pick one with `face`."
+            )
+        return [face for face in faces if face.confidence >= choice.min_confidence][: choice.limit]
+
+    def _assess(self, photo: Photo, face: Detection) -> Observation:
+        with self.runtime.stage("quality"):
+            return Observation(face, find_flaws(photo, face, self.model.quality))
+
+    def _embedded(self, photo: Photo, observation: Observation) -> Observation:
+        aligned = self.model.alignment.cut(photo, observation.face)
+        return replace(observation, embedding=self._embed(aligned))
+
+    def _embed(self, aligned: np.ndarray) -> np.ndarray:
+        embedder = self.runtime.get(self.model.embedder)
+        with self.runtime.stage(embedder.stage):
+            return embedder.embed(aligned)

@@ -1,0 +1,101 @@
+"""Loads networks once, and runs them on one core each under load, or on several when idle."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, Protocol, TypeVar
+
+import cv2
+import numpy as np
+import onnxruntime as ort
+from threadpoolctl import threadpool_limits
+
+from facekeep.errors import SetupError
+from facekeep.metrics import Metrics
+from facekeep.settings import Settings
+from facekeep.vision import decoding
+
+T_co = TypeVar("T_co", covariant=True)
+T = TypeVar("T")
+WIDEST = 4  # threads; networks this small gain little from more
+
+
+class Session(Protocol):
+    def run(self, outputs: None, inputs: dict[str, np.ndarray], /) -> list[np.ndarray]: ...
+
+
+@dataclass(frozen=True)
+class Part(Generic[T_co]):
+    """A detector or an embedder, before it is loaded. Models share those of one name."""
+
+    name: str
+    load: Callable[["Runtime"], T_co]
+
+
+class Runtime:
+    """One for a process, shared by every thread."""
+
+    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+        # Requests run side by side, one to a core, so libraries must not start threads too.
+        cv2.setNumThreads(1)
+        threadpool_limits(1)
+        decoding.set_up_decoders()
+        self._provider, self._threads = settings.onnx_provider, settings.threads
+        self._stages = metrics.stages
+        self._working: set[int] = set()
+        self._loaded: dict[str, Any] = {}
+        self._loading: dict[str, threading.Lock] = {}
+
+    @property
+    def on_cpu(self) -> bool:
+        return self._provider == "CPUExecutionProvider"
+
+    @property
+    def idle(self) -> bool:
+        """Whether at most one thread is at work on a photo."""
+        return len(self._working) <= 1
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        self._working.add(threading.get_ident())
+        try:
+            with self._stages.labels(name).time():
+                yield
+        finally:
+            self._working.discard(threading.get_ident())
+
+    def get(self, part: Part[T]) -> T:
+        if part.name not in self._loaded:
+            with self._loading.setdefault(part.name, threading.Lock()):
+                if part.name not in self._loaded:
+                    self._loaded[part.name] = part.load(self)
+        return self._loaded[part.name]
+
+    def session(self, graph: Path, *, fixed_shape: bool = False) -> Session:
+        narrow = self._open(graph, 1, fixed_shape)
+        if self._threads == 1:
+            return narrow
+        wide = self._open(graph, min(self._threads, WIDEST), fixed_shape)
+        return _ElasticSession(narrow, wide, self)
+
+    def _open(self, graph: Path, threads: int, fixed_shape: bool) -> Session:
+        if self._provider not in ort.get_available_providers():
+            offered = ", ".join(ort.get_available_providers())
+            raise SetupError(f"ONNX Runtime has no {self._provider} here. It offers: {offered}.")
+        options = ort.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_mem_pattern = fixed_shape  # one plan is kept for each input shape
+        return ort.InferenceSession(graph, options, providers=[self._provider])
+
+
+@dataclass(frozen=True)
+class _ElasticSession:
+    narrow: Session
+    wide: Session
+    runtime: Runtime
+
+    def run(self, outputs: None, inputs: dict[str, np.ndarray], /) -> list[np.ndarray]:
+        return (self.wide if self.runtime.idle else self.narrow).run(outputs, inputs)

@@ -1,0 +1,1 @@
+"""Landmarks, the mesh warp, and the features that RSC codes."""

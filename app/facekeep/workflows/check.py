@@ -1,0 +1,27 @@
+"""Holds every stored h against brute force."""
+
+from dataclasses import dataclass
+
+from facekeep.errors import NotFoundError
+from facekeep.gallery import galleries, thresholds
+from facekeep.workflows.scope import Scope
+
+
+@dataclass(frozen=True)
+class Check:
+    faces: int
+    wrong: int
+    repaired: bool
+
+
+def check(scope: Scope, *, repair: bool) -> Check:
+    """Reads a snapshot, so that writers wait only for the repair."""
+    with scope.database.transaction("REPEATABLE READ") as connection:
+        if not (gallery := galleries.find(connection, scope.gallery)).exists:
+            raise NotFoundError("There is no such gallery.")
+        wrong = thresholds.wrong(connection, gallery.id)
+    if wrong and repair:
+        with scope.editing() as edit:
+            thresholds.settle(edit.connection, edit.gallery.id, wrong)
+            edit.record("gallery.repaired", [gallery.id])
+    return Check(gallery.faces, len(wrong), bool(wrong) and repair)

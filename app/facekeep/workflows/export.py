@@ -1,0 +1,21 @@
+"""Hands out an archive, and notes that it did."""
+
+from collections.abc import Iterator
+
+from facekeep.access import audit
+from facekeep.access.callers import Caller
+from facekeep.archive import writing
+from facekeep.database.engine import Database
+from facekeep.errors import NotFoundError
+from facekeep.gallery import galleries
+
+
+def export(database: Database, caller: Caller, only: str | None = None) -> Iterator[bytes]:
+    """One gallery; or all of them, with keys and the audit trail."""
+    with database.transaction() as connection:
+        chosen = [g for g in galleries.every(connection) if only in (None, g.name)]
+        if only and not chosen:
+            raise NotFoundError("There is no such gallery.")
+        for gallery in chosen:
+            audit.record(connection, caller.id, "gallery.exported", gallery.id, [gallery.id])
+    return writing.write(database, only)

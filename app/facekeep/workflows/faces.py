@@ -1,0 +1,57 @@
+"""Listing, moving and erasing enrolled faces."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from uuid import UUID
+
+from facekeep.database.paging import Page, Window
+from facekeep.errors import NotFoundError
+from facekeep.gallery import erasure, faces, relabelling
+from facekeep.gallery.faces import Face
+from facekeep.workflows.scope import Scope
+
+
+def page(
+    scope: Scope, window: Window, person: str | None = None, *, embedding: bool = False
+) -> Page[Face]:
+    with scope.reading() as (connection, gallery):
+        return faces.page(connection, faces.query(gallery.id, person, embedding=embedding), window)
+
+
+def numbered_page(
+    scope: Scope, number: int, size: int, person: str | None
+) -> tuple[list[Face], int]:
+    """And how many faces there are in all."""
+    with scope.reading() as (connection, gallery):
+        return faces.numbered(connection, faces.query(gallery.id, person), number, size)
+
+
+def get(scope: Scope, face_id: UUID, *, embedding: bool = False) -> Face:
+    with scope.reading() as (connection, gallery):
+        return faces.get(connection, gallery.id, face_id, embedding=embedding)
+
+
+def crop(scope: Scope, face_id: UUID) -> bytes:
+    with scope.reading() as (connection, gallery):
+        return faces.crop(connection, gallery.id, face_id)
+
+
+def move(scope: Scope, face_id: UUID, person: str) -> Face:
+    with scope.editing() as edit:
+        relabelling.move_face(edit, face_id, person)
+        return faces.get(edit.connection, edit.gallery.id, face_id)
+
+
+def erase(scope: Scope, face_id: UUID) -> None:
+    with scope.editing() as edit:
+        erasure.erase_face(edit, face_id)
+
+
+def erase_keeping_people(scope: Scope, face_ids: Iterable[UUID]) -> list[Face]:
+    """Gives those that were there."""
+    erased = []
+    with scope.editing() as edit:
+        for face_id in face_ids:
+            with suppress(NotFoundError):
+                erased.append(erasure.erase_face(edit, face_id, keep_person=True))
+    return erased

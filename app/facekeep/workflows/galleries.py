@@ -1,0 +1,40 @@
+"""Listing, making, configuring and erasing galleries."""
+
+from facekeep.access.callers import Caller
+from facekeep.database.engine import Database
+from facekeep.errors import ConflictError, NotFoundError
+from facekeep.gallery import erasure, galleries
+from facekeep.gallery.galleries import Gallery
+from facekeep.names import DEFAULT_GALLERY
+from facekeep.workflows.scope import Scope
+
+
+def reached(database: Database, caller: Caller) -> list[Gallery]:
+    with database.connect() as connection:
+        return [gallery for gallery in galleries.every(connection) if caller.reaches(gallery.name)]
+
+
+def get(scope: Scope) -> Gallery:
+    """The default gallery, and those that a key names, read as empty until they are made."""
+    gallery = scope.find()
+    if not (gallery.exists or gallery.name in (DEFAULT_GALLERY, *scope.caller.galleries)):
+        raise NotFoundError("There is no such gallery. GET /galleries lists them.")
+    return gallery
+
+
+def create(scope: Scope, stranger_rate: float) -> Gallery:
+    if scope.find().exists:
+        raise ConflictError("A gallery of that name exists. PATCH it instead.")
+    return set_stranger_rate(scope, stranger_rate)
+
+
+def set_stranger_rate(scope: Scope, rate: float) -> Gallery:
+    """Makes the gallery if need be."""
+    with scope.editing(create=True) as edit:
+        edit.set_stranger_rate(rate)
+        return galleries.find(edit.connection, scope.gallery)
+
+
+def erase(scope: Scope) -> None:
+    with scope.editing() as edit:
+        erasure.erase_gallery(edit)

@@ -1,0 +1,80 @@
+"""Listing, naming, merging and erasing people."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from facekeep.database.paging import Page, Window
+from facekeep.errors import ConflictError
+from facekeep.gallery import erasure, people, relabelling
+from facekeep.gallery.people import Person
+from facekeep.workflows.scope import Scope
+
+
+def page(scope: Scope, window: Window | None, search: str = "") -> Page[Person]:
+    """Without a window, everyone."""
+    with scope.reading() as (connection, gallery):
+        return people.page(connection, gallery.id, window or Window(gallery.people + 1), search)
+
+
+def names(scope: Scope) -> list[str]:
+    with scope.reading() as (connection, gallery):
+        return people.all_names(connection, gallery.id)
+
+
+def get(scope: Scope, name: str) -> Person:
+    with scope.reading() as (connection, gallery):
+        return people.get(connection, gallery.id, name)
+
+
+def add(scope: Scope, name: str) -> None:
+    """Someone with no face yet."""
+    with scope.editing(create=True) as edit:
+        if people.find(edit.connection, edit.gallery.id, name):
+            raise ConflictError("Someone has that name.")
+        edit.record("person.added", people.ensure(edit, [name]).values())
+
+
+def ensure(scope: Scope, names: Iterable[str]) -> None:
+    with scope.editing(create=True) as edit:
+        people.ensure(edit, names)
+
+
+def update(
+    scope: Scope, name: str, *, new_name: str | None = None, metadata: dict[str, Any] | None = None
+) -> Person:
+    with scope.editing() as edit:
+        person = people.get(edit.connection, edit.gallery.id, name)
+        if metadata is not None:
+            people.set_metadata(edit, person, metadata)
+        if new_name is not None:
+            people.rename(edit, person, new_name)
+        return people.get(edit.connection, edit.gallery.id, new_name or name)
+
+
+def merge(scope: Scope, name: str, into: str) -> Person:
+    with scope.editing() as edit:
+        relabelling.merge(edit, name, into)
+    return get(scope, into)
+
+
+def rename_or_merge(scope: Scope, name: str, new_name: str) -> None:
+    """Merges where someone else has the new name."""
+    with scope.editing() as edit:
+        person = people.get(edit.connection, edit.gallery.id, name)
+        holder = people.find(edit.connection, edit.gallery.id, new_name)
+        if holder and holder.id != person.id:
+            relabelling.merge(edit, name, new_name)
+        elif new_name != name:
+            people.rename(edit, person, new_name)
+
+
+def erase(scope: Scope, name: str) -> int:
+    """Gives the number of faces."""
+    with scope.editing() as edit:
+        return erasure.erase_person(edit, name)
+
+
+def erase_everyone(scope: Scope) -> int:
+    """Gives the number of people."""
+    with scope.editing() as edit:
+        return erasure.erase_everyone(edit)

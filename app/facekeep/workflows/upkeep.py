@@ -1,0 +1,83 @@
+"""What a serving process does between requests."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from facekeep.errors import BusyError, DatabaseUnavailableError, ModelMismatchError
+from facekeep.gallery import galleries
+from facekeep.jobs.worker import work
+from facekeep.service import Service
+
+PAUSE_SECONDS = 0.5
+log = logging.getLogger(__name__)
+
+
+def warnings(service: Service) -> Iterator[str]:
+    """What an operator should know at start-up."""
+    with service.database.connect() as connection:
+        every = galleries.every(connection)
+    for gallery in every if service.model_id else []:
+        try:
+            service.embedding_backend().check(gallery)
+        except ModelMismatchError as error:
+            yield str(error)
+
+
+def watch(service: Service) -> None:
+    """Drops erased vectors from memory, and restarts an embedded database that has died."""
+    try:
+        with service.database.connect() as connection:
+            every = galleries.every(connection)
+    except DatabaseUnavailableError:
+        if service.database.revive:
+            service.database.revive()
+        raise
+    for backend in service.backends.values():
+        backend.indexes.sweep(every)
+
+
+def recalibrate(service: Service) -> None:
+    with service.database.connect() as connection:
+        every = galleries.every(connection)
+    failure = None
+    for gallery in every:
+        for backend in service.backends_for(gallery):
+            try:
+                backend.calibrator.renew_if_due(backend.catch_up(gallery))
+            except BusyError:
+                continue
+            except Exception as error:  # one gallery's fault must not hold up the others
+                failure = error
+    if failure:
+        raise failure
+
+
+@contextmanager
+def running(service: Service) -> Iterator[None]:
+    stop = threading.Event()
+
+    def repeat(chore: Callable[[Service], bool | None]) -> None:
+        """A chore returns True to go on at once."""
+        busy = failing = False
+        while not stop.wait(0 if busy else PAUSE_SECONDS):
+            try:
+                busy, failing = bool(chore(service)), False
+            except Exception:
+                if not failing and not stop.is_set():
+                    log.exception("%s failed, and will be retried", chore.__name__)
+                busy, failing = False, True
+
+    # All are safe to cut off at exit: each commits in transactions.
+    threads = [
+        threading.Thread(target=repeat, args=[c], daemon=True) for c in (watch, recalibrate, work)
+    ]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join(timeout=5)

@@ -1,0 +1,70 @@
+"""Is this that person?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from uuid import UUID
+
+import numpy as np
+
+from facekeep.errors import NotFoundError
+from facekeep.gallery import faces, search
+from facekeep.matching.decision import Probe, Reason, Verdict
+from facekeep.service import Service
+from facekeep.vision.observations import Choice, Observation, Survey
+from facekeep.workflows.inputs import Upload
+from facekeep.workflows.scope import Scope
+
+
+@dataclass(frozen=True)
+class Verification:
+    verdict: Verdict
+    stranger_rate: float
+    observation: Observation
+    other: Observation | None = None
+
+
+class Verifier:
+    """Compares faces at one gallery's stranger rate."""
+
+    def __init__(self, service: Service, scope: Scope) -> None:
+        self._scope, self._backend = scope, service.embedding_backend()
+        self._gallery = service.open(scope.gallery, self._backend)
+        self.model = self._backend.model
+
+    def two_photos(self, first: Upload, second: Upload) -> Verification:
+        one, other = self._observe(first), self._observe(second)
+        verdict = self.compare(one.probe, other.probe)
+        return Verification(verdict, self._gallery.stranger_rate, one, other)
+
+    def person(self, photo: Upload, name: str) -> Verification:
+        observation = self._observe(photo)
+        with self._scope.database.connect() as connection:
+            template = search.template_of(connection, self._gallery.id, name)
+        verdict = None if template is None else self.compare(observation.probe, Probe(template))
+        if self._scope.caller.discreet:
+            # To them, a wrong name and a name that is not there must look the same.
+            refusal = Verdict(Reason.POOR_QUALITY if observation.flaws else Reason.BELOW_THRESHOLD)
+            verdict = verdict.discreet() if verdict and verdict.named else refusal
+        if verdict is None:
+            raise NotFoundError("Nobody of that name has a face in this gallery.")
+        return Verification(verdict, self._gallery.stranger_rate, observation)
+
+    def survey(self, data: bytes, choice: Choice) -> Survey:
+        return self._backend.pipeline.survey(data, choice)
+
+    def accept(self, values: Sequence[float]) -> Probe:
+        """A ready embedding, taken to be this model's."""
+        return Probe(self._backend.accept(values, self.model.id))
+
+    def enrolled(self, face_id: UUID) -> tuple[str, Probe]:
+        """An enrolled face, and whose it is."""
+        with self._scope.database.connect() as connection:
+            face = faces.get(connection, self._gallery.id, face_id, embedding=True)
+        return face.person, Probe(np.array(face.embedding, np.float32))
+
+    def compare(self, probe: Probe, claimed: Probe) -> Verdict:
+        either = replace(probe, flawed=probe.flawed or claimed.flawed)
+        return self._backend.compare(self._gallery, either, claimed.embedding)
+
+    def _observe(self, photo: Upload) -> Observation:
+        return self._backend.pipeline.observe_one(photo.data, photo.selector)

@@ -1,0 +1,38 @@
+import json
+import stat
+
+from tests.support.photos import opened, orl, orl_tree, write_tree
+
+
+def test_an_operator_s_day(facekeep, tmp_path, api):
+    files = orl_tree([1, 2], (1, 2)) | {"s2/notes.txt": b"hello"}
+    write_tree(tmp_path / "photos", files)
+    write_tree(tmp_path, {"probe.pgm": orl(1, 3), "new.pgm": orl(3)})
+    report = facekeep("enrol", "photos", status=3)
+    assert "Skipped s2/notes.txt: The file is not an image" in report
+    assert "4 added, 0 already there, 1 skipped" in report
+    assert json.loads(facekeep("enrol", "new.pgm", "--person", "[b]Cy", "--json"))["added"] == 1
+    facekeep("people", "rename", "s1", "Ada")
+    assert "[b]Cy" in facekeep("people")
+    [face] = json.loads(facekeep("identify", "probe.pgm", "--json", "--annotate", "out.png"))[
+        "faces"
+    ]
+    assert face["person"] == "Ada"
+    assert opened((tmp_path / "out.png").read_bytes()).tobytes() != opened(orl(1, 3)).tobytes()
+    key = facekeep("keys", "create", "--role", "identify").strip()
+    assert api.get("/me", headers={"X-API-Key": key}).json()["galleries"] == ["default"]
+    facekeep("people", "erase", "Ada", status=1)
+    facekeep("export", "backup.jsonl.gz")
+    assert stat.S_IMODE((tmp_path / "backup.jsonl.gz").stat().st_mode) == 0o600
+    embedded = {
+        "FACEKEEP_DATABASE_URL": "",
+        "FACEKEEP_DATA_DIR": str(tmp_path / "a long, odd" / ("x" * 90)),
+    }
+    assert "3 people, 5 faces" in facekeep("restore", "backup.jsonl.gz", **embedded)
+    assert "5 faces, 0 wrong" in facekeep("check", **embedded)
+
+
+def test_mistakes_get_one_clear_line(facekeep):
+    assert "Nobody of that name" in facekeep("people", "show", "nobody", status=1)
+    assert "FACEKEEP_BACKENDS" in facekeep("weights", status=1, FACEKEEP_BACKENDS="dlib")
+    assert "does not exist" in facekeep("identify", "missing.jpg", status=2)

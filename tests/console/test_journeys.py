@@ -1,0 +1,199 @@
+"""The console's main journeys, in headless Chromium against a real service."""
+
+import base64
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from facekeep.gallery import people
+from facekeep.gallery.edits import editing
+from tests.support.photos import orl, orl_tree, saved, scene, write_tree, zipped
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+FLAGS = ["--disable-background-networking", "--use-fake-ui-for-media-stream"]
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def server(start_server, database_url):
+    return start_server(database_url=database_url)
+
+
+@pytest.fixture
+def page(server, tmp_path):
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium on PATH")
+    camera = tmp_path / "camera.mjpeg"
+    camera.write_bytes(saved(scene((640, 480), (orl(1, 3), 200, 100, 2)), "JPEG", quality=95))
+    flags = [
+        *FLAGS,
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-video-capture={camera}",
+    ]
+    faults, urls = [], []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=flags).new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: faults.append(dialog.message))
+        page.on(
+            "console", lambda line: "Content Security" in line.text and faults.append(line.text)
+        )
+        page.on("request", lambda request: urls.append(request.url))
+        assert "default-src 'none'" in page.goto(server.url).headers["content-security-policy"]
+        sign_in(page, server.key)
+        expect(page.get_by_role("heading", name="Identify")).to_be_visible()
+        yield page
+    assert not faults
+    assert all(url.removeprefix("blob:").startswith(server.url) for url in urls)
+    assert server.key not in "".join(urls) + server.log.read_text()
+
+
+def sign_in(page, key):
+    page.get_by_label("API key").fill(key)
+    page.keyboard.press("Enter")
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).first.click()
+
+
+def visit(page, name):
+    page.get_by_role("navigation").get_by_role("link", name=name).click()
+
+
+def choose(page, button, data, name="photo"):
+    with page.expect_file_chooser() as chooser:
+        press(page, button)
+    chooser.value.set_files({"name": name, "mimeType": "application/octet-stream", "buffer": data})
+
+
+def give(page, event, data):
+    page.evaluate(
+        """([kind, text]) => {
+            const transfer = new DataTransfer();
+            const bytes = Uint8Array.from(atob(text), (c) => c.charCodeAt(0));
+            transfer.items.add(new File([bytes], "photo"));
+            dispatchEvent(kind === "drop" ? new DragEvent(kind, { dataTransfer: transfer })
+                                          : new ClipboardEvent(kind, { clipboardData: transfer }));
+        }""",
+        [event, base64.b64encode(data).decode()],
+    )
+
+
+def answer(page, name):
+    page.get_by_role("dialog").get_by_label("Name").fill(name)
+    page.keyboard.press("Enter")
+
+
+def test_a_newcomer_enrols_recognises_and_corrects(page, server):
+    box = page.locator(".box")
+    choose(page, "Choose a photo", orl(1))
+    expect(page.get_by_text("Nobody is enrolled yet")).to_be_visible()
+    press(page, "Enrol this face")
+    answer(page, HOSTILE)
+    expect(box).to_have_text(f"1 {HOSTILE}")
+    expect(page.locator(".candidates img")).to_have_count(1)
+    give(page, "drop", orl(2))
+    expect(page.get_by_text("Not enough like anyone")).to_be_visible()
+    give(page, "paste", b"not a photo")
+    expect(page.get_by_role("alert")).to_contain_text("not an image")
+    press(page, "Use the webcam")
+    press(page, "Take photo")
+    expect(box).to_have_text(f"1 {HOSTILE}")
+    press(page, "Correct the name")
+    answer(page, "Twin")
+    press(page, "Enrol anyway")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert server.api.names() == [HOSTILE, "Twin"]
+    page.get_by_label("Backend").select_option("rsc")
+    expect(page.get_by_text("at least 10 people")).to_be_visible()
+    press(page, "Show alignment")
+    expect(page.get_by_role("dialog").get_by_role("img")).to_be_visible()
+
+
+def test_a_person_is_added_to_renamed_split_merged_and_erased(page, server):
+    server.api.enrol_orl([1, 2])
+    visit(page, "People")
+    page.get_by_role("link", name="s1").click()
+    expect(page.get_by_text("Nearest:")).to_contain_text("s2")
+    choose(
+        page,
+        "Add photos",
+        saved(scene((500, 300), (orl(3), 20, 60, 1.5), (orl(1, 3), 250, 80, 1.2))),
+    )
+    press(page, "Face 2")
+    expect(page.locator(".tile")).to_have_count(2)
+    press(page, "Rename")
+    answer(page, f"{HOSTILE}/#?")
+    expect(page.locator("h1")).to_have_text(f"{HOSTILE}/#?")
+    press(page, "Move")
+    answer(page, "Other")
+    expect(page.locator(".tile")).to_have_count(1)
+    press(page, "Merge")
+    answer(page, "Other")
+    expect(page.locator("h1")).to_have_text("Other")
+    assert server.api.who(orl(1, 3)) == "Other"
+    press(page, "Erase")
+    expect(page.get_by_role("dialog")).to_contain_text("2 faces")
+    press(page.get_by_role("dialog"), "Erase")
+    expect(page.locator("a.tile")).to_have_text([re.compile("s2")])
+
+
+def test_the_grid_loads_5000_people_a_page_at_a_time(page, database):
+    with editing(database, "default", "test", create=True) as edit:
+        people.ensure(edit, [f"person {number}" for number in range(5000)])
+    visit(page, "People")
+    expect(page.locator("a.tile")).to_have_count(60)
+    page.locator("a.tile").last.scroll_into_view_if_needed()
+    expect(page.locator("a.tile")).to_have_count(120)
+    page.get_by_role("searchbox").fill("4999")
+    expect(page.locator("a.tile")).to_have_count(1)
+
+
+def test_a_folder_and_a_zip_are_imported_and_the_gallery_is_reviewed(page, server, tmp_path):
+    files = orl_tree([1, 2, 3], (1, 2, 3)) | {"Zoë/notes.txt": b"x", "Zoë/1.pgm": orl(4)}
+    visit(page, "Import")
+    with page.expect_file_chooser() as chooser:
+        press(page, "Choose a folder")
+    chooser.value.set_files(write_tree(tmp_path / "staff", files))
+    expect(page.get_by_text("10 added, 0 already there, 1 skipped")).to_be_visible()
+    page.get_by_text("See the 1 skipped file").click()
+    expect(page.get_by_role("row", name="staff/Zoë/notes.txt")).to_contain_text("not an image")
+    choose(page, "Choose a zip", zipped(files), "staff.zip")
+    expect(page.get_by_text("0 added, 10 already there")).to_be_visible()
+    server.api.enrol(HOSTILE, orl(2, 4), force=True)
+    server.api.enrol("s1", orl(3, 4), force=True)
+    visit(page, "Health")
+    expect(page.locator(".plot .genuine").first).to_be_visible()
+    press(page, "Move the face")
+    expect(page.locator(".finding")).to_have_count(1)
+    press(page, "Keep “s2”")
+    press(page, "Merge")
+    expect(page.get_by_text("Nothing looks wrong")).to_be_visible()
+    page.get_by_label("At most").select_option("0.005")
+    press(page, "Save")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    report = server.api.read("/galleries/default")
+    assert (report["stranger_rate"], report["people"]) == (0.005, 4)
+
+
+def test_an_admin_makes_a_gallery_and_a_key_that_sees_less(page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    visit(page, "Admin")
+    press(page, "New gallery")
+    answer(page, "door")
+    expect(page.get_by_role("cell", name="door")).to_be_visible()
+    press(page, "New key")
+    page.get_by_label("Label").fill(HOSTILE)
+    press(page, "Create")
+    key = page.get_by_role("textbox", name="Key").input_value()
+    press(page, "Close")
+    expect(page.get_by_role("cell", name=HOSTILE)).to_be_visible()
+    assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
+    press(page, "Sign out")
+    sign_in(page, "wrong")
+    expect(page.get_by_role("alert")).to_contain_text("wrong")
+    sign_in(page, key)
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Identify"])

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from facekeep.evaluation.offline import NOBODY, OfflineGallery
+from facekeep.evaluation.online import GrowingGallery
+from facekeep.matching.decision import Policy, Rule
+from facekeep.vision.models import priors
+from tests.support.client import ok
+from tests.support.photos import orl
+
+
+def test_evaluation_decides_as_the_service_does(api, vision):
+    def embed(photos):
+        return np.array([vision.observe_one(orl(*p), "center").embedding for p in photos])
+
+    enrolled = [(person, photo) for person in range(1, 16) for photo in (1, 2)]
+    asked = [(person, 5) for person in range(1, 41)]
+    api.enrol_orl(range(1, 16), photos=(1, 2))
+    ok(api.patch("/galleries/default", json={"stranger_rate": 0.01}))
+    faces, people, probes = embed(enrolled), np.array(enrolled)[:, 0], embed(asked)
+    prior, sound = priors.load("facenet"), np.zeros(40, bool)
+    offline, growing = OfflineGallery(faces, people, sound[:30]), GrowingGallery(30, 512, prior)
+    for face, person in zip(faces, people, strict=True):
+        growing.enrol(face, person, False)
+    rule = Rule.calibrated(offline.calibrate(prior)["identify"], 0.01)
+    by_template, by_face = offline.by_template(probes, sound), offline.by_best_face(probes, sound)
+    expected = {
+        "fixed": by_face.named(Rule(Policy.FIXED, 0.6)),
+        "paper": by_face.named(Rule(Policy.PAPER)),
+        "calibrated": by_template.named(rule),
+    }
+    online = np.transpose([growing.identify(probe, 0.6) for probe in probes])
+    assert (online == list(expected.values())).all()
+    for policy, names in expected.items():
+        served = [api.identify(orl(*photo), policy=policy, face="center")[0] for photo in asked]
+        assert [f["person"] for f in served] == [None if n == NOBODY else f"s{n}" for n in names]
+    assert served[0]["threshold"] == pytest.approx(rule.cut, abs=1e-4)
+    scores = [evidence.score for evidence in by_template.evidence]
+    assert [face["score"] for face in served] == pytest.approx(scores, abs=1e-4)
+    assert (expected["calibrated"] == [*range(1, 16), *[NOBODY] * 25]).all()
+    assert (expected["paper"][15:] != NOBODY).sum() > 5

@@ -1,0 +1,110 @@
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
+from uuid import uuid4
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlalchemy import select, text
+
+from facekeep.access.callers import OPERATOR
+from facekeep.database.engine import Database
+from facekeep.database.tables import Faces
+from facekeep.errors import InvalidInputError, NotFoundError
+from facekeep.gallery import erasure, new_faces, relabelling, thresholds
+from facekeep.gallery.edits import editing
+from facekeep.gallery.new_faces import NewFace
+from facekeep.workflows.check import check
+from facekeep.workflows.scope import Scope
+from tests.support.oracle import assert_exact, embeddings
+
+pytestmark = pytest.mark.database
+ACTIONS = ["enrol", "enrol", "enrol", "bulk", "delete", "erase", "move", "merge"]
+
+
+def made_up_faces(random, count, people=6):
+    # In few dimensions, faces often become each other's rivals.
+    vectors = embeddings(random, count, span=5)
+    return [NewFace(f"p{random.integers(people)}", uuid4().bytes, v, "model") for v in vectors]
+
+
+def act(database, action, random):
+    name, other = (f"p{number}" for number in random.integers(6, size=2))
+    gallery = random.choice(["default", "default", "other"]).item()
+    refusals = suppress(NotFoundError, InvalidInputError)
+    with refusals, editing(database, gallery, "test", create=True) as edit:
+        query = select(Faces.id).filter_by(gallery_id=edit.gallery.id).order_by(Faces.created_at)
+        ids = edit.connection.scalars(query).all() or [uuid4()]
+        face = ids[random.integers(len(ids))]
+        {
+            "enrol": lambda: new_faces.add(edit, made_up_faces(random, 1)),
+            "bulk": lambda: new_faces.add(edit, made_up_faces(random, random.integers(2, 30))),
+            "delete": lambda: erasure.erase_face(edit, face),
+            "erase": lambda: erasure.erase_person(edit, name),
+            "move": lambda: relabelling.move_face(edit, face, name),
+            "merge": lambda: relabelling.merge(edit, name, other),
+        }[action]()
+
+
+def act_at_random(url, seed):
+    database, random = Database(url), np.random.default_rng(seed)
+    for action in random.choice(ACTIONS, 50):
+        act(database, action, random)
+
+
+@settings(max_examples=15)
+@given(
+    actions=st.lists(st.sampled_from(ACTIONS), min_size=4, max_size=14), seed=st.integers(0, 999)
+)
+def test_every_threshold_equals_brute_force_after_every_change(database, actions, seed):
+    with database.connect() as connection:
+        connection.execute(text("DELETE FROM galleries"))
+    random = np.random.default_rng(seed)
+    for action in actions:
+        act(database, action, random)
+        assert_exact(database)
+
+
+def test_thresholds_stay_exact_while_several_processes_change_the_gallery(database, database_url):
+    with ProcessPoolExecutor(3, multiprocessing.get_context("spawn")) as pool:
+        runs = [pool.submit(act_at_random, database_url, seed) for seed in range(3)]
+        while not all(run.done() for run in runs):
+            assert_exact(database)
+        for run in runs:
+            run.result()
+    assert assert_exact(database) > 0
+
+
+def test_thresholds_are_exact_in_a_gallery_of_several_blocks(database, monkeypatch):
+    monkeypatch.setattr(thresholds, "STREAM_ROWS", 100)
+    random = np.random.default_rng(0)
+    for count in (650, 40, 1):
+        with editing(database, "default", "test", create=True) as edit:
+            new_faces.add(edit, made_up_faces(random, count, people=200))
+    assert assert_exact(database) == 691
+
+
+def test_check_finds_and_repairs_wrong_thresholds(database):
+    with editing(database, "default", "test", create=True) as edit:
+        ids = new_faces.add(edit, made_up_faces(np.random.default_rng(0), 30))
+        for face, shift in zip(ids, (0.1, -0.1), strict=False):
+            spoil = text("UPDATE faces SET threshold = threshold + :shift WHERE id = :id")
+            edit.connection.execute(spoil, {"shift": shift, "id": face})
+    found = [
+        check(Scope(database, OPERATOR, "default"), repair=r).wrong for r in (False, True, False)
+    ]
+    assert found == [2, 2, 0]
+    assert_exact(database)
+
+
+def test_the_same_photo_sent_at_once_by_many_makes_one_face(database):
+    [vector] = embeddings(np.random.default_rng(0), 1)
+
+    def enrol(_):
+        with editing(database, "new", "test", create=True) as edit:
+            return new_faces.add(edit, [NewFace("Ada", b"digest", vector, "model")])[0]
+
+    with ThreadPoolExecutor(6) as pool:
+        assert len(set(pool.map(enrol, range(6)))) == 1
