@@ -3,11 +3,11 @@ ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/src/requirements/constraints.txt
 WORKDIR /src
 COPY requirements requirements
 RUN python -m venv /opt/facekeep && /opt/facekeep/bin/pip install -r requirements/serve.txt
-RUN python -m venv /opt/convert && /opt/convert/bin/pip install -r requirements/serve.txt -r requirements/local.txt
+RUN python -m venv /opt/convert && /opt/convert/bin/pip install -r requirements/serve.txt -r requirements/facenet.txt
 COPY . .
 RUN /opt/facekeep/bin/pip install --no-deps . && /opt/convert/bin/pip install --no-deps .
 # Weights in ./models are used as they are; the rest come from their makers.
-ARG FACEKEEP_BACKENDS=facenet,rsc
+ARG FACEKEEP_BACKENDS=sface,facenet,rsc
 ARG FACEKEEP_FACENET_WEIGHTS=vggface2
 RUN FACEKEEP_MODELS_DIR=/src/models /opt/convert/bin/facekeep weights \
     && rm -f models/20180402-114759-vggface2.pt && chmod -R a+rX models
@@ -16,7 +16,7 @@ FROM python:3.11-slim
 RUN useradd --uid 10001 facekeep && install -d -m 700 -o facekeep /data
 COPY --from=build /opt/facekeep /opt/facekeep
 COPY --from=build /src/models /src/models
-ARG FACEKEEP_BACKENDS=facenet,rsc
+ARG FACEKEEP_BACKENDS=sface,facenet,rsc
 ARG FACEKEEP_FACENET_WEIGHTS=vggface2
 ENV PATH=/opt/facekeep/bin:$PATH FACEKEEP_DATA_DIR=/data FACEKEEP_MODELS_DIR=/src/models \
     FACEKEEP_BACKENDS=$FACEKEEP_BACKENDS FACEKEEP_FACENET_WEIGHTS=$FACEKEEP_FACENET_WEIGHTS

@@ -25,9 +25,9 @@ benchmark: .venv/installed-dev
 	$(TEST_WEIGHTS) $(BIN)/python -m benchmarks $(ARGS)
 
 .venv/installed: $(INPUTS)
-	@echo "Installing into .venv. torch is large, so the first time takes minutes."
+	@echo "Installing into .venv. torch, for FaceNet, is large, so the first time takes minutes."
 	$(PYTHON) -m venv .venv
-	$(PIP) --editable .
+	$(PIP) --editable '.[facenet]'
 	touch $@
 
 .venv/installed-dev: .venv/installed

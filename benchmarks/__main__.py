@@ -12,6 +12,7 @@ from facekeep.settings import usable_cores
 PARTS = {
     "latency": requests.latency,
     "throughput": requests.throughput,
+    "empty-frame": requests.empty_frame,
     "large-photo": requests.large_photo,
     "memory": requests.memory,
     "import": bulk.import_lfw,

@@ -22,6 +22,7 @@ from tests.support import assets
 from tests.support.processes import Server
 
 PEOPLE = 200
+EVERY_BACKEND = "sface,arcface,facenet,rsc"
 
 
 class Bench:
@@ -38,6 +39,7 @@ class Bench:
             models_dir=assets.MODELS,
             facenet_weights=str(assets.FACENET),
             data_dir=self.folder / "data",
+            backends=EVERY_BACKEND,
         )
 
     @cached_property
@@ -69,9 +71,12 @@ class Bench:
         return [file.read_bytes() for own, stranger in pairs for file in (own[3], stranger)]
 
     @contextmanager
-    def server(self, galleries: Iterable[str] = ("default",)) -> Iterator[Server]:
+    def server(
+        self, galleries: Iterable[str] = ("default",), backends: str = ""
+    ) -> Iterator[Server]:
         """With default settings, and 200 people of 3 photos in each gallery."""
-        server = Server(self.environment, self.folder / "server.log").ready()
+        environment = self.environment | {"FACEKEEP_BACKENDS": backends}
+        server = Server(environment, self.folder / "server.log").ready()
         try:
             filled = {gallery["name"] for gallery in server.api.read("/galleries")["items"]}
             for gallery in set(galleries) - filled:

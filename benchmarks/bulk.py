@@ -5,7 +5,10 @@ import os
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+
+from facekeep.errors import NoFaceError
 
 from benchmarks.bench import Bench, show
 from tests.support.processes import FACEKEEP, run
@@ -15,14 +18,15 @@ def import_lfw(bench: Bench) -> None:
     settings, vision = bench.settings, bench.vision
 
     def infer(file: Path) -> None:
-        bench.pipelines["rsc"].embed_crop(vision.portray(file.read_bytes(), "center").crop)
+        with suppress(NoFaceError):
+            vision.portray(file.read_bytes(), "center")
 
     files = [file for photos in bench.everyone for file in photos]
     started = time.perf_counter()
     with ThreadPoolExecutor(settings.threads) as pool:
         list(pool.map(infer, files[::5]))
     alone = (time.perf_counter() - started) * len(files) / len(files[::5])
-    show("Inference alone for both backends, from every fifth photo", alone, "s")
+    show("Inference alone, from every fifth photo", alone, "s")
 
     started = time.perf_counter()
     command = [FACEKEEP, "enrol", bench.lfw, "--face", "center", "--json"]

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -30,6 +31,30 @@ def stock(threads: int, smallest_face: int = 20) -> Pipeline:
         return None if faces is None else embed(faces)
 
     return run
+
+
+def _bgr(photo: bytes) -> np.ndarray:
+    return cv2.imdecode(np.frombuffer(photo, np.uint8), cv2.IMREAD_COLOR)
+
+
+def opencv() -> Pipeline:
+    """Its own classes at their defaults, on the same two files."""
+    detector = cv2.FaceDetectorYN.create(str(assets.YUNET), "", (320, 320))
+    recogniser = cv2.FaceRecognizerSF.create(str(assets.SFACE), "")
+
+    def run(photo: bytes) -> object:
+        pixels = _bgr(photo)
+        detector.setInputSize(pixels.shape[1::-1])
+        faces = detector.detect(pixels)[1]
+        aligned = (recogniser.alignCrop(pixels, face) for face in ([] if faces is None else faces))
+        return [recogniser.feature(face) for face in aligned]
+
+    return run
+
+
+def insightface() -> Pipeline:
+    analysis = assets.insightface()
+    return lambda photo: analysis.get(_bgr(photo))
 
 
 def hog_resnet() -> Pipeline:

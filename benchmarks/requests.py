@@ -4,10 +4,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 
+import numpy as np
 from PIL import Image
 
 from benchmarks import peers
-from benchmarks.bench import Bench, median_ms, poster, resident_mb, show
+from benchmarks.bench import EVERY_BACKEND, Bench, median_ms, poster, resident_mb, show
 from facekeep.settings import usable_cores
 from tests.support.photos import saved
 from tests.support.processes import Server
@@ -16,19 +17,29 @@ CLIENTS = 8
 
 
 def latency(bench: Bench) -> None:
-    with bench.server() as server:
-        ours = show("Facekeep /identify", median_ms(poster(server), bench.probes), "ms")
-        show(
-            "Facekeep /identify, rsc", median_ms(poster(server, backend="rsc"), bench.probes), "ms"
-        )
-    stock = peers.latency_ms(peers.stock, (usable_cores(), 40), bench.probes)
-    show("facenet-pytorch in process, smallest face 40 px", stock, "ms")
-    show(
-        "dlib HOG + ResNet in process",
-        peers.latency_ms(peers.hog_resnet, (), bench.probes[:100]),
-        "ms",
-    )
-    show("Facekeep is faster than facenet-pytorch by", stock / ours, "×")
+    """Each peer is timed right beside its counterpart, in rounds, since a machine's pace drifts."""
+    rivals = [
+        ("sface", "facenet-pytorch, smallest face 40 px", peers.stock, (usable_cores(), 40)),
+        ("sface", "OpenCV's own classes", peers.opencv, ()),
+        ("arcface", "insightface", peers.insightface, ()),
+    ]
+    with bench.server(backends=EVERY_BACKEND) as server:
+        for backend, name, *peer in rivals:
+            post, half = poster(server, backend=backend), len(bench.probes) // 2
+            rounds = [
+                (median_ms(post, photos), peers.latency_ms(*peer, photos))
+                for photos in (bench.probes[:half], bench.probes[half:])
+            ]
+            ours, theirs = np.mean(rounds, axis=0)
+            show(f"/identify, {backend}", ours, "ms")
+            show("  faster by", show(f"  {name}, in process", theirs, "ms") / ours, "×")
+        for backend in ("facenet", "rsc"):
+            show(
+                f"/identify, {backend}",
+                median_ms(poster(server, backend=backend), bench.probes),
+                "ms",
+            )
+    show("dlib HOG + ResNet", peers.latency_ms(peers.hog_resnet, (), bench.probes[:30]), "ms")
     started = time.perf_counter()
     with bench.server(galleries=()):
         show("Warm start, with the embedded database", time.perf_counter() - started, "s")
@@ -53,33 +64,50 @@ def throughput(bench: Bench) -> None:
         )
     stock = peers.photos_a_second(peers.stock, (1, 40), bench.probes, usable_cores())
     show("facenet-pytorch, a one-thread process on each core", stock, "/s")
-    dlib = peers.photos_a_second(peers.hog_resnet, (), bench.probes[:100], usable_cores())
+    dlib = peers.photos_a_second(peers.hog_resnet, (), bench.probes[:30], usable_cores())
     show("dlib HOG + ResNet, a process on each core", dlib, "/s")
     show("Facekeep is faster than facenet-pytorch by", ours / stock, "×")
 
 
+def _wall(bench: Bench, size: tuple[int, int], first: int = 0) -> Image.Image:
+    """Busy texture with no face: strips of people's clothes and backgrounds."""
+    wall, columns = Image.new("RGB", size), size[0] // 250 + 1
+    for number, file in enumerate(bench.strangers[first:][: columns * (size[1] // 50 + 1)]):
+        strip = Image.open(file).crop((0, 200, 250, 250))
+        wall.paste(strip, (number % columns * 250, number // columns * 50))
+    return wall
+
+
+def empty_frame(bench: Bench) -> None:
+    frames = [saved(_wall(bench, (1280, 720), 100 * n), "JPEG", quality=90) for n in range(30)]
+    with bench.server() as server:
+        posts = [poster(server, backend=backend) for backend in ("sface", "facenet")]
+        frames = [frame for frame in frames if not any(post(frame)["faces"] for post in posts)]
+        ours, facenet = (median_ms(post, frames * 3) for post in posts)
+    show("/identify, a 720p frame with no face", ours, "ms")
+    show("  faster by", show("  the same with facenet", facenet, "ms") / ours, "×")
+
+
 def large_photo(bench: Bench) -> None:
-    """An LFW photo, enlarged, on a wall of others' clothes and backgrounds for texture."""
-    photo = Image.new("RGB", (4032, 3024))
-    for number, file in enumerate(bench.strangers[: 17 * 61]):
-        photo.paste(
-            Image.open(file).crop((0, 200, 250, 250)), (number % 17 * 250, number // 17 * 50)
-        )
+    """An LFW photo, enlarged, on a busy background."""
+    photo = _wall(bench, (4032, 3024))
     photo.paste(Image.open(bench.enrolled[0][3]).resize((1200, 1200)), (1400, 900))
     photos = [saved(photo, "JPEG", quality=92)] * 6
     with bench.server() as server:
         ours = show("Facekeep /identify, 12 MP", median_ms(poster(server), photos * 2), "ms")
     stock = show(
-        "facenet-pytorch, defaults", peers.latency_ms(peers.stock, (usable_cores(),), photos), "ms"
+        "facenet-pytorch, defaults",
+        peers.latency_ms(peers.stock, (usable_cores(),), photos[:3]),
+        "ms",
     )
-    show("dlib HOG + ResNet", peers.latency_ms(peers.hog_resnet, (), photos[:2]), "ms")
     show("Facekeep is faster than facenet-pytorch by", stock / ours, "×")
 
 
 def memory(bench: Bench) -> None:
-    """One request in 20 goes to the rsc backend."""
-    with bench.server() as server:
-        for done in range(4000, 20_001, 4000):
-            _requests_a_second(server, bench.probes, 3800)
-            _requests_a_second(server, bench.probes, 200, backend="rsc")
+    with bench.server(["memory"]) as server:
+        for done in (4000, 8000):
+            _requests_a_second(server, bench.probes, 4000, gallery="memory")
             show(f"Resident after {done:,} requests", resident_mb(server), "MB")
+        for backend in ("facenet", "rsc"):
+            _requests_a_second(server, bench.probes, 200, gallery="memory", backend=backend)
+        show("Resident once facenet and rsc have been used too", resident_mb(server), "MB")

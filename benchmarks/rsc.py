@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.bench import Bench, median_ms, poster, resident_mb, show
 from facekeep.backends.rsc import MAX_FACES
 from facekeep.database.opening import open_database
-from facekeep.gallery import new_faces
+from facekeep.gallery import new_faces, spaces
 from facekeep.gallery.edits import editing
 from facekeep.gallery.new_faces import NewFace
 from facekeep.matching.rsc import Dictionary, robust_weights
@@ -74,10 +74,11 @@ def run(bench: Bench) -> None:
         open_database(settings) as database,
         editing(database, "full", "bench", create=True) as edit,
     ):
+        spaces.keep(edit, "rsc", "rsc")
         mixes = random.integers(len(aligned), size=(MAX_FACES, 2))
-        warps = [(aligned[a].warp // 2 + aligned[b].warp // 2).tobytes() for a, b in mixes]
+        warps = [(aligned[a].warp // 2 + aligned[b].warp // 2) for a, b in mixes]
         new_faces.add(
-            edit, [NewFace(f"p{n // 5}", uuid4().bytes, warp=w) for n, w in enumerate(warps)]
+            edit, [NewFace(f"p{n // 5}", uuid4().bytes, {"rsc": w}) for n, w in enumerate(warps)]
         )
     with bench.server(galleries=()) as server:
         post, started = poster(server, backend="rsc", gallery="full"), time.perf_counter()

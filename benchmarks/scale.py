@@ -3,7 +3,8 @@
 import os
 import signal
 import time
-from uuid import UUID, uuid4
+from dataclasses import dataclass
+from uuid import uuid4
 
 import numpy as np
 from sqlalchemy import select, text
@@ -13,177 +14,127 @@ from benchmarks import filler
 from benchmarks.bench import Bench, median_ms, poster, resident_mb, show
 from facekeep.database.engine import Database
 from facekeep.database.opening import open_database
-from facekeep.database.tables import Faces
+from facekeep.database.tables import Embeddings
 from facekeep.gallery import galleries, search, thresholds
 from facekeep.gallery.edits import editing
+from facekeep.gallery.galleries import Space
 from facekeep.matching import adaptive, scores
-from facekeep.vision.pipeline import Pipeline
 from tests.support.processes import Server
 
 GALLERY = "large"
-# Exact h takes time that grows with the square of the faces. Past the first 100,000, a filler's h
-# counts only its own block. Real faces' h counts everyone.
-STAGES = {"100,000": [20_000], "1,000,000": [2000] * 90}
+# Exact h takes time that grows with the square of the faces, so a filler's h counts only its own
+# block. Real faces' h counts everyone.
+BLOCK_PEOPLE = 1000
+STAGES = (100_000, 1_000_000)
+REAL = Embeddings.person_id < filler.FIRST_ID
 
 
 def run(bench: Bench) -> None:
-    settings, vision = bench.settings, bench.vision
-    threadpool_limits(settings.threads)
-    files = [file for own in bench.everyone if len(own) > 1 for file in own[:2]][:2400]
-    real = np.array([vision.observe_one(f.read_bytes(), "center").embedding for f in files])
+    def embed(photos: list[bytes]) -> np.ndarray:
+        return np.array([bench.vision.observe_one(photo, "center").embedding for photo in photos])
+
+    files = [file for own in bench.everyone if len(own) > 1 for file in own[:2]][:1600]
+    real = embed([file.read_bytes() for file in files])
     crowd = filler.Crowd(real, np.array([file.parent.name for file in files]))
-    probes = np.array([vision.observe_one(photo, "center").embedding for photo in bench.probes])
-    with bench.server(["default", GALLERY]) as server, open_database(settings) as database:
-        small, added = (
-            show("/identify at 200 people", median_ms(poster(server), bench.probes), "ms"),
-            0,
-        )
-        for label, blocks in STAGES.items():
+    asked, added = np.vstack([embed(bench.probes), real[:800]]), 0
+    threadpool_limits(bench.settings.threads)
+    with bench.server(["default", GALLERY]) as server, open_database(bench.settings) as database:
+        with database.connect() as connection:
+            [space] = galleries.find(connection, GALLERY).spaces
+        large = Large(bench, server, database, space)
+        for faces in STAGES:
             server.process.send_signal(signal.SIGSTOP)  # or it would calibrate after every block
             try:
-                for people in blocks:
-                    _fill(database, crowd.draw(people), added, vision.model.id)
-                    added += people
-                _settle_real_faces(database)
+                while added * filler.FACES_A_PERSON < faces:
+                    large.fill(added, crowd.draw(BLOCK_PEOPLE))
+                    added += BLOCK_PEOPLE
+                large.settle_real_faces()
             finally:
                 server.process.send_signal(signal.SIGCONT)
-            print(f"{label} faces")
-            _measure(
-                bench, server, database, vision, np.vstack([probes, real[:1600]]), small, added
-            )
+            print(f"{faces:,} faces")
+            large.identification(asked)
+            large.enrolment(STAGES.index(faces))
 
 
-def _measure(
-    bench: Bench,
-    server: Server,
-    database: Database,
-    vision: Pipeline,
-    asked: np.ndarray,
-    small: float,
-    added: int,
-) -> None:
-    started = time.perf_counter()
-    while server.api.read(f"/galleries/{GALLERY}")["calibration"]["facenet"]["stale"]:
-        time.sleep(0.5)
-    show("  loading and calibrating", time.perf_counter() - started, "s")
-    large = median_ms(poster(server, gallery=GALLERY), bench.probes)
-    show("  times that at 200 people", show("  /identify", large, "ms") / small, "×")
-    show(
-        "  /identify in the small gallery beside it",
-        median_ms(poster(server), bench.probes),
-        "ms",
-    )
-    show("  resident", resident_mb(server), "MB")
-    show("  decisions as by exact search", 100 * _agreement(server, database, asked), "%")
-    _enrolment(bench, server, database, vision, added)
-    show("  largest error in a real face's h", 1e6 * _threshold_error(database), "millionths")
+@dataclass(frozen=True)
+class Large:
+    bench: Bench
+    server: Server
+    database: Database
+    space: Space
 
+    def fill(self, first: int, faces: np.ndarray) -> None:
+        with self.database.transaction() as connection:
+            connection.execute(text("SET LOCAL session_replication_role = replica"))  # no checks
+            filler.copy_in(connection, self.space, first, faces)
 
-def _gallery_id(database: Database) -> UUID:
-    with database.connect() as connection:
-        return galleries.find(connection, GALLERY).id
+    def settle_real_faces(self) -> None:
+        with self.database.connect() as connection:
+            connection.execute(text("ANALYZE"))
+        with editing(self.database, GALLERY, "bench") as edit:
+            real = select(Embeddings.face_id).where(self.space.owns(Embeddings), REAL)
+            thresholds.settle(edit.connection, self.space, edit.connection.scalars(real).all())
+        with self.database.connect() as connection:
+            connection.execute(text("VACUUM"))
+            connection.execute(text("CHECKPOINT"))
+        os.sync()
 
+    def identification(self, asked: np.ndarray) -> None:
+        server, started = self.server, time.perf_counter()
+        while server.api.read(f"/galleries/{GALLERY}")["calibration"][self.space.backend]["stale"]:
+            time.sleep(0.5)
+        show("  loading and calibrating", time.perf_counter() - started, "s")
+        posts, probes = (poster(server, gallery=GALLERY), poster(server)), self.bench.probes
+        rounds = [[median_ms(post, probes[at::4]) for post in posts] for at in range(4)]
+        large, small = np.mean(rounds, axis=0)
+        show("  /identify", large, "ms")
+        show("  times that", large / show("  /identify at 200 people, beside it", small, "ms"), "×")
+        show("  resident", resident_mb(server), "MB")
+        show("  scores as by exact search", 100 * self._agreement(asked), "%")
 
-def _fill(database: Database, faces: np.ndarray, first: int, model: str) -> None:
-    flat, owners = faces.reshape(-1, 512), np.arange(len(faces)).repeat(filler.FACES_A_PERSON)
-    flat_ids, best, values = [uuid4() for _ in flat], [], []
-    for at in range(0, len(flat), 1000):
-        similarities = flat[at : at + 1000] @ flat.T
-        own = owners[at : at + 1000, None] * filler.FACES_A_PERSON + np.arange(
-            filler.FACES_A_PERSON
-        )
-        np.put_along_axis(similarities, own, adaptive.NO_RIVAL, axis=1)
-        best += similarities.argmax(axis=1).tolist()
-        values += similarities[np.arange(len(similarities)), best[at:]].tolist()
-    with database.transaction() as connection:
-        connection.execute(text("SET LOCAL session_replication_role = replica"))  # no key checks
-        rivals = [flat_ids[row] for row in best]
-        filler.copy_in(
-            connection,
-            _gallery_id(database),
-            model,
-            first,
-            faces,
-            np.array(values),
-            rivals,
-            flat_ids,
-        )
+    def _agreement(self, probes: np.ndarray) -> float:
+        """The same best person and score as from every number of every template."""
+        with self.database.transaction() as connection:
+            blocks = zip(*search.templates(connection, self.space, 0), strict=True)
+            people, templates = map(np.concatenate, blocks)
+            ranking, same = scores.rank(probes, templates), []
+            best = people[ranking.rows[:, 0]].tolist()
+            names = search.names_of(connection, self.space.gallery_id, best)
+        for probe, person, score in zip(probes, best, ranking.scores, strict=True):
+            body = {"embedding": probe.tolist(), "model": self.space.model, "gallery": GALLERY}
+            [face] = self.server.api.post("/identify", json=body).json()["faces"]
+            same.append(face["candidates"][0]["person"] == names[person] and abs(face["score"] - score) < 1e-4)
+        return float(np.mean(same))
 
+    def enrolment(self, stage: int) -> None:
+        bench, space = self.bench, self.space
+        photos = [file.read_bytes() for file in bench.strangers[1 + stage :: 20][:10]]
 
-def _settle_real_faces(database: Database) -> None:
-    with database.connect() as connection:
-        connection.execute(text("ANALYZE"))
-    with editing(database, GALLERY, "bench") as edit:
-        real = select(Faces.id).where(
-            Faces.gallery_id == edit.gallery.id, Faces.person_id < filler.FIRST_ID
-        )
-        thresholds.settle(edit.connection, edit.gallery.id, edit.connection.scalars(real).all())
-    with database.connect() as connection:
-        connection.execute(text("VACUUM"))
-        connection.execute(text("CHECKPOINT"))
-    os.sync()
+        def infer(photo: bytes) -> np.ndarray:
+            return bench.vision.portray(photo, "center").observation.embedding
 
+        def enrol(photo: bytes) -> None:
+            fields = {"gallery": GALLERY, "person": uuid4().hex, "face": "center", "force": "1"}
+            poster(self.server, "/faces", **fields)(photo)
 
-def _agreement(server: Server, database: Database, probes: np.ndarray) -> float:
-    """Against all 512 dimensions of every template, at the same cut."""
-    gallery_id, model = _gallery_id(database), server.api.read("/me")["model"]
-    with database.transaction() as connection:
-        people, templates = map(
-            np.concatenate, zip(*search.templates(connection, gallery_id, 0), strict=True)
-        )
-        ranking, same = scores.rank(probes, templates), []
-        for probe, person, score in zip(
-            probes, people[ranking.rows[:, 0]].tolist(), ranking.scores, strict=True
-        ):
-            body = {"embedding": probe.tolist(), "model": model, "gallery": GALLERY}
-            [face] = server.api.post("/identify", json=body).json()["faces"]
-            best = search.nearest_faces(connection, gallery_id, probe, [person])[person]
-            named = score >= face["threshold"] and best.similarity >= best.threshold
-            same.append(face["person"] == (best.person if named else None))
-    return float(np.mean(same))
+        with self.database.connect() as connection:
 
+            def scan(probe: np.ndarray) -> None:
+                nearest = select(Embeddings.face_id).where(space.owns(Embeddings)).limit(1)
+                connection.scalar(nearest.order_by(Embeddings.vector.max_inner_product(probe)))
 
-def _enrolment(
-    bench: Bench, server: Server, database: Database, vision: Pipeline, offset: int
-) -> None:
-    photos = [file.read_bytes() for file in bench.strangers[1 + offset // 2000 :: 20][:15]]
+            floor = median_ms(infer, photos) + median_ms(scan, [infer(photo) for photo in photos])
+        show("  inference and one bare exact scan", floor, "ms")
+        show("  one enrolment", median_ms(enrol, photos), "ms")
+        name = bench.enrolled[stage][0].parent.name
+        self.server.api.delete(f"/people/{name}?gallery={GALLERY}").raise_for_status()
+        show("  largest error in a real face's h", 1e6 * self._threshold_error(), "millionths")
 
-    def infer(photo: bytes) -> np.ndarray:
-        portrait = vision.portray(photo, "center")
-        bench.pipelines["rsc"].embed_crop(portrait.crop)
-        return portrait.observation.embedding
-
-    def enrol(photo: bytes) -> None:
-        poster(server, "/faces", gallery=GALLERY, person=uuid4().hex, face="center", force="1")(
-            photo
-        )
-
-    gallery_id = _gallery_id(database)
-    with database.connect() as connection:
-
-        def scan(probe: np.ndarray) -> None:
-            nearest = select(Faces.id).filter_by(gallery_id=gallery_id).limit(1)
-            connection.scalar(nearest.order_by(Faces.embedding.max_inner_product(probe)))
-
-        floor = median_ms(infer, photos) + median_ms(scan, [infer(photo) for photo in photos])
-    show("  inference and one bare exact scan", floor, "ms")
-    show("  times that", show("  one enrolment", median_ms(enrol, photos), "ms") / floor, "×")
-    server.api.delete(
-        f"/people/{bench.enrolled[offset % 7][0].parent.name}?gallery={GALLERY}"
-    ).raise_for_status()
-
-
-def _threshold_error(database: Database) -> float:
-    gallery_id = _gallery_id(database)
-    with database.transaction() as connection:
-        [real] = thresholds.stream(connection, gallery_id, Faces.digest != b"")
-        true = np.max(
-            [
-                adaptive.rival_similarities(
-                    real.embeddings, real.people, b.embeddings, b.people
-                ).max(axis=1)
-                for b in thresholds.stream(connection, gallery_id)
-            ],
-            axis=0,
-        )
-    return float(abs(true - real.thresholds).max())
+    def _threshold_error(self) -> float:
+        with self.database.transaction() as connection:
+            [real] = thresholds.stream(connection, self.space, REAL)
+            by_block = [
+                adaptive.rival_similarities(real.embeddings, real.people, b.embeddings, b.people).max(axis=1)
+                for b in thresholds.stream(connection, self.space)
+            ]
+        return float(abs(np.max(by_block, axis=0) - real.thresholds).max())

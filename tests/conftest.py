@@ -100,8 +100,12 @@ def database(database_url):
 
 @pytest.fixture(scope="session")
 def settings_for(weights):
-    def make(backends="facenet,rsc", facenet=assets.FACENET):
-        return Settings(models_dir=assets.MODELS, facenet_weights=str(facenet), backends=backends)
+    def make(backends=None, facenet=assets.FACENET, **others):
+        return Settings(
+            **{"models_dir": assets.MODELS} | others,
+            facenet_weights=str(facenet),
+            backends=backends,
+        )
 
     return make
 
@@ -123,7 +127,7 @@ def pipeline_of(settings_for, runtime):
 
 @pytest.fixture(scope="session")
 def vision(pipeline_of):
-    return pipeline_of("facenet")
+    return pipeline_of("sface")
 
 
 @pytest.fixture
@@ -131,9 +135,11 @@ def new_api(settings_for, runtime, database_url):
     """Makes services in this process: replicas on one database, unless given another."""
     opened = []
 
-    def make(*settings, url=database_url):
+    def make(*settings, url=database_url, **more):
         opened.append(Database(url))
-        return Api.in_process(assemble(settings_for(*settings), opened[-1], runtime, Metrics()))
+        return Api.in_process(
+            assemble(settings_for(*settings, **more), opened[-1], runtime, Metrics())
+        )
 
     yield make
     for database in opened:

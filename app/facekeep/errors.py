@@ -1,5 +1,6 @@
 """Every failure that Facekeep explains to its user. Each `code` is stable."""
 
+import threading
 from typing import Any, ClassVar
 
 
@@ -123,7 +124,7 @@ class PoorQualityError(FacekeepError):
 
 
 class BackendOffError(FacekeepError):
-    """This service runs without the backend."""
+    """This service runs without the backend, or cannot get its weights."""
 
     status, code = 422, "backend_off"
 
@@ -132,6 +133,20 @@ class BusyError(FacekeepError):
     """The queue is full. Retry after `Retry-After` seconds."""
 
     status, code = 503, "busy"
+
+
+class NotReadyError(BusyError):
+    """The backend's weights or templates are being made. `progress` runs from 0 to 1."""
+
+    code = "not_ready"
+
+
+class PreparingError(NotReadyError):
+    """The backend's weights are being fetched or converted."""
+
+    def __init__(self, message: str, over: threading.Event) -> None:
+        super().__init__(message)
+        self.over = over  # is set when that ends, for better or worse
 
 
 class DatabaseUnavailableError(FacekeepError):

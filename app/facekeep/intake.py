@@ -2,57 +2,88 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
+import numpy as np
+
+from facekeep.backends.embedding import EmbeddingBackend
+from facekeep.backends.interface import Backend
 from facekeep.backends.screening import Screening, screen
-from facekeep.errors import PoorQualityError
+from facekeep.errors import BackendOffError, BusyError, PoorQualityError, PreparingError
+from facekeep.gallery import spaces
 from facekeep.gallery.edits import Edit, editing
+from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.new_faces import NewFace
 from facekeep.names import clean_name
 from facekeep.service import Service
 from facekeep.vision import crops, quality
+from facekeep.vision.crops import Crop
 
 
-def from_photo(
-    service: Service, data: bytes, person: str, selector: str | None, force: bool
-) -> NewFace:
-    """All the inference that an enrolment needs, for every backend that is on."""
-    person, pipeline = clean_name(person), service.backend().pipeline
-    portrait = pipeline.portray(data, selector)
-    observation = portrait.observation
-    flaws = tuple(flaw.value for flaw in observation.flaws)
-    if flaws and not force:
-        advice = quality.advice(observation.flaws, pipeline.model.quality)
-        raise PoorQualityError(f"{advice} To enrol it anyway, set `force`.", flaws=flaws)
-    box, jpeg = vars(observation.face.box), crops.to_jpeg(portrait.crop.pixels)
-    face = NewFace(person, portrait.digest, box=box, flaws=flaws, crop=jpeg)
-    if not service.model_id:
-        return replace(face, warp=observation.probe.embedding.tobytes())
-    if rsc := service.backends.get("rsc"):
-        face = replace(face, warp=rsc.pipeline.embed_crop(portrait.crop).tobytes())
-    return replace(face, embedding=observation.embedding, model=service.model_id)
+class OvertakenError(BusyError):
+    """The gallery has moved to another model since the faces were embedded."""
 
 
-def from_embedding(service: Service, values: Sequence[float], model: str, person: str) -> NewFace:
-    embedding = service.embedding_backend().accept(values, model)
-    return NewFace(clean_name(person), hashlib.sha256(embedding.data).digest(), embedding, model)
+@dataclass(frozen=True)
+class Intake:
+    service: Service
+    gallery: Gallery  # ready for the backend
+    backend: Backend  # finds, judges and screens the faces
 
+    def from_photo(self, data: bytes, person: str, selector: str | None, force: bool) -> NewFace:
+        """All the inference that an enrolment needs, for every model that the gallery keeps."""
+        person, pipeline = clean_name(person), self.backend.pipeline
+        portrait = pipeline.portray(data, selector)
+        observation, crop = portrait.observation, portrait.crop
+        flaws = tuple(flaw.value for flaw in observation.flaws)
+        if flaws and not force:
+            advice = quality.advice(observation.flaws, pipeline.model.quality)
+            raise PoorQualityError(f"{advice} To enrol it anyway, set `force`.", flaws=flaws)
+        return NewFace(
+            person,
+            portrait.digest,
+            {pipeline.model.id: observation.probe.embedding, **self._other_embeddings(crop)},
+            box=vars(observation.face.box),
+            flaws=flaws,
+            crop=crops.to_jpeg(crop.pixels),
+            landmarks=None if crop.landmarks is None else crop.landmarks.round(2).tolist(),
+            other_digests=portrait.other_digests,
+        )
 
-@contextmanager
-def admitting(service: Service, gallery: str, actor: str, *, create: bool) -> Iterator[Edit]:
-    """`editing`, after loading what `screen_all` needs, so that the lock is held only briefly."""
-    if service.model_id:
-        backend = service.embedding_backend()
-        backend.indexes.current(service.open(gallery, backend))
-    with (
-        service.metrics.stages.labels("store").time(),
-        editing(service.database, gallery, actor, create=create) as edit,
-    ):
-        yield edit
+    def from_embedding(self, embedding: np.ndarray, person: str) -> NewFace:
+        digest = hashlib.sha256(embedding.data).digest()
+        return NewFace(clean_name(person), digest, {self.backend.model_id: embedding})
 
+    @contextmanager
+    def admitting(self, actor: str, *, create: bool) -> Iterator[Edit]:
+        """`editing`, after loading what `screen` needs, so that the lock is held only briefly."""
+        service, backend, before = self.service, self.backend, self.gallery
+        if isinstance(backend, EmbeddingBackend):
+            backend.indexes.current(before)
+        with (
+            service.metrics.stages.labels("store").time(),
+            editing(service.database, before.name, actor, create=create) as edit,
+        ):
+            gallery = edit.gallery
+            backend.check(gallery)
+            moved = gallery.backend not in (before.backend, backend.name)
+            if gallery.exists and (moved or not gallery.ready_for(backend.model_id)):
+                raise OvertakenError("The gallery has just changed its backend. Try again.")
+            if gallery.exists:
+                spaces.keep(edit, backend.name, backend.model_id)
+            yield edit
 
-def screen_all(service: Service, edit: Edit, new: Sequence[NewFace]) -> list[Screening]:
-    if not (service.model_id and new):
+    def screen(self, edit: Edit, new: Sequence[NewFace]) -> list[Screening]:
+        if new and isinstance(self.backend, EmbeddingBackend):
+            return screen(self.backend, edit, new)
         return [Screening() for _ in new]
-    return screen(service.embedding_backend(), edit, new)
+
+    def _other_embeddings(self, crop: Crop) -> dict[str, np.ndarray]:
+        """A model that is not at hand here catches up when it is next asked for."""
+        embeddings = {}
+        for other in self.service.backends_for(self.gallery):
+            if other is not self.backend and self.gallery.space(other.model_id):
+                with suppress(BackendOffError, PreparingError):
+                    embeddings[other.model_id] = other.pipeline.embed_crop(crop)
+        return embeddings

@@ -10,7 +10,6 @@ from facekeep.backends.rsc import RscBackend
 from facekeep.database.engine import Database
 from facekeep.database.opening import open_database
 from facekeep.errors import BackendOffError, GalleryTooLargeError, ModelMismatchError
-from facekeep.gallery import galleries
 from facekeep.gallery.galleries import Gallery
 from facekeep.metrics import Metrics
 from facekeep.settings import Settings
@@ -24,45 +23,51 @@ class Service:
     settings: Settings
     database: Database
     metrics: Metrics
-    backends: dict[str, Backend]  # the default first
-
-    @property
-    def model_id(self) -> str | None:
-        """Of what makes this service's embeddings, if anything does."""
-        default = self.backend()
-        return default.model.id if isinstance(default, EmbeddingBackend) else None
+    runtime: Runtime
+    backends: dict[str, Backend]  # those that are on; first, the default for new galleries
 
     def backend(self, name: str | None = None) -> Backend:
         name = name or next(iter(self.backends))
         if name not in self.backends:
-            raise BackendOffError(f"This service runs without {name}: see FACEKEEP_BACKENDS.")
+            raise BackendOffError(models.why_off(name, self.settings))
         return self.backends[name]
 
-    def embedding_backend(self) -> EmbeddingBackend:
-        if not isinstance(backend := self.backend(), EmbeddingBackend):
-            raise BackendOffError("This service makes no embeddings: see FACEKEEP_BACKENDS.")
+    def backend_for(self, gallery: Gallery, asked: str | None = None) -> Backend:
+        """The one that is asked for, or else the gallery's own, once it is seen to serve it."""
+        name = asked or gallery.backend
+        if not asked and not self.embedding_backends:
+            name = None  # rsc alone is on, and it serves any gallery from the crops
+        if not asked and name and name not in self.backends:
+            raise BackendOffError(
+                f"Gallery {gallery.name} uses {name}. {models.why_off(name, self.settings)} "
+                "To move the gallery instead: "
+                f"`facekeep reembed --gallery {gallery.name} --backend {self.backend().name}`."
+            )
+        backend = self.backend(name)
+        backend.check(gallery)
         return backend
 
+    def embedding_backend_for(self, gallery: Gallery, asked: str | None = None) -> EmbeddingBackend:
+        """As `backend_for`, for work that rsc cannot do. The first that can stands in for it."""
+        backend = self.backend_for(gallery, asked)
+        if isinstance(backend, EmbeddingBackend):
+            return backend
+        if asked or not self.embedding_backends:
+            raise BackendOffError(f"This needs embeddings, which {backend.name} does not make.")
+        return self.embedding_backends[0]
+
+    @property
+    def embedding_backends(self) -> list[EmbeddingBackend]:
+        return [b for b in self.backends.values() if isinstance(b, EmbeddingBackend)]
+
     def backends_for(self, gallery: Gallery) -> Iterator[Backend]:
-        """Those that can serve this gallery."""
+        """Those that can serve this gallery, whether or not it is ready for them."""
         for backend in self.backends.values():
             try:
                 backend.check(gallery)
             except (ModelMismatchError, GalleryTooLargeError):
                 continue
             yield backend
-
-    def open(self, name: str, backend: Backend) -> Gallery:
-        """The gallery as it is now, ready for this backend."""
-        with self.database.connect() as connection:
-            gallery = galleries.find(connection, name)
-        backend.check(gallery)
-        return backend.catch_up(gallery)
-
-    def load(self) -> None:
-        """Loads every backend's weights now, rather than at first use."""
-        for backend in self.backends.values():
-            backend.pipeline.load()
 
 
 def assemble(settings: Settings, database: Database, runtime: Runtime, metrics: Metrics) -> Service:
@@ -72,11 +77,12 @@ def assemble(settings: Settings, database: Database, runtime: Runtime, metrics: 
             backends[name] = EmbeddingBackend(name, model, runtime, database)
         else:
             backends[name] = RscBackend(name, model, runtime, database)
-    return Service(settings, database, metrics, backends)
+    return Service(settings, database, metrics, runtime, backends)
 
 
 @contextmanager
 def open_service(settings: Settings) -> Iterator[Service]:
+    """Loads no network: each is loaded on its first use."""
     metrics = Metrics()
     with open_database(settings) as database:
         yield assemble(settings, database, Runtime(settings, metrics), metrics)

@@ -11,7 +11,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from facekeep.errors import SetupError
 
-BackendName = Literal["facenet", "rsc"]
+BackendName = Literal["sface", "arcface", "facenet", "rsc"]
 FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
@@ -34,8 +34,10 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     api_key: SecretStr | None = None
     facenet_weights: str = "vggface2"
-    backends: Annotated[frozenset[BackendName], NoDecode] = Field(
-        default=frozenset({"facenet", "rsc"}), min_length=1
+    arcface_weights: str = "w600k_mbf"
+    # The first is the default for new galleries. None: the usual ones, as far as installed.
+    backends: Annotated[tuple[BackendName, ...] | None, NoDecode] = Field(
+        default=None, min_length=1
     )
     prior_file: FullPath | None = None
     onnx_provider: str = "CPUExecutionProvider"

@@ -53,7 +53,7 @@ def javascript_client(folder):
 @pytest.mark.parametrize("client", [python_client, javascript_client])
 def test_compreface_s_own_clients_work_unchanged(start_server, database_url, tmp_path, client):
     command = client(tmp_path / "client")
-    server = start_server(database_url=database_url, backends="facenet")
+    server = start_server(database_url=database_url, backends="sface")
     write_tree(tmp_path, {"known.jpg": jpeg(1), "again.jpg": jpeg(1, 3), "stranger.jpg": jpeg(2)})
     key = server.api.new_key("manage", "home")["key"]
     done = subprocess.run(
@@ -166,7 +166,7 @@ def test_embeddings_pages_pictures_and_merging_renames(api):
     assert (
         set(face["execution_time"]) == set(answer["plugins_versions"]) == {"detector", "calculator"}
     )
-    probes = {"embeddings": [[1.0] * 512, face["embedding"]]}
+    probes = {"embeddings": [[1.0] * 128, face["embedding"]]}
     junk, real = ok(api.post(f"{BASE}/embeddings/recognize", json=probes))["result"]
     assert real["similarities"] == face["subjects"]
     assert junk["similarities"][0]["similarity"] < 0.4 < real["similarities"][0]["similarity"]

@@ -41,7 +41,7 @@ def test_kill_9_loses_no_acknowledged_face_and_no_job(start_server, tmp_path, vi
     job = server.api.start_import(zipped(orl_tree(range(1, 41), range(1, 7))), force=True)
 
     def keep_enrolling(client, seed):
-        for number, vector in enumerate(embeddings(np.random.default_rng(seed), 2000)):
+        for number, vector in enumerate(embeddings(np.random.default_rng(seed), 2000, width=512)):
             body = {"person": f"p{number % 9}", "embedding": vector.tolist(), "model": model}
             with suppress(httpx.TransportError):
                 response = client.post("/faces", json=body)
@@ -79,7 +79,7 @@ def test_requests_get_503_while_the_database_is_away(start_server, tmp_path):
     separate = EmbeddedPostgres(tmp_path / "separate")
     separate.ensure_running()
     try:
-        server = start_server(database_url=separate.url.render_as_string(), backends="facenet")
+        server = start_server(database_url=separate.url.render_as_string(), backends="sface")
         server.api.enrol("s1", orl(1))
         kill_postgres(tmp_path / "separate")
         for response in (server.api.send("/identify", orl(1)), server.api.get("/health")):
@@ -103,7 +103,7 @@ def small_disk():
 
 
 def test_a_full_disk_gives_503_and_the_service_recovers(small_disk, start_server):
-    server = start_server(data_dir=small_disk, backends="facenet")
+    server = start_server(data_dir=small_disk, backends="sface")
     server.api.enrol("s1", orl(1))
     with suppress(OSError):
         (small_disk / "filler").write_bytes(bytes(120 * 2**20))
@@ -131,7 +131,7 @@ def test_two_replicas_start_at_once_and_know_each_other_s_changes(start_server, 
 
 def test_overload_is_refused_while_health_checks_answer(start_server, database_url):
     server = start_server(
-        database_url=database_url, backends="facenet", threads=1, queue_per_thread=4
+        database_url=database_url, backends="sface", threads=1, queue_per_thread=4
     )
     photo, client = saved(scene((1600, 1200), (orl(1), 500, 300, 3)), "JPEG"), server.client()
     process = psutil.Process(server.process.pid)
@@ -151,7 +151,7 @@ def test_overload_is_refused_while_health_checks_answer(start_server, database_u
 
 
 def test_writers_that_wait_for_a_gallery_hold_up_no_reader(start_server, database_url, database):
-    server = start_server(database_url=database_url, backends="facenet")
+    server = start_server(database_url=database_url, backends="sface")
     server.api.enrol("s1", orl(1))
     client = server.client()
     with ThreadPoolExecutor(50) as pool:
@@ -166,7 +166,7 @@ def test_writers_that_wait_for_a_gallery_hold_up_no_reader(start_server, databas
 
 
 def test_sigterm_lets_a_request_in_flight_finish(start_server, database_url):
-    server = start_server(database_url=database_url, backends="facenet")
+    server = start_server(database_url=database_url, backends="sface")
     body = json.dumps({"image": b64encode(orl(1)).decode()}).encode()
     upload = begin_upload(server, len(body), server.key)
     assert healthy(server)

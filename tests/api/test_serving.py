@@ -57,7 +57,7 @@ def test_another_local_user_cannot_reach_the_embedded_database(start_server, tmp
 
 
 def test_logs_carry_request_ids_and_metrics_count_the_work(start_server, database_url):
-    server = start_server(database_url=database_url, backends="facenet")
+    server = start_server(database_url=database_url, backends="sface")
     server.api.enrol("s1", orl(1))
     response = server.api.post(
         "/identify", files={"image": orl(2)}, headers={"X-Request-ID": "abc-1"}
@@ -67,7 +67,7 @@ def test_logs_carry_request_ids_and_metrics_count_the_work(start_server, databas
     metrics = server.api.get("/metrics").text
     for line in (
         'facekeep_stage_seconds_count{stage="embed"} 2.0',
-        'facekeep_decisions_total{backend="facenet",outcome="below_threshold"} 1.0',
+        'facekeep_decisions_total{backend="sface",outcome="below_threshold"} 1.0',
         'facekeep_gallery_size{gallery="default",unit="faces"} 1.0',
         "facekeep_queue_depth 0.0",
     ):

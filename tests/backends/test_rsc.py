@@ -7,7 +7,6 @@ from facekeep.evaluation.samples import Samples
 from facekeep.matching import rsc
 from facekeep.matching.rsc import Recipe
 from facekeep.metrics import Metrics
-from facekeep.settings import Settings
 from facekeep.vision import models
 from facekeep.vision.models import priors
 from facekeep.vision.pipeline import Pipeline
@@ -37,7 +36,9 @@ def test_one_enrolment_serves_both_backends_and_every_replica_follows(api, new_a
     assert "s2" not in [candidate["person"] for candidate in face["candidates"]]
 
 
-@pytest.mark.parametrize(("first", "later"), [("rsc", "facenet"), ("facenet", "rsc")])
+@pytest.mark.parametrize(
+    ("first", "later"), [("rsc", "sface"), ("rsc", "facenet"), ("sface", "rsc")]
+)
 def test_a_backend_switched_on_later_builds_from_the_stored_crops(new_api, first, later):
     alone = new_api(first)
     alone.enrol_orl(range(1, 5), photos=(1, 2))
@@ -52,20 +53,17 @@ def test_a_backend_switched_on_later_builds_from_the_stored_crops(new_api, first
     assert assert_exact(both.service.database) == 8
 
 
-def test_each_backend_runs_without_the_other_s_weights(vision, tmp_path):
-    vision.load()
-    model = vision.model.id
-    for backend, needed in (
-        ("rsc", assets.LANDMARKS),
-        ("facenet", *assets.MODELS.glob(f"{model}-*")),
-    ):
-        (folder := tmp_path / backend).mkdir()
-        (folder / needed.name).symlink_to(needed)
-        weights = str(assets.FACENET) if backend == "facenet" else "vggface2"
-        settings = Settings(models_dir=folder, backends=backend, facenet_weights=weights)
-        pipeline = Pipeline(models.switched_on(settings)[backend], Runtime(settings, Metrics()))
-        assert len(pipeline.observe(orl(1))) == 1
-        assert [path.name for path in folder.iterdir()] == [needed.name]
+@pytest.mark.parametrize("backend", ["rsc", "facenet", "sface"])
+def test_each_backend_runs_without_the_others_weights(pipeline_of, settings_for, tmp_path, backend):
+    pipeline_of(backend).load()
+    patterns = {"rsc": ["shape_*"], "facenet": ["facenet-*-onnx*"], "sface": ["sface-*", "yunet-*"]}
+    needed = [path for pattern in patterns[backend] for path in assets.MODELS.glob(pattern)]
+    for path in needed:
+        (tmp_path / path.name).symlink_to(path)
+    settings = settings_for(backend, models_dir=tmp_path)
+    pipeline = Pipeline(models.switched_on(settings)[backend], Runtime(settings, Metrics()))
+    assert len(pipeline.observe(orl(1))) == 1
+    assert len(list(tmp_path.iterdir())) == len(needed)
 
 
 def test_a_gallery_past_the_limit_is_refused_by_rsc_alone(api):

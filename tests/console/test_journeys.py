@@ -197,3 +197,15 @@ def test_an_admin_makes_a_gallery_and_a_key_that_sees_less(page):
     expect(page.get_by_role("alert")).to_contain_text("wrong")
     sign_in(page, key)
     expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Identify"])
+
+
+def test_one_click_moves_a_gallery_to_the_default_backend(page, server):
+    server.api.enrol_orl([1, 2], backend="facenet")
+    visit(page, "Health")
+    expect(page.get_by_text("This gallery uses FaceNet. New galleries use SFace.")).to_be_visible()
+    press(page, "Move gallery")
+    expect(page.get_by_text("This gallery uses SFace. A move")).to_be_visible()
+    visit(page, "Identify")
+    expect(page.get_by_label("Backend")).to_have_value("sface")
+    choose(page, "Choose a photo", orl(2, 3))
+    expect(page.locator(".box")).to_have_text("1 s2")

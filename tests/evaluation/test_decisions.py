@@ -4,12 +4,15 @@ import pytest
 from facekeep.evaluation.offline import NOBODY, OfflineGallery
 from facekeep.evaluation.online import GrowingGallery
 from facekeep.matching.decision import Policy, Rule
-from facekeep.vision.models import priors
 from tests.support.client import ok
 from tests.support.photos import orl
 
 
-def test_evaluation_decides_as_the_service_does(api, vision):
+@pytest.mark.parametrize("backend", ["sface", "arcface", "facenet"])
+def test_evaluation_decides_as_the_service_does(new_api, pipeline_of, backend):
+    api, vision = new_api(backend), pipeline_of(backend)
+    model = vision.model
+
     def embed(photos):
         return np.array([vision.observe_one(orl(*p), "center").embedding for p in photos])
 
@@ -18,18 +21,23 @@ def test_evaluation_decides_as_the_service_does(api, vision):
     api.enrol_orl(range(1, 16), photos=(1, 2))
     ok(api.patch("/galleries/default", json={"stranger_rate": 0.01}))
     faces, people, probes = embed(enrolled), np.array(enrolled)[:, 0], embed(asked)
-    prior, sound = priors.load("facenet"), np.zeros(40, bool)
-    offline, growing = OfflineGallery(faces, people, sound[:30]), GrowingGallery(30, 512, prior)
+    prior, sound = model.prior, np.zeros(40, bool)
+    offline, growing = (
+        OfflineGallery(faces, people, sound[:30]),
+        GrowingGallery(30, model.dimensions, prior),
+    )
     for face, person in zip(faces, people, strict=True):
         growing.enrol(face, person, False)
     rule = Rule.calibrated(offline.calibrate(prior)["identify"], 0.01)
     by_template, by_face = offline.by_template(probes, sound), offline.by_best_face(probes, sound)
     expected = {
-        "fixed": by_face.named(Rule(Policy.FIXED, 0.6)),
+        "fixed": by_face.named(Rule(Policy.FIXED, model.limits.fixed_threshold)),
         "paper": by_face.named(Rule(Policy.PAPER)),
         "calibrated": by_template.named(rule),
     }
-    online = np.transpose([growing.identify(probe, 0.6) for probe in probes])
+    online = np.transpose(
+        [growing.identify(probe, model.limits.fixed_threshold) for probe in probes]
+    )
     assert (online == list(expected.values())).all()
     for policy, names in expected.items():
         served = [api.identify(orl(*photo), policy=policy, face="center")[0] for photo in asked]

@@ -18,7 +18,7 @@ def test_evaluate_reports_every_protocol_and_counts_a_faceless_photo_as_a_miss(f
     assert 0.9 < results["verification"][0]["accuracy"] < 1
     assert all(row["right"] > 0.85 and row["strangers_named"] < 0.03 for row in results["open set"])
     assert {file.name for file in report.glob("*.png")} == {"trade-off.png", "gallery-size.png"}
-    assert priors.load("facenet", report / "prior.json") != priors.load("facenet")
+    assert priors.load("sface", report / "prior.json") != priors.load("sface")
     facekeep("evaluate", "set", "--protocol=online", "--repeats=1")
     assert json.loads((report / "results.json").read_text())["online"] == results["online"]
 

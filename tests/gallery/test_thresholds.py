@@ -13,12 +13,12 @@ from facekeep.access.callers import OPERATOR
 from facekeep.database.engine import Database
 from facekeep.database.tables import Faces
 from facekeep.errors import InvalidInputError, NotFoundError
-from facekeep.gallery import erasure, new_faces, relabelling, thresholds
+from facekeep.gallery import erasure, relabelling, thresholds
 from facekeep.gallery.edits import editing
 from facekeep.gallery.new_faces import NewFace
 from facekeep.workflows.check import check
 from facekeep.workflows.scope import Scope
-from tests.support.oracle import assert_exact, embeddings
+from tests.support.oracle import add_faces, assert_exact, embeddings
 
 pytestmark = pytest.mark.database
 ACTIONS = ["enrol", "enrol", "enrol", "bulk", "delete", "erase", "move", "merge"]
@@ -26,8 +26,11 @@ ACTIONS = ["enrol", "enrol", "enrol", "bulk", "delete", "erase", "move", "merge"
 
 def made_up_faces(random, count, people=6):
     # In few dimensions, faces often become each other's rivals.
-    vectors = embeddings(random, count, span=5)
-    return [NewFace(f"p{random.integers(people)}", uuid4().bytes, v, "model") for v in vectors]
+    pairs = zip(embeddings(random, count, span=5), embeddings(random, count, 4, 16), strict=True)
+    return [
+        NewFace(f"p{random.integers(people)}", uuid4().bytes, {"model": one, "other": two})
+        for one, two in pairs
+    ]
 
 
 def act(database, action, random):
@@ -39,8 +42,8 @@ def act(database, action, random):
         ids = edit.connection.scalars(query).all() or [uuid4()]
         face = ids[random.integers(len(ids))]
         {
-            "enrol": lambda: new_faces.add(edit, made_up_faces(random, 1)),
-            "bulk": lambda: new_faces.add(edit, made_up_faces(random, random.integers(2, 30))),
+            "enrol": lambda: add_faces(edit, made_up_faces(random, 1)),
+            "bulk": lambda: add_faces(edit, made_up_faces(random, random.integers(2, 30))),
             "delete": lambda: erasure.erase_face(edit, face),
             "erase": lambda: erasure.erase_person(edit, name),
             "move": lambda: relabelling.move_face(edit, face, name),
@@ -82,20 +85,20 @@ def test_thresholds_are_exact_in_a_gallery_of_several_blocks(database, monkeypat
     random = np.random.default_rng(0)
     for count in (650, 40, 1):
         with editing(database, "default", "test", create=True) as edit:
-            new_faces.add(edit, made_up_faces(random, count, people=200))
+            add_faces(edit, made_up_faces(random, count, people=200))
     assert assert_exact(database) == 691
 
 
 def test_check_finds_and_repairs_wrong_thresholds(database):
     with editing(database, "default", "test", create=True) as edit:
-        ids = new_faces.add(edit, made_up_faces(np.random.default_rng(0), 30))
+        ids = add_faces(edit, made_up_faces(np.random.default_rng(0), 30))
         for face, shift in zip(ids, (0.1, -0.1), strict=False):
-            spoil = text("UPDATE faces SET threshold = threshold + :shift WHERE id = :id")
+            spoil = text("UPDATE embeddings SET threshold = threshold + :shift WHERE face_id = :id")
             edit.connection.execute(spoil, {"shift": shift, "id": face})
     found = [
         check(Scope(database, OPERATOR, "default"), repair=r).wrong for r in (False, True, False)
     ]
-    assert found == [2, 2, 0]
+    assert found == [4, 4, 0]  # two faces, under two models
     assert_exact(database)
 
 
@@ -104,7 +107,7 @@ def test_the_same_photo_sent_at_once_by_many_makes_one_face(database):
 
     def enrol(_):
         with editing(database, "new", "test", create=True) as edit:
-            return new_faces.add(edit, [NewFace("Ada", b"digest", vector, "model")])[0]
+            return add_faces(edit, [NewFace("Ada", b"digest", {"model": vector})])[0]
 
     with ThreadPoolExecutor(6) as pool:
         assert len(set(pool.map(enrol, range(6)))) == 1

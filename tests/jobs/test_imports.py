@@ -46,7 +46,7 @@ def test_a_job_counts_each_file_once_even_if_two_replicas_take_it(api, new_api, 
     monkeypatch.setattr(files, "BATCH_FILES", 5)
     job = api.start_import(zipped(orl_tree(range(1, 11), (1, 2))))
     with api.service.database.connect() as connection:
-        taken = queue.claim(connection, api.service.model_id)
+        taken = queue.claim(connection, [api.service.backend().model_id])
     with ThreadPoolExecutor(2) as pool:  # as after a lease that ran out too early
         list(pool.map(lambda replica: imports.step(replica.service, taken), [api, new_api()]))
     with api.service.database.connect() as connection:

@@ -62,12 +62,26 @@ def test_a_person_with_many_faces_does_not_dominate_the_samples():
 
 def test_a_large_index_shrinks_to_the_span_and_widens_for_a_vector_outside_it():
     random = np.random.default_rng(0)
-    inside, outside = embeddings(random, 5000), embeddings(random, 2, span=512)
+    inside, outside = embeddings(random, 5000, width=512), embeddings(random, 2, 512, 512)
     index = Index.empty(512, compressible=True).extended([(np.arange(5000), inside)])
     assert index.vectors.shape[1] <= 128
     index = index.extended([(np.array([5000, 5001]), outside)])
     probes, everyone = np.vstack([inside[:20], outside]), np.vstack([inside, outside])
     assert np.allclose(index.project(probes) @ index.vectors.T, probes @ everyone.T, atol=1e-3)
+
+
+@pytest.mark.parametrize("count", [1, 50])
+def test_a_very_large_index_ranks_as_exact_search_does_and_keeps_a_full_span_whole(count):
+    random = np.random.default_rng(0)
+    everyone = embeddings(random, 30_000)
+    index = Index.empty(128, compressible=True).extended([(np.arange(30_000), everyone)])
+    assert index.basis is None
+    for probes in np.split(np.vstack([embeddings(random, 90), everyone[:10]]), 50):
+        found, exact = index.rank(probes, count), scores.rank(probes, everyone, count)
+        assert found.similarities == pytest.approx(exact.similarities, abs=1e-6)
+        assert (found.rows[:, 0] == exact.rows[:, 0]).all()
+        assert found.scores == pytest.approx(exact.scores, abs=1e-6)
+    assert "_sketches" in vars(index)
 
 
 @pytest.mark.parametrize("templates", [12, 200], ids=["primal", "dual"])

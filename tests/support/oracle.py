@@ -3,39 +3,74 @@
 import numpy as np
 from sqlalchemy import text
 
+from facekeep.gallery import new_faces, spaces
+
+TABLES = {
+    "galleries": "*",
+    "people": "*",
+    "faces": "*",
+    "crops": "gallery_id, face_id",
+    "spaces": "*",
+    "embeddings": "*, vector::real[] AS v",
+    "templates": "*, mean::real[] AS v",
+}
+
 
 def assert_exact(database):
-    """Every h, rival, template and count in the database. Gives the number of faces."""
+    """Every count, and every h, rival and template of a complete space. Gives how many faces."""
     with database.transaction("REPEATABLE READ") as connection:
-        faces = connection.execute(text("SELECT *, embedding::real[] AS v FROM faces")).all()
-        people = connection.execute(text("SELECT *, mean_embedding::real[] AS v FROM people")).all()
-        galleries = connection.execute(text("SELECT * FROM galleries")).all()
-    for gallery in galleries:
-        own = [face for face in faces if face.gallery_id == gallery.id]
-        members = [person for person in people if person.gallery_id == gallery.id]
-        assert (gallery.faces, gallery.people) == (len(own), len(members))
-        vectors, owners = np.array([f.v for f in own]), np.array([f.person_id for f in own])
-        row_of = {face.id: row for row, face in enumerate(own)}
-        for face in own:
-            others = owners != face.person_id
-            if not others.any():
-                assert face.threshold is None
-                continue
-            similarities = vectors @ face.v
-            assert abs(face.threshold - similarities[others].max()) < 1e-5
-            assert others[row_of[face.rival_id]]
-            assert abs(face.threshold - similarities[row_of[face.rival_id]]) < 1e-5
-        for person in members:
-            assert person.faces == (owners == person.id).sum()
-            if person.faces:
-                assert np.allclose(person.v, vectors[owners == person.id].mean(axis=0), atol=1e-6)
-    return len(faces)
+        rows = {
+            t: connection.execute(text(f"SELECT {c} FROM {t}")).all() for t, c in TABLES.items()
+        }
+    for gallery in rows.pop("galleries"):
+        own = {t: [row for row in rows[t] if row.gallery_id == gallery.id] for t in rows}
+        assert (gallery.faces, gallery.people) == (len(own["faces"]), len(own["people"]))
+        for person in own["people"]:
+            assert person.faces == sum(face.person_id == person.id for face in own["faces"])
+        for space in own["spaces"]:
+            if space.complete and not space.retired_at and space.backend != "rsc":
+                faces, templates = (
+                    [row for row in own[t] if row.space_id == space.id]
+                    for t in ("embeddings", "templates")
+                )
+                assert {crop.face_id for crop in own["crops"]} <= {face.face_id for face in faces}
+                _assert_space_exact(faces, templates)
+        live = {space.model for space in own["spaces"] if space.complete and not space.retired_at}
+        assert gallery.model in (None, *live)
+    return len(rows["faces"])
 
 
-def embeddings(random, count, span=128):
-    """Unit vectors within `span` of the 512 dimensions."""
-    vectors = np.pad(random.normal(size=(count, span)), [(0, 0), (0, 512 - span)])
+def _assert_space_exact(faces, templates):
+    vectors, owners = np.array([f.v for f in faces]), np.array([f.person_id for f in faces])
+    row_of = {face.face_id: row for row, face in enumerate(faces)}
+    for face in faces:
+        others = owners != face.person_id
+        assert face.settled
+        if not others.any():
+            assert face.threshold is None
+            continue
+        similarities = vectors @ face.v
+        assert abs(face.threshold - similarities[others].max()) < 1e-5
+        assert others[row_of[face.rival_id]]
+        assert abs(face.threshold - similarities[row_of[face.rival_id]]) < 1e-5
+    assert sorted(template.person_id for template in templates) == sorted(set(owners))
+    for template in templates:
+        own = vectors[owners == template.person_id]
+        assert template.faces == len(own)
+        assert np.allclose(template.v, own.mean(axis=0), atol=1e-6)
+
+
+def embeddings(random, count, span=128, width=128):
+    """Unit vectors within `span` of their dimensions."""
+    vectors = np.pad(random.normal(size=(count, span)), [(0, 0), (0, width - span)])
     return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+
+
+def add_faces(edit, faces):
+    """With made-up embeddings, of whichever models they name."""
+    for model in sorted({model for face in faces for model in face.embeddings}):
+        spaces.keep(edit, "made-up", model)
+    return new_faces.add(edit, faces)
 
 
 def dump(database):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from facekeep.vision.decoding import decode
-from facekeep.vision.embedders.facenet import to_input
+from facekeep.vision.models.facenet import SCALING
 from tests.support import assets
 from tests.support.photos import lfw_people, opened, orl, overlap, saved, scene
 
@@ -44,5 +44,5 @@ def test_facenet_in_int8_gives_the_same_embeddings(pipeline_of, photos):
         seen = pipeline.observe_one(data, "largest")
         aligned = pipeline.model.alignment.cut(decode(data), seen.face)
         with torch.no_grad():
-            expected = network(torch.from_numpy(to_input(aligned)))[0].numpy()
+            expected = network(torch.from_numpy(SCALING(aligned)))[0].numpy()
         assert seen.embedding @ expected >= 0.99

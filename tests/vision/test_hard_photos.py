@@ -26,7 +26,7 @@ def sample(shared):
 def test_forty_people_are_named_before_and_after_a_restart(shared, start_server):
     people, server = (
         list(lfw_people(shared, 4).items())[::15][:40],
-        start_server(backends="facenet"),
+        start_server(backends="sface"),
     )
     for name, photos in people:
         for photo in photos[:3]:
@@ -38,16 +38,19 @@ def test_forty_people_are_named_before_and_after_a_restart(shared, start_server)
     before = named(server.api)
     server.stop()
     assert sum(before) >= 36
-    assert named(start_server(backends="facenet").api) == before
+    assert named(start_server(backends="sface").api) == before
 
 
-def test_few_ordinary_faces_are_refused_for_quality(vision, sample):
+@pytest.mark.parametrize("backend", ["sface", "facenet"])
+def test_few_ordinary_faces_are_refused_for_quality(pipeline_of, sample, backend):
+    vision = pipeline_of(backend)
     assert np.mean([bool(vision.observe_one(data, "center").flaws) for data in sample]) <= 0.02
 
 
+@pytest.mark.parametrize("backend", ["sface", "facenet"])
 @pytest.mark.parametrize("kind", SPOILERS)
-def test_junk_gets_no_name_from_a_gallery_of_the_same_junk(new_api, sample, kind):
-    api, spoilt = new_api("facenet"), [SPOILERS[kind](opened(data)) for data in sample[:65]]
+def test_junk_gets_no_name_from_a_gallery_of_the_same_junk(new_api, sample, kind, backend):
+    api, spoilt = new_api(backend), [SPOILERS[kind](opened(data)) for data in sample[:65]]
     for number, photo in enumerate(spoilt[:15]):
         api.send("/faces", photo, person=f"p{number}", face="center", force=True)
     assert len(api.names()) >= 12

@@ -42,6 +42,12 @@ FILES = {
 UNDO_ORIENTATION = {6: 8, 8: 6}
 
 
+@pytest.fixture(scope="module", params=["sface", "facenet"])
+def vision(request, pipeline_of):
+    """One for each detector."""
+    return pipeline_of(request.param)
+
+
 @pytest.fixture(scope="module")
 def portrait():
     return scene((340, 240), (orl(1), 60, 30, 1.4))
@@ -115,7 +121,7 @@ def test_everyone_in_a_group_of_50_is_found(api):
     assert sorted(face["person"] for face in faces if face["person"]) == ["s33", "s7"]
 
 
-@pytest.mark.parametrize("backend", ["facenet", "rsc"])
+@pytest.mark.parametrize("backend", ["sface", "facenet", "rsc"])
 @pytest.mark.parametrize("size", [(1, 1), (800, 10), (10, 800), (19, 19), (12, 12), (30000, 2)])
 def test_a_sliver_has_no_face(pipeline_of, backend, size):
     assert pipeline_of(backend).observe(saved(Image.effect_noise(size, 60))) == []
@@ -127,7 +133,7 @@ def test_the_bytes_decide_the_format_whatever_the_name(api):
 
 
 @pytest.mark.parametrize("kind", FILES)
-def test_a_cut_or_corrupted_file_is_explained_or_decodes(vision, portrait, kind):
+def test_a_cut_or_corrupted_file_is_explained_or_decodes(runtime, portrait, kind):
     data, random = FILES[kind](portrait), np.random.default_rng(0)
     with pytest.raises(BadImageError, match=r"truncated|damaged"):
         decode(data[: len(data) // 4])
@@ -138,7 +144,7 @@ def test_a_cut_or_corrupted_file_is_explained_or_decodes(vision, portrait, kind)
             assert decode(corrupt.tobytes()).pixels.shape[2] == 3
 
 
-def test_every_sample_file_decodes(vision, shared):
+def test_every_sample_file_decodes(runtime, shared):
     files = list((shared / "formats").glob("*/*.*"))
     assert len(files) > 150
     for file in files:

@@ -7,12 +7,10 @@ import threading
 import pytest
 
 from facekeep.errors import SetupError
-from facekeep.metrics import Metrics
 from facekeep.settings import Settings
 from facekeep.vision.models import facenet
-from facekeep.vision.runtime import Runtime
 from facekeep.vision.weights import WeightsFile, obtain, sha256_of
-from tests.support.photos import write_tree
+from tests.support.photos import write_tree, zipped
 
 CONTENT = b"weights" * 10_000
 
@@ -20,7 +18,9 @@ CONTENT = b"weights" * 10_000
 @pytest.fixture
 def hosted(tmp_path):
     root = write_tree(
-        tmp_path / "host", {"w": CONTENT, "w.bz2": bz2.compress(CONTENT), "cut": CONTENT[:99]}
+        tmp_path / "host",
+        {"w": CONTENT, "w.bz2": bz2.compress(CONTENT), "cut": CONTENT[:99], "cut.zip": b"PK"}
+        | {"w.zip": zipped({"other.dat": b"x", "set/model.dat": CONTENT})},
     )
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=root)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
@@ -30,18 +30,19 @@ def hosted(tmp_path):
         server.shutdown()
 
 
-@pytest.mark.parametrize("name", ["w", "w.bz2"])
+@pytest.mark.parametrize("name", ["w", "w.bz2", "w.zip"])
 def test_weights_are_downloaded_once(hosted, tmp_path, name):
     assert obtain(hosted(name), tmp_path / "models").read_bytes() == CONTENT
     assert obtain(hosted("gone"), tmp_path / "models").read_bytes() == CONTENT
 
 
-@pytest.mark.parametrize("name", ["gone", "cut"])
+@pytest.mark.parametrize("name", ["gone", "cut", "cut.zip"])
 def test_a_failed_download_leaves_no_file_and_says_what_to_do(hosted, tmp_path, name):
     with pytest.raises(SetupError) as caught:
         obtain(hosted(name), tmp_path)
     assert hosted(name).url in str(caught.value)
     assert str(tmp_path / "model.dat") in str(caught.value)
+    assert "make serve-test-weights" in str(caught.value)
     assert not list(tmp_path.glob("model*"))
 
 
@@ -68,7 +69,7 @@ def test_only_a_pinned_checksum_lets_a_checkpoint_be_unpickled(tmp_path, monkeyp
     torch.save(state, file, _use_new_zipfile_serialization=False)
     settings = Settings(facenet_weights=str(file), models_dir=tmp_path)
     with pytest.raises(SetupError, match="not a state dict"):
-        Runtime(settings, Metrics()).get(facenet.model(settings).embedder)
+        facenet.model(settings).embedder.prepare()
     assert not sprung.exists()
     assert not list(tmp_path.glob("facenet-*"))
     monkeypatch.setattr(from_torch, "TRUSTED", {sha256_of(file)})

@@ -117,7 +117,7 @@ def test_ready_embeddings_are_checked_and_then_work_like_photos(api):
     assert api.enrol_embedding("Ada", vector * 3)["box"] is None
     [face] = ok(api.post("/identify", json={"embedding": vector.tolist(), "model": model}))["faces"]
     assert (face["person"], face["similarity"]) == ("Ada", pytest.approx(1))
-    for values in ([1.0] * 128, [0.0] * 512, ["NaN"] * 512, [1e300] * 512):
+    for values in ([1.0] * 64, [0.0] * 128, ["NaN"] * 128, [1e300] * 128):
         problem(
             api.post("/identify", json={"embedding": values, "model": model}), 422, "invalid_input"
         )

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 from sqlalchemy import text
 
-from facekeep.gallery import new_faces
+from facekeep.gallery import new_faces, spaces
 from facekeep.gallery.edits import editing
 from facekeep.gallery.new_faces import NewFace
 from facekeep.workflows import upkeep
@@ -14,7 +14,7 @@ from tests.support.processes import eventually
 
 
 def cut_of(api):
-    return api.read("/galleries/default")["calibration"]["facenet"]
+    return api.read("/galleries/default")["calibration"]["sface"]
 
 
 @pytest.mark.parametrize("policy", ["calibrated", "paper", "fixed"])
@@ -23,7 +23,9 @@ def test_an_empty_gallery_knows_nobody(api, policy):
     assert (face["person"], face["reason"], face["candidates"]) == (None, "empty_gallery", [])
 
 
-def test_a_gallery_of_one_names_that_person_and_no_stranger(api):
+@pytest.mark.parametrize("backend", ["sface", "arcface", "facenet"])
+def test_a_gallery_of_one_names_that_person_and_no_stranger(new_api, backend):
+    api = new_api(backend)
     api.enrol("s1", orl(1))
     [face] = api.identify(orl(1, 3))
     assert face["person"] == "s1"
@@ -74,23 +76,27 @@ def test_the_setting_moves_the_cut_on_every_replica(api, new_api):
 
 
 def test_a_stale_calibration_is_stricter_and_renews_itself(new_api):
-    api, random = new_api("facenet"), np.random.default_rng(0)
+    api, random = new_api("sface"), np.random.default_rng(0)
+    model = api.read("/me")["model"]
     vectors = embeddings(random, 1010, span=64)
-    faces = [NewFace(f"p{i}", b"", v, api.service.model_id) for i, v in enumerate(vectors)]
+    faces = [NewFace(f"p{i}", b"", {model: v}) for i, v in enumerate(vectors)]
     cuts = []
     for batch in (faces[:1000], faces[1000:]):
         with editing(api.service.database, "default", "test", create=True) as edit:
+            spaces.keep(edit, "sface", model)
             new_faces.add(edit, batch)
         cuts.append(cut_of(api))
     assert [(cut["basis"], cut["stale"]) for cut in cuts] == [("gallery", False), ("gallery", True)]
     assert cuts[1]["cut"] > cuts[0]["cut"]
-    with upkeep.running(new_api("facenet").service):
+    with upkeep.running(new_api("sface").service):
         eventually(lambda: not cut_of(api)["stale"])
     with api.service.database.connect() as connection:
         assert connection.scalar(text("SELECT revision FROM calibrations")) == 1010
 
 
-def test_verify_compares_with_a_person_or_a_second_photo(api):
+@pytest.mark.parametrize("backend", ["sface", "arcface", "facenet"])
+def test_verify_compares_with_a_person_or_a_second_photo(new_api, backend):
+    api = new_api(backend)
     api.enrol_orl([1, 2])
     assert ok(api.send("/verify", orl(1, 3), person="s1"))["match"]
     wrong = ok(api.send("/verify", orl(1, 3), person="s2"))

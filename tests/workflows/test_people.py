@@ -21,7 +21,7 @@ NAMES = [
 
 
 def test_names_stay_whole_in_paths_searches_and_pages(start_server, database_url):
-    api = start_server(database_url=database_url, backends="facenet").api  # decodes paths only once
+    api = start_server(database_url=database_url, backends="sface").api  # decodes paths only once
     for name, vector in zip(NAMES, embeddings(np.random.default_rng(0), len(NAMES)), strict=True):
         assert api.enrol_embedding(name, vector)["person"] == name
     page, listed = {"next_cursor": ""}, []
@@ -50,6 +50,7 @@ def test_an_unusable_name_is_refused(api, name):
 
 def test_rename_move_and_merge_keep_thresholds_exact_and_lose_no_metadata(api):
     faces = api.enrol_orl([1, 2, 3], photos=(1, 2))
+    assert api.who(orl(1, 3)) == "s1"
     renamed = ok(api.patch("/people/s1", json={"name": "Ada", "metadata": {"badge": 1, "a": 1}}))
     assert (renamed["name"], renamed["faces"]) == ("Ada", 2)
     assert api.who(orl(1, 3)) == "Ada"

@@ -1,8 +1,11 @@
 """The key that a request carries, and the role that a route needs."""
 
+import asyncio
 import hmac
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
@@ -11,11 +14,14 @@ from fastapi.security import APIKeyHeader, HTTPBearer
 from facekeep.access.callers import ADMIN, Caller
 from facekeep.access.keys import Role, digest
 from facekeep.api.capacity import Capacity
-from facekeep.errors import UnauthorizedError
+from facekeep.errors import PreparingError, UnauthorizedError
+from facekeep.names import DEFAULT_GALLERY
 from facekeep.service import Service
 from facekeep.workflows import keys
 from facekeep.workflows.scope import Scope
 
+T = TypeVar("T")
+PREPARATION_SECONDS = 45
 _bearer = HTTPBearer(auto_error=False, description="`Authorization: Bearer KEY`")
 _header = APIKeyHeader(name="X-API-Key", auto_error=False, description="The same key, instead.")
 
@@ -30,6 +36,24 @@ class Access:
 
     def scope(self, gallery: str | None) -> Scope:
         return Scope.of(self.service.database, self.caller, gallery)
+
+    def scope_if_any(self, gallery: str | None) -> Scope | None:
+        """For calls that can do without one: a key with several galleries need not name any."""
+        if gallery or len(self.caller.galleries) < 2 or self.caller.reaches(DEFAULT_GALLERY):
+            return self.scope(gallery)
+        return None
+
+    async def infer(self, work: Callable[[], T]) -> T:
+        """If its weights are still being prepared, it waits for them without holding a thread."""
+        deadline = time.monotonic() + PREPARATION_SECONDS
+        while True:
+            try:
+                return await self.capacity.run(work)
+            except PreparingError as error:
+                while not error.over.is_set():
+                    if time.monotonic() > deadline:
+                        raise
+                    await asyncio.sleep(0.1)
 
 
 async def authenticate(request: Request, secret: str | None, role: Role) -> Access:

@@ -68,6 +68,7 @@ class Identification(Output):
 
 class Verification(Decided, Seen):
     match: bool
+    backend: str
     other: Seen | None = Field(description="The face in `other_image`.")
     stranger_rate: float = Field(description="Two different people match at most this often.")
 

@@ -58,7 +58,7 @@ def create_app(service: Service, key: str) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.admin_digest = service, digest(key)
-    app.state.capacity = Capacity(service.settings, service.metrics)
+    app.state.capacity = Capacity(service)
     for area in (recognition, faces, people, galleries, jobs, maintenance, keys, operations):
         app.include_router(area.router)
     app.include_router(operations.open_router)

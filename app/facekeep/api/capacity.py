@@ -9,8 +9,7 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 
 from facekeep.errors import BusyError, MalformedBodyError, TooLargeError, UploadTimeoutError
-from facekeep.metrics import Metrics
-from facekeep.settings import Settings
+from facekeep.service import Service
 
 T = TypeVar("T")
 HELD_BYTES = 256 * 2**20
@@ -22,25 +21,26 @@ SLOWEST_BYTES_A_SECOND = 16 * 2**10
 class Capacity:
     """Used from the event loop alone, so its counters need no lock."""
 
-    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+    def __init__(self, service: Service) -> None:
+        settings, self._runtime = service.settings, service.runtime
         self._pool = ThreadPoolExecutor(settings.threads, "inference")
         self._limit = settings.threads * settings.queue_per_thread
         self._idle_seconds = settings.upload_idle_seconds
-        self._depth = self._held = 0
-        metrics.queue_depth.set_function(lambda: self._depth)
+        self._held = 0
+        service.metrics.queue_depth.set_function(lambda: self._runtime.requests)
 
     def check_queue(self) -> None:
-        if self._depth >= self._limit:
+        if self._runtime.requests >= self._limit:
             raise BusyError("The service is at capacity. Try again shortly.")
 
     async def run(self, work: Callable[[], T]) -> T:
         """Runs inference. A request takes its place only once its upload is complete."""
         self.check_queue()
-        self._depth += 1
+        self._runtime.requests += 1
         try:
             return await asyncio.get_running_loop().run_in_executor(self._pool, work)
         finally:
-            self._depth -= 1
+            self._runtime.requests -= 1
 
     async def read(self, request: Request, limit: int) -> AsyncGenerator[bytes, None]:
         """The body, which counts as held until `release`."""

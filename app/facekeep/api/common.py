@@ -9,6 +9,7 @@ from facekeep.api.bodies import Allowance
 from facekeep.api.problems import documented
 from facekeep.database.paging import Window
 from facekeep.names import GALLERY_NAME
+from facekeep.settings import BackendName
 from facekeep.vision.decoding import MAX_BYTES
 from facekeep.vision.faces import SELECTOR
 
@@ -18,6 +19,7 @@ Selector = Annotated[
     str | None,
     Field(pattern=SELECTOR, description="Picks one face: `largest`, `center`, or a point `x,y`."),
 ]
+Backend = Annotated[BackendName | None, Field(description="Default: the gallery's own.")]
 MAX_ARCHIVE_BYTES = 256 * 2**20
 ONE_PHOTO, TWO_PHOTOS = Allowance(MAX_BYTES), Allowance(2 * MAX_BYTES)
 BODY_ERRORS = (
@@ -26,7 +28,13 @@ BODY_ERRORS = (
     errors.TooLargeError,
     errors.UnsupportedMediaError,
 )
-PHOTO_ERRORS = (*BODY_ERRORS, errors.BadImageError, errors.NoFaceError, errors.BackendOffError)
+BACKEND_ERRORS = (
+    errors.BackendOffError,
+    errors.ModelMismatchError,
+    errors.GalleryTooLargeError,
+    errors.NotReadyError,
+)
+PHOTO_ERRORS = (*BODY_ERRORS, *BACKEND_ERRORS, errors.BadImageError, errors.NoFaceError)
 
 
 def failures(*own: type[errors.FacekeepError]) -> dict[int | str, dict[str, Any]]:
@@ -46,6 +54,10 @@ class InGallery(Input):
     gallery: GalleryName | None = Field(
         None, description="Default: `default`, or the key's only gallery."
     )
+
+
+class OnBackend(InGallery):
+    backend: Backend = None
 
 
 class Paged(Input):

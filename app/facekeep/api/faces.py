@@ -12,11 +12,13 @@ from facekeep import errors
 from facekeep.api.access import Access, Manager
 from facekeep.api.bodies import File
 from facekeep.api.common import (
+    BACKEND_ERRORS,
     BODY_ERRORS,
     ONE_PHOTO,
     PHOTO_ERRORS,
     Box,
     InGallery,
+    OnBackend,
     Output,
     Paged,
     PageOf,
@@ -24,15 +26,16 @@ from facekeep.api.common import (
     failures,
 )
 from facekeep.api.routing import keyed_router
+from facekeep.gallery.faces import View
 from facekeep.vision.quality import Flaw
-from facekeep.workflows import enrol, faces
+from facekeep.workflows import backends, enrol, faces
 from facekeep.workflows.inputs import ReadyEmbedding, Upload
 
 router = keyed_router("faces")
 MISSING = failures(errors.NotFoundError)
 
 
-class PhotoOrEmbedding(InGallery):
+class PhotoOrEmbedding(OnBackend):
     allowance = ONE_PHOTO
 
     image: File | None = Field(None, description="The photo. Needed, unless `embedding` is given.")
@@ -92,8 +95,12 @@ class EnrolledFace(Face):
     )
 
 
-class FaceQuery(InGallery):
+class FaceQuery(OnBackend):
     include: Literal["embedding"] | None = None
+
+    def view(self, access: Access) -> View:
+        model = backends.ready_model(access.service, access.scope(self.gallery), self.backend)
+        return View(model, bool(self.include))
 
 
 class FacesQuery(FaceQuery, Paged):
@@ -106,7 +113,6 @@ class Move(InGallery):
 
 ENROL_ERRORS = (
     errors.SeveralFacesError, errors.PoorQualityError, errors.LookAlikeError,
-    errors.ModelMismatchError,
 )  # fmt: skip
 REPEATED: dict[int | str, dict[str, Any]] = {
     200: {"model": EnrolledFace, "description": "The person already has this very face."}
@@ -121,7 +127,8 @@ REPEATED: dict[int | str, dict[str, Any]] = {
 )
 async def enrol_face(access: Manager, form: Enrolment, response: Response) -> EnrolledFace:
     """Adds a face to a person. A new person or gallery is made on the way. Retrying is safe."""
-    done = await admit(access, form.gallery, enrol.Enrolment(form.person, form.source, form.force))
+    enrolment = enrol.Enrolment(form.person, form.source, form.force, form.backend)
+    done = await admit(access, form.gallery, enrolment)
     response.status_code = 201 if done.created else 200
     return EnrolledFace.model_validate(vars(done.face) | {"warnings": done.warnings})
 
@@ -129,21 +136,21 @@ async def enrol_face(access: Manager, form: Enrolment, response: Response) -> En
 async def admit(access: Access, gallery: str | None, enrolment: enrol.Enrolment) -> enrol.Enrolled:
     """Gives up its inference thread before it waits for the gallery's lock."""
     service, scope = access.service, access.scope(gallery)
-    new = await access.capacity.run(lambda: enrol.prepare(service, enrolment))
-    return await run_in_threadpool(enrol.admit, service, scope, enrolment, new)
+    prepared = await access.infer(lambda: enrol.prepare(service, scope, enrolment))
+    return await run_in_threadpool(enrol.admit, prepared)
 
 
-@router.get("/faces", responses=failures())
+@router.get("/faces", responses=failures(*BACKEND_ERRORS))
 def list_faces(access: Manager, query: Annotated[FacesQuery, Query()]) -> PageOf[Face]:
     """Oldest first."""
     scope = access.scope(query.gallery)
-    page = faces.page(scope, query.window, query.person, embedding=bool(query.include))
+    page = faces.page(scope, query.window, query.person, query.view(access))
     return PageOf[Face].model_validate(page)
 
 
-@router.get("/faces/{id}", responses=MISSING)
+@router.get("/faces/{id}", responses=failures(errors.NotFoundError, *BACKEND_ERRORS))
 def get_face(access: Manager, id: UUID, query: Annotated[FaceQuery, Query()]) -> Face:
-    face = faces.get(access.scope(query.gallery), id, embedding=bool(query.include))
+    face = faces.get(access.scope(query.gallery), id, query.view(access))
     return Face.model_validate(face)
 
 

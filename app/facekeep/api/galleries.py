@@ -1,14 +1,23 @@
 """Galleries, their setting and their calibration."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from uuid import UUID
 
 from fastapi import Depends, Path
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from facekeep import errors
 from facekeep.api.access import Admin, Manager
-from facekeep.api.common import BODY_ERRORS, GalleryName, Input, Items, Output, failures
+from facekeep.api.common import (
+    BACKEND_ERRORS,
+    BODY_ERRORS,
+    GalleryName,
+    Input,
+    Items,
+    Output,
+    failures,
+)
+from facekeep.api.jobs import Job
 from facekeep.api.routing import keyed_router
 from facekeep.gallery.galleries import (
     DEFAULT_STRANGER_RATE,
@@ -18,7 +27,8 @@ from facekeep.gallery.galleries import (
 from facekeep.gallery.galleries import Gallery as StoredGallery
 from facekeep.names import GALLERY_NAME
 from facekeep.service import Service
-from facekeep.workflows import galleries, review
+from facekeep.settings import BackendName
+from facekeep.workflows import backends, galleries, review
 from facekeep.workflows.scope import Scope
 
 router = keyed_router("galleries")
@@ -39,7 +49,13 @@ class Gallery(Output):
     stranger_rate: Rate
     people: int
     faces: int
+    backend: str = Field(description="What serves a request that names none.")
     model: str | None
+
+    @classmethod
+    def of(cls, service: Service, gallery: StoredGallery, **more: object) -> Self:
+        backend = gallery.backend or service.backend().name
+        return cls.model_validate(vars(gallery) | {"backend": backend} | more)
 
 
 class Cut(Output):
@@ -52,16 +68,27 @@ class Cut(Output):
 
 
 class GalleryReport(Gallery):
-    calibration: dict[str, Cut] = Field(description="For each backend that can serve it.")
+    calibration: dict[str, Cut] = Field(description="For each backend that it is ready for.")
+    move: Job | None = Field(description="The job that is taking it to another backend.")
 
 
 class Setting(Input):
-    stranger_rate: Rate
+    stranger_rate: Rate | None = None
+    backend: BackendName | None = Field(
+        None, description="Moves it there in the background. Needs an admin key."
+    )
+
+    @model_validator(mode="after")
+    def _something(self) -> Self:
+        if self.stranger_rate is None and self.backend is None:
+            raise ValueError("send `stranger_rate` or `backend`")
+        return self
 
 
 class NewGallery(Input):
     name: GalleryName
     stranger_rate: Rate = DEFAULT_STRANGER_RATE
+    backend: BackendName | None = Field(None, description="Default: the first that is on.")
 
 
 async def _named(access: Manager, name: Name) -> Scope:
@@ -75,24 +102,36 @@ Named = Annotated[Scope, Depends(_named)]
 def list_galleries(access: Manager) -> Items[Gallery]:
     """Those that the key reaches."""
     reached = galleries.reached(access.service.database, access.caller)
-    return Items[Gallery].model_validate({"items": reached})
+    return Items[Gallery](items=[Gallery.of(access.service, gallery) for gallery in reached])
 
 
-@router.post("/galleries", status_code=201, responses=failures(errors.ConflictError, *BODY_ERRORS))
+@router.post(
+    "/galleries",
+    status_code=201,
+    responses=failures(errors.ConflictError, errors.BackendOffError, *BODY_ERRORS),
+)
 def create_gallery(access: Admin, form: NewGallery) -> GalleryReport:
-    return _report(access.service, galleries.create(access.scope(form.name), form.stranger_rate))
+    scope = access.scope(form.name)
+    galleries.create(scope, form.stranger_rate, access.service.backend(form.backend).name)
+    return _report(access.service, scope)
 
 
 @router.get("/galleries/{name}", responses=failures(errors.NotFoundError))
 def get_gallery(access: Manager, scope: Named) -> GalleryReport:
-    """Its size, its setting, and the cut that follows from them."""
-    return _report(access.service, galleries.get(scope))
+    """Its size, its settings, and the cut that follows from them."""
+    return _report(access.service, scope)
 
 
-@router.patch("/galleries/{name}", responses=failures(*BODY_ERRORS))
+@router.patch(
+    "/galleries/{name}", responses=failures(errors.ConflictError, *BACKEND_ERRORS, *BODY_ERRORS)
+)
 def configure_gallery(access: Manager, scope: Named, form: Setting) -> GalleryReport:
-    """Sets the share of strangers that may be named, making the gallery if need be."""
-    return _report(access.service, galleries.set_stranger_rate(scope, form.stranger_rate))
+    """Sets its backend, or the share of strangers that may be named. Makes it if need be."""
+    if form.backend:
+        backends.choose(access.service, scope, form.backend)
+    if form.stranger_rate:
+        galleries.set_stranger_rate(scope, form.stranger_rate)
+    return _report(access.service, scope)
 
 
 @router.delete("/galleries/{name}", status_code=204, responses=failures(errors.NotFoundError))
@@ -101,6 +140,7 @@ def erase_gallery(access: Admin, scope: Named) -> None:
     galleries.erase(scope)
 
 
-def _report(service: Service, gallery: StoredGallery) -> GalleryReport:
+def _report(service: Service, scope: Scope) -> GalleryReport:
+    move, gallery = backends.moving(scope), galleries.get(scope)
     cuts = review.cuts(service, gallery)
-    return GalleryReport.model_validate(vars(gallery) | {"calibration": cuts})
+    return GalleryReport.of(service, gallery, calibration=cuts, move=move and Job.of(move))

@@ -12,10 +12,12 @@ from facekeep import errors
 from facekeep.api.access import Admin, Manager
 from facekeep.api.bodies import Allowance, File
 from facekeep.api.common import (
+    BACKEND_ERRORS,
     BODY_ERRORS,
     MAX_ARCHIVE_BYTES,
     InGallery,
     Items,
+    OnBackend,
     Output,
     Paged,
     PageOf,
@@ -25,7 +27,7 @@ from facekeep.api.common import (
 from facekeep.api.routing import keyed_router
 from facekeep.jobs import queue
 from facekeep.sources import uploads, zips
-from facekeep.workflows import imports, jobs, reembed
+from facekeep.workflows import backends, imports, jobs
 
 router = keyed_router("jobs")
 MISSING = failures(errors.NotFoundError)
@@ -35,7 +37,10 @@ GalleryQuery = Annotated[InGallery, Query()]
 class Job(Output):
     id: UUID
     gallery: str
-    kind: Literal["import", "reembed"]
+    kind: Literal["import", "reembed", "build"] = Field(
+        description="`reembed` moves the gallery to `backend`; `build` makes it ready for that one."
+    )
+    backend: str | None
     state: Literal["receiving", "running", "done", "failed"]
     total: int
     processed: int
@@ -48,7 +53,9 @@ class Job(Output):
     @classmethod
     def of(cls, job: queue.Job) -> Self:
         counts = {name: job.counts.get(name, 0) for name in ("added", "unchanged", "skipped")}
-        return cls.model_validate(vars(job) | counts | {"processed": job.processed})
+        return cls.model_validate(
+            vars(job) | counts | {"processed": job.processed, "backend": job.options.get("backend")}
+        )
 
 
 class Skipped(Output):
@@ -82,7 +89,7 @@ class SkippedQuery(InGallery, Paged):
 @router.post(
     "/imports",
     status_code=202,
-    responses=failures(*BODY_ERRORS, errors.ModelMismatchError, errors.NotFoundError),
+    responses=failures(*BODY_ERRORS, *BACKEND_ERRORS, errors.NotFoundError),
 )
 def start_import(access: Manager, form: Import) -> Job:
     """Answers once the files are safely stored. Sending them again adds nothing twice."""
@@ -97,11 +104,11 @@ def start_import(access: Manager, form: Import) -> Job:
 @router.post(
     "/reembeddings",
     status_code=202,
-    responses=failures(errors.ConflictError, errors.BackendOffError),
+    responses=failures(errors.ConflictError, errors.NotFoundError, *BACKEND_ERRORS),
 )
-def start_reembedding(access: Admin, query: GalleryQuery) -> Job:
-    """Moves the gallery to this service's model, from its stored crops."""
-    return Job.of(reembed.start(access.service, access.scope(query.gallery)))
+def start_reembedding(access: Admin, query: Annotated[OnBackend, Query()]) -> Job:
+    """Moves the gallery to `backend`, or to this service's weights for its own, from its crops."""
+    return Job.of(backends.move(access.service, access.scope(query.gallery), query.backend))
 
 
 @router.get("/jobs", responses=failures())

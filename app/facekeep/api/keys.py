@@ -13,6 +13,7 @@ from facekeep.api.access import Admin, AnyKey
 from facekeep.api.common import (
     BODY_ERRORS,
     GalleryName,
+    InGallery,
     Input,
     Items,
     Output,
@@ -21,7 +22,7 @@ from facekeep.api.common import (
     failures,
 )
 from facekeep.api.routing import keyed_router
-from facekeep.workflows import keys
+from facekeep.workflows import backends, keys
 
 router = keyed_router("keys")
 
@@ -29,8 +30,10 @@ router = keyed_router("keys")
 class Me(Output):
     role: Role
     galleries: list[str] = Field(description="Empty for an admin, who reaches all.")
-    backends: list[str]
-    model: str | None = Field(description="What makes this service's embeddings.")
+    backends: list[str] = Field(description="Those that are on; first, the one for new galleries.")
+    backend: str = Field(description="The gallery's.")
+    model: str | None = Field(description="What makes that backend's embeddings.")
+    models: dict[str, str] = Field(description="The same for every backend that makes any.")
 
 
 class KeyRequest(Input):
@@ -61,13 +64,13 @@ class Event(Output):
 
 
 @router.get("/me", responses=failures())
-async def describe_access(access: AnyKey) -> Me:
+def describe_access(access: AnyKey, query: Annotated[InGallery, Query()]) -> Me:
     """What this key and this service can do."""
     return Me(
         role=access.caller.role,
         galleries=list(access.caller.galleries),
         backends=list(access.service.backends),
-        model=access.service.model_id,
+        **vars(backends.offer(access.service, access.scope_if_any(query.gallery))),
     )
 
 

@@ -12,12 +12,14 @@ from facekeep import errors
 from facekeep.api.access import Admin, Manager
 from facekeep.api.bodies import Allowance, File
 from facekeep.api.common import (
+    BACKEND_ERRORS,
     BODY_ERRORS,
     MAX_ARCHIVE_BYTES,
     GalleryName,
     InGallery,
     Input,
     Items,
+    OnBackend,
     Output,
     failures,
 )
@@ -73,17 +75,18 @@ class Restore(Input):
     archive: File
 
 
-@router.get("/review", responses=failures())
+@router.get("/review", responses=failures(*BACKEND_ERRORS))
 def list_findings(access: Manager, query: Annotated[ReviewQuery, Query()]) -> Items[Finding]:
     """People likely enrolled under two names, and faces likely under a wrong one."""
     found = review.findings(access.service, access.scope(query.gallery), query.limit)
     return Items[Finding].model_validate({"items": found})
 
 
-@router.get("/scores", responses=failures(errors.ModelMismatchError, errors.BackendOffError))
-def sample_scores(access: Manager, query: Annotated[InGallery, Query()]) -> Scores:
+@router.get("/scores", responses=failures(*BACKEND_ERRORS))
+def sample_scores(access: Manager, query: Annotated[OnBackend, Query()]) -> Scores:
     """Up to 1,000 of each kind, on the scale of the gallery's cut."""
-    return Scores.model_validate(review.scores(access.service, access.scope(query.gallery)))
+    scores = review.scores(access.service, access.scope(query.gallery), query.backend)
+    return Scores.model_validate(scores)
 
 
 @router.post("/check", name="check", responses=failures(errors.NotFoundError))
@@ -111,4 +114,4 @@ def export_archive(access: Admin, query: Annotated[ExportQuery, Query()]) -> Str
 def restore_archive(access: Admin, form: Restore) -> Items[Gallery]:
     """Restores all of an archive or nothing. Its galleries must be absent or empty here."""
     restored = restore(access.service.database, access.caller, io.BytesIO(form.archive))
-    return Items[Gallery].model_validate({"items": restored})
+    return Items[Gallery](items=[Gallery.of(access.service, gallery) for gallery in restored])

@@ -17,7 +17,7 @@ HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
 class Problem(BaseModel):
-    """An RFC 9457 problem document. Some codes add fields: `boxes`, `flaws` or `person`."""
+    """An RFC 9457 problem document. Some codes add fields, such as `boxes` or `person`."""
 
     model_config = ConfigDict(extra="allow")
 

@@ -17,6 +17,7 @@ from facekeep.api.common import (
     TWO_PHOTOS,
     InGallery,
     Input,
+    OnBackend,
     Selector,
     failures,
 )
@@ -24,19 +25,16 @@ from facekeep.api.faces import PhotoOrEmbedding
 from facekeep.api.routing import keyed_router
 from facekeep.backends.interface import Question
 from facekeep.matching.decision import Policy
-from facekeep.settings import BackendName
 from facekeep.vision.observations import Choice
 from facekeep.workflows import identify, photos, verify
 from facekeep.workflows.inputs import Upload
 
 router = keyed_router("recognition")
-CONFLICTS = (errors.ModelMismatchError, errors.GalleryTooLargeError)
 
 
 class Probe(PhotoOrEmbedding):
     model_config = ConfigDict(json_schema_extra={"examples": [{"image": "/9j/4AAQSkZJRg=="}]})
 
-    backend: BackendName | None = Field(None, description="Default: the first that is on.")
     policy: Policy = Field(
         Policy.CALIBRATED,
         description="`calibrated` holds the gallery's stranger rate. `paper` and `fixed` are for "
@@ -48,7 +46,7 @@ class Probe(PhotoOrEmbedding):
     candidates: int = Field(3, ge=1, le=50, description="How many people to rank.")
 
 
-class Claim(InGallery):
+class Claim(OnBackend):
     allowance = TWO_PHOTOS
 
     image: File
@@ -71,6 +69,10 @@ class Photo(InGallery):
     face: Selector = None
 
 
+class Detect(Photo, OnBackend):
+    allowance = ONE_PHOTO
+
+
 class PhotoFile(Input):
     allowance = ONE_PHOTO
 
@@ -80,20 +82,20 @@ class PhotoFile(Input):
 @router.post(
     "/identify",
     name="identify",
-    responses=failures(*PHOTO_ERRORS, *CONFLICTS, errors.TooManyFacesError),
+    responses=failures(*PHOTO_ERRORS, errors.TooManyFacesError),
 )
 async def identify_faces(access: AnyKey, form: Probe) -> Identification:
     """Names each face in the photo, or says why not."""
-    service, scope, source = access.service, access.scope(form.gallery), form.source
+    scope, source = access.scope(form.gallery), form.source
     question = Question(form.policy, form.threshold, form.candidates)
+    identifier = identify.Identifier(access.service, scope, question, form.backend)
 
     def work() -> identify.Identification:
         if isinstance(source, Upload):
-            choice = Choice(source.selector)
-            return identify.in_photo(service, scope, source.data, choice, question, form.backend)
-        return identify.by_embedding(service, scope, source, question, form.backend)
+            return identifier.in_photo(source.data, Choice(source.selector))
+        return identifier.by_embedding(source)
 
-    found = await access.capacity.run(work)
+    found = await access.infer(work)
     observations = found.survey.observations if found.survey else [None]
     faces = [answers.identified(*pair) for pair in zip(observations, found.matches, strict=True)]
     return Identification(faces=faces, backend=found.backend, policy=form.policy)
@@ -102,20 +104,21 @@ async def identify_faces(access: AnyKey, form: Probe) -> Identification:
 @router.post(
     "/verify",
     name="verify",
-    responses=failures(*PHOTO_ERRORS, *CONFLICTS, errors.NotFoundError, errors.SeveralFacesError),
+    responses=failures(*PHOTO_ERRORS, errors.NotFoundError, errors.SeveralFacesError),
 )
 async def verify_claim(access: AnyKey, form: Claim) -> Verification:
     """Whether the photo shows a given person, or the same person as a second photo."""
     scope, photo = access.scope(form.gallery), Upload(form.image, form.face)
 
     def work() -> verify.Verification:
-        verifier = verify.Verifier(access.service, scope)
+        verifier = verify.Verifier(access.service, scope, form.backend)
         if form.other_image is None:
             return verifier.person(photo, form.person or "")
         return verifier.two_photos(photo, Upload(form.other_image, form.other_face))
 
-    result = await access.capacity.run(work)
+    result = await access.infer(work)
     fields = {
+        "backend": result.backend,
         "match": result.verdict.named,
         "similarity": result.verdict.score,
         "other": result.other and seen(result.other),
@@ -125,25 +128,24 @@ async def verify_claim(access: AnyKey, form: Claim) -> Verification:
 
 
 @router.post("/detect", responses=failures(*PHOTO_ERRORS, errors.TooManyFacesError))
-async def detect(access: AnyKey, form: Photo) -> Detections:
+async def detect(access: AnyKey, form: Detect) -> Detections:
     """Where the faces are, largest first, and whether each is good enough to use."""
-    if form.gallery:
-        access.scope(form.gallery)
-    choice = Choice(form.face)
-    survey = await access.capacity.run(lambda: photos.detect(access.service, form.image, choice))
+    service, scope, choice = access.service, access.scope_if_any(form.gallery), Choice(form.face)
+    survey = await access.infer(
+        lambda: photos.detect(service, scope, form.image, choice, form.backend)
+    )
     return Detections(faces=[answers.detected(face) for face in survey.observations])
 
 
 @router.post(
     "/alignment",
     response_class=Response,
-    responses={200: {"content": {"image/png": {}}}}
-    | failures(*PHOTO_ERRORS, errors.GalleryTooLargeError),
+    responses={200: {"content": {"image/png": {}}}} | failures(*PHOTO_ERRORS),
 )
 async def show_alignment(access: Manager, form: Photo) -> Response:
     """A picture of what the rsc backend makes of the largest face, or the one that `face` picks."""
     scope, photo = access.scope(form.gallery), Upload(form.image, form.face)
-    png = await access.capacity.run(lambda: photos.alignment_picture(access.service, scope, photo))
+    png = await access.infer(lambda: photos.alignment_picture(access.service, scope, photo))
     return Response(png, media_type="image/png")
 
 
@@ -154,6 +156,6 @@ async def show_alignment(access: Manager, form: Photo) -> Response:
 )
 async def preview(access: AnyKey, form: PhotoFile) -> Response:
     """The photo upright, as a JPEG that any browser shows. `Photo-Size` is its full size."""
-    shown = await access.capacity.run(lambda: photos.preview(form.image))
+    shown = await access.infer(lambda: photos.preview(form.image))
     size = {"Photo-Size": f"{shown.width}x{shown.height}"}
     return Response(shown.jpeg, headers=size, media_type="image/jpeg")

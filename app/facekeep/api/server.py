@@ -1,9 +1,12 @@
 """Serves the application: the socket, the banner, and a clean stop."""
 
+import gc
 import shlex
 import signal
 import socket
 import sys
+import textwrap
+import threading
 
 import uvicorn
 
@@ -13,7 +16,7 @@ from facekeep.errors import SetupError
 from facekeep.logs import set_up_logs
 from facekeep.service import Service, open_service
 from facekeep.settings import Settings
-from facekeep.workflows import upkeep
+from facekeep.workflows import startup, upkeep
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
@@ -21,7 +24,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     # uvicorn drains on SIGTERM and then raises it again; exiting this way still stops Postgres.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _bind(host, port) as listener, open_service(settings) as service:
-        service.load()
+        startup.start(service)
         config = uvicorn.Config(
             create_app(service, admin_key(settings)),
             log_config=None,
@@ -29,6 +32,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
             server_header=False,
             timeout_graceful_shutdown=30,
         )
+        gc.freeze()  # or every full collection walks all that start-up has made
         with upkeep.running(service):
             listener.listen(config.backlog)
             _announce(service, host, listener.getsockname()[1])
@@ -56,11 +60,33 @@ def _announce(service: Service, host: str, port: int) -> None:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     where = f"cat {shlex.quote(str(settings.data_dir / ADMIN_KEY_FILE))}"
+    states, default = startup.states(service), service.backend().name
+    shown = [
+        name + {None: " (being prepared)", "": ""}.get(fault, " (unavailable)")
+        for name, fault in states.items()
+    ]
     lines = [
         f"Facekeep is serving at {url}",
         f"  Console:  {url}/",
         f"  API docs: {url}/docs",
         f"  Key:      {'the one in FACEKEEP_API_KEY' if settings.api_key else where}",
-        *(f"  Warning:  {warning}" for warning in upkeep.warnings(service)),
+        f"  Backends: {', '.join(shown)}. New galleries use {default}.",
+        *(_unavailable(name, fault) for name, fault in states.items() if fault),
+        *(_line("Note:", remark) for remark in startup.remarks(service)),
     ]
     print("\n".join(lines), flush=True)
+
+    def follow_up(name: str) -> None:
+        fault = service.backend(name).pipeline.fault()
+        print(_unavailable(name, fault) if fault else _line("Ready:", name), flush=True)
+
+    for name in (name for name, fault in states.items() if fault is None):
+        threading.Thread(target=follow_up, args=[name], daemon=True).start()
+
+
+def _unavailable(name: str, fault: str) -> str:
+    return _line("Warning:", f"{name} is unavailable. {fault}")
+
+
+def _line(label: str, text: str) -> str:
+    return f"  {label:<10}" + textwrap.indent(text, " " * 12).lstrip()

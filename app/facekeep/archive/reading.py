@@ -3,23 +3,23 @@
 import base64
 import gzip
 import json
-import math
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import count, takewhile
 from typing import IO, Any
 from uuid import UUID
 
 import numpy as np
 
-from facekeep.archive import FORMAT, VERSION
+from facekeep.archive import FORMAT, VERSION, version_1
 from facekeep.errors import InvalidInputError
 from facekeep.vision.quality import Flaw
 from facekeep.vision.warp.mesh import WARP_SHAPE
 
 MAX_LINE_BYTES = 2**20
-EMBEDDING_NUMBERS = 512  # fixed by the format
+WARPS = "rsc"  # the backend, and the model, whose templates they are
 UNREADABLE = (
     *(OSError, EOFError, zlib.error),
     *(ValueError, KeyError, TypeError, AttributeError, RecursionError),
@@ -32,7 +32,9 @@ class GalleryRecord:
     id: UUID
     name: str
     stranger_rate: float
+    backend: str | None
     model: str | None
+    models: dict[str, str]  # the backend of each that it keeps
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,9 @@ class FaceRecord:
     flaws: tuple[Flaw, ...]
     created_at: datetime
     crop: bytes | None
-    warp: bytes | None
-    embedding: np.ndarray | None
-    threshold: float | None
-    rival_id: UUID | None
+    landmarks: list[list[float]] | None
+    embeddings: dict[str, np.ndarray]  # by model; the rsc backend's is its warp
+    settled: dict[str, tuple[float | None, UUID | None]]  # by model: h and its rival
 
 
 @dataclass(frozen=True)
@@ -96,17 +97,42 @@ def read(file: IO[bytes]) -> Iterator[Record]:
                 raise InvalidInputError(
                     "A newer Facekeep wrote this archive. Upgrade to restore it."
                 )
-            while (fields := json.loads(lines.readline(MAX_LINE_BYTES)))["type"] != "end":
-                yield _PARSERS[fields["type"]](fields)
+            records: Iterator[Fields] = (
+                json.loads(lines.readline(MAX_LINE_BYTES)) for _ in count()
+            )
+            records = takewhile(lambda fields: fields["type"] != "end", records)
+            if header["version"] == 1:
+                records = version_1.upgraded(records)
+            yield from _consistent(_PARSERS[fields["type"]](fields) for fields in records)
             if lines.read(1):  # reaching the end also checks gzip's checksum
                 raise ValueError("more after the end")
     except UNREADABLE as error:
         raise damaged() from error
 
 
+def _consistent(records: Iterator[Record]) -> Iterator[Record]:
+    """Every embedding is of a model that its gallery keeps, and as wide as that model's others."""
+    kept: dict[str, str] = {}
+    widths: dict[str, int] = {}
+    for record in records:
+        if isinstance(record, GalleryRecord):
+            kept = record.models | {WARPS: WARPS}
+        elif isinstance(record, FaceRecord):
+            for model, embedding in record.embeddings.items():
+                if model not in kept or widths.setdefault(model, len(embedding)) != len(embedding):
+                    raise ValueError("not this gallery's embedding")
+        yield record
+
+
 def _gallery(fields: Fields) -> GalleryRecord:
-    name, rate = _text(fields["name"]), float(fields["stranger_rate"])
-    return GalleryRecord(UUID(fields["id"]), name, rate, fields["model"])
+    return GalleryRecord(
+        id=UUID(fields["id"]),
+        name=_text(fields["name"]),
+        stranger_rate=float(fields["stranger_rate"]),
+        backend=fields["backend"] and _text(fields["backend"]),
+        model=fields["model"] and _text(fields["model"]),
+        models={_text(model): _text(backend) for model, backend in fields["models"].items()},
+    )
 
 
 def _person(fields: Fields) -> PersonRecord:
@@ -117,9 +143,10 @@ def _person(fields: Fields) -> PersonRecord:
 
 
 def _face(fields: Fields) -> FaceRecord:
-    box, warp, raw = fields["box"], _bytes(fields["warp"]), _bytes(fields["embedding"])
-    if warp is not None and len(warp) != math.prod(WARP_SHAPE):
-        raise ValueError("not a warp")
+    box, landmarks, by_model = fields["box"], fields["landmarks"], fields["embeddings"]
+    embeddings = {model: _embedding(one["vector"]) for model, one in by_model.items()}
+    if warp := _bytes(fields["warp"]):
+        embeddings[WARPS] = np.frombuffer(warp, np.uint8).reshape(WARP_SHAPE).ravel()
     return FaceRecord(
         id=UUID(fields["id"]),
         person_id=int(fields["person_id"]),
@@ -128,15 +155,18 @@ def _face(fields: Fields) -> FaceRecord:
         flaws=tuple(map(Flaw, fields["flaws"])),
         created_at=datetime.fromisoformat(fields["created_at"]),
         crop=_bytes(fields["crop"]),
-        warp=warp,
-        embedding=None if raw is None else _embedding(raw),
-        threshold=fields["threshold"],
-        rival_id=fields["rival_id"] and UUID(fields["rival_id"]),
+        landmarks=landmarks and np.asarray_chkfinite(landmarks, float).reshape(5, 2).tolist(),
+        embeddings=embeddings,
+        settled={
+            model: (one["threshold"], one["rival_id"] and UUID(one["rival_id"]))
+            for model, one in by_model.items()
+            if one["settled"]
+        },
     )
 
 
-def _embedding(raw: bytes) -> np.ndarray:
-    embedding = np.frombuffer(raw, "<f4").reshape(EMBEDDING_NUMBERS)
+def _embedding(text: str) -> np.ndarray:
+    embedding = np.frombuffer(base64.b64decode(text, validate=True), "<f4")
     if not abs(np.linalg.norm(embedding) - 1) < 1e-3:
         raise ValueError("not an embedding")
     return embedding

@@ -5,6 +5,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 from uuid import UUID
 
@@ -13,9 +14,20 @@ from sqlalchemy import Connection, select
 from facekeep.archive import FORMAT, VERSION
 from facekeep.database.engine import Database
 from facekeep.database.paging import Query
-from facekeep.database.tables import Crops, Events, Faces, Galleries, Keys, People, Warps
+from facekeep.database.tables import (
+    Crops,
+    Embeddings,
+    Events,
+    Faces,
+    Galleries,
+    Keys,
+    People,
+    Spaces,
+    Warps,
+)
 from facekeep.database.vectors import packed, unpack
 
+BATCH = 256
 GZIP = 31  # zlib's window bits for that framing
 Record = dict[str, Any]
 
@@ -39,32 +51,45 @@ def _as_text(value: object) -> str:
 
 def _records(connection: Connection, only: str | None) -> Iterator[Record]:
     yield {"type": "header", "format": FORMAT, "version": VERSION, "at": datetime.now(UTC)}
-    galleries = select(Galleries.id, Galleries.name, Galleries.stranger_rate, Galleries.model)
+    galleries = select(
+        Galleries.id, Galleries.name, Galleries.stranger_rate, Galleries.backend, Galleries.model
+    )
     for gallery in list(_rows(connection, "gallery", galleries.order_by(Galleries.name))):
         if only in (None, gallery["name"]):
-            yield gallery
-            yield from _contents(connection, gallery["id"])
+            kept = select(Spaces.id, Spaces.model, Spaces.backend).order_by(Spaces.id)
+            kept = kept.filter_by(gallery_id=gallery["id"], retired_at=None)
+            spaces = connection.execute(kept).all()
+            yield gallery | {"models": {space.model: space.backend for space in spaces}}
+            yield from _contents(connection, gallery["id"], {s.id: s.model for s in spaces})
     if only is None:
         yield from _rows(connection, "key", select(Keys))
         yield from _rows(connection, "event", select(Events).order_by(Events.id))
     yield {"type": "end"}
 
 
-def _contents(connection: Connection, gallery_id: UUID) -> Iterator[Record]:
+def _contents(connection: Connection, gallery_id: UUID, models: dict[int, str]) -> Iterator[Record]:
     people = select(People.id, People.name, People.details.label("metadata"), People.created_at)
     yield from _rows(connection, "person", people.where(People.gallery_id == gallery_id))
     faces = select(
-        *(Faces.id, Faces.person_id, Faces.threshold, Faces.rival_id, Faces.digest, Faces.box),
-        *(Faces.flaws, Faces.created_at, packed(Faces.embedding).label("embedding")),
-        *(Crops.jpeg.label("crop"), Warps.pixels.label("warp")),
+        *(Faces.id, Faces.person_id, Faces.digest, Faces.box, Faces.flaws, Faces.created_at),
+        *(Crops.jpeg.label("crop"), Crops.landmarks, Warps.pixels.label("warp")),
     )
     faces = faces.outerjoin_from(Faces, Crops).outerjoin_from(Faces, Warps)
-    for face in _rows(connection, "face", faces.where(Faces.gallery_id == gallery_id)):
-        if face["embedding"]:
-            face["embedding"] = unpack([face["embedding"]]).astype("<f4").tobytes()
-        yield face
+    records = _rows(connection, "face", faces.where(Faces.gallery_id == gallery_id))
+    batch: dict[UUID, Record]
+    while batch := {face["id"]: face | {"embeddings": {}} for face in islice(records, BATCH)}:
+        embeddings = select(
+            *(Embeddings.face_id, Embeddings.space_id, packed(Embeddings.vector).label("vector")),
+            *(Embeddings.settled, Embeddings.threshold, Embeddings.rival_id),
+        ).where(Embeddings.gallery_id == gallery_id, Embeddings.face_id.in_(batch))
+        for row in connection.execute(embeddings.where(Embeddings.space_id.in_(models))):
+            batch[row.face_id]["embeddings"][models[row.space_id]] = {
+                "vector": unpack([row.vector]).astype("<f4").tobytes(),
+                **{name: getattr(row, name) for name in ("settled", "threshold", "rival_id")},
+            }
+        yield from batch.values()
 
 
 def _rows(connection: Connection, kind: str, query: Query) -> Iterator[Record]:
-    for row in connection.execute(query.execution_options(yield_per=256)).mappings():
+    for row in connection.execute(query.execution_options(yield_per=BATCH)).mappings():
         yield {"type": kind, **row}

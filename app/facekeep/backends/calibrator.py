@@ -10,7 +10,7 @@ from uuid import UUID
 from facekeep.database.engine import Database
 from facekeep.gallery import calibrations
 from facekeep.gallery.calibrations import Stored
-from facekeep.gallery.galleries import Gallery
+from facekeep.gallery.galleries import Gallery, Space
 from facekeep.matching.calibration import Curve, Prior, wary
 
 SCORING = 1  # raise when scores change their meaning, so that stored curves are made again
@@ -40,6 +40,7 @@ class Pace:
 
 @dataclass
 class _State:
+    space: Space
     stored: Stored | None = None
     seen_revision: int = -1
     not_before: float = 0
@@ -50,21 +51,21 @@ class Calibrator:
     def __init__(
         self,
         database: Database,
-        backend: str,
+        model: str,
         prior: Prior,
         measure: Callable[[Gallery, bool], dict[str, Curve]],
         pace: Pace,
     ) -> None:
         """`measure(gallery, False)` must be quick, and rest on the prior alone."""
-        self._database, self._backend, self._measure, self._pace = database, backend, measure, pace
+        self._database, self._model, self._measure, self._pace = database, model, measure, pace
         self._method = hashlib.sha256(repr((SCORING, prior)).encode()).hexdigest()[:16]
-        self._states: dict[UUID, _State] = {}
-        self.prior = prior
+        self._states: dict[tuple[UUID, int], _State] = {}
 
     def current(self, gallery: Gallery) -> Calibration:
-        if not gallery.faces:
+        """The gallery must be ready for the model."""
+        if not (gallery.faces and (space := gallery.space(self._model))):
             return Calibration(self._measure(gallery, False), stale=False)
-        state = self._state(gallery)
+        state = self._state(gallery, space)
         if self._pace.waits(gallery.faces, _change(state.stored, gallery)):
             self._renew(state, gallery)
         stored = state.stored
@@ -75,7 +76,9 @@ class Calibrator:
 
     def renew_if_due(self, gallery: Gallery) -> None:
         """For the background: waits for a pause in the changes, unless there were many."""
-        state, now = self._state(gallery), time.monotonic()
+        if not ((space := gallery.space(self._model)) and space.complete):
+            return
+        state, now = self._state(gallery, space), time.monotonic()
         change = _change(state.stored, gallery)
         moving, state.seen_revision = state.seen_revision != gallery.revision, gallery.revision
         if not change or not gallery.faces or now < state.not_before:
@@ -90,11 +93,11 @@ class Calibrator:
             MAX_REST_SECONDS, REST_FACTOR * (time.monotonic() - now)
         )
 
-    def _state(self, gallery: Gallery) -> _State:
-        state = self._states.setdefault(gallery.id, _State())
+    def _state(self, gallery: Gallery, space: Space) -> _State:
+        state = self._states.setdefault((gallery.id, space.id), _State(space))
         if state.stored is None or state.stored.revision != gallery.revision:
             with self._database.connect() as connection:
-                stored = calibrations.load(connection, gallery.id, self._backend)
+                stored = calibrations.load(connection, state.space)
             state.stored = stored if stored and stored.method == self._method else None
         return state
 
@@ -103,7 +106,7 @@ class Calibrator:
             if _change(state.stored, gallery):
                 stored = Stored(gallery.revision, self._method, self._measure(gallery, True))
                 with self._database.connect() as connection:
-                    calibrations.save(connection, gallery.id, self._backend, stored)
+                    calibrations.save(connection, state.space, stored)
                 state.stored = stored
 
 

@@ -4,20 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from facekeep.backends.backfill import Backfill
 from facekeep.backends.calibrator import Calibrator, Pace
 from facekeep.backends.interface import Candidate, Match, Question
 from facekeep.database.engine import Database
 from facekeep.errors import InvalidInputError, ModelMismatchError
-from facekeep.gallery import derived, search
-from facekeep.gallery.galleries import Gallery
+from facekeep.gallery import search
+from facekeep.gallery.face_cache import FaceCache
+from facekeep.gallery.galleries import Gallery, Space
 from facekeep.gallery.index_cache import IndexCache
 from facekeep.matching import sample_strangers, scores
 from facekeep.matching.arrays import unit
 from facekeep.matching.calibration import Curve, pick_samples, unfitted
 from facekeep.matching.decision import Evidence, Policy, Probe, Reason, Rule, Verdict, decide
 from facekeep.matching.index import Index
-from facekeep.vision.crops import Crop
 from facekeep.vision.model import EmbeddingModel
 from facekeep.vision.pipeline import Pipeline
 from facekeep.vision.runtime import Runtime
@@ -30,19 +29,11 @@ class EmbeddingBackend:
         self, name: str, model: EmbeddingModel, runtime: Runtime, database: Database
     ) -> None:
         self.name, self.model, self._database = name, model, database
-        self.pipeline = Pipeline(model, runtime)
+        self.pipeline, self.model_id = Pipeline(model, runtime), model.id
         empty = Index.empty(model.dimensions, compressible=True)
-        self.indexes = IndexCache(database, empty, search.templates)
-        self.calibrator = Calibrator(database, name, model.prior, self._measure, PACE)
-        self._backfill = Backfill(
-            database,
-            derived.unembedded_crops,
-            self.embed_stored,
-            lambda edit, embeddings: derived.add_embeddings(edit, model.id, embeddings),
-        )
-
-    def embed_stored(self, jpeg: bytes) -> np.ndarray:
-        return self.pipeline.embed_crop(Crop.from_jpeg(jpeg))
+        self.indexes = IndexCache(database, model.id, empty, search.templates)
+        self._faces = FaceCache(database)
+        self.calibrator = Calibrator(database, model.id, model.prior, self._measure, PACE)
 
     def accept(self, values: Sequence[float], model_id: str) -> np.ndarray:
         """A caller's ready embedding, checked and scaled to unit length."""
@@ -59,28 +50,36 @@ class EmbeddingBackend:
         return unit(embedding).astype(np.float32)
 
     def check(self, gallery: Gallery) -> None:
-        gallery.require_model(self.model.id)
+        if gallery.backend == self.name and gallery.model not in (None, self.model.id):
+            raise ModelMismatchError(
+                f"Gallery {gallery.name} was embedded with {gallery.model}, but this service runs "
+                f"{self.model.id}. Start with the earlier weights, or switch the gallery over "
+                f"with `facekeep reembed --gallery {gallery.name}`."
+            )
 
-    def catch_up(self, gallery: Gallery) -> Gallery:
-        return self._backfill.run(gallery)
+    def sweep(self, every: list[Gallery]) -> None:
+        self._faces.sweep(every)
+        self.indexes.sweep(every)
 
     def match(self, gallery: Gallery, probes: list[Probe], question: Question) -> list[Match]:
+        if not (space := gallery.space(self.model.id)):
+            return [Match.impossible(probe, Reason.EMPTY_GALLERY) for probe in probes]
         if question.policy is Policy.CALIBRATED:
-            return self._by_template(gallery, probes, question.candidates)
-        return [self._by_best_face(gallery, probe, question) for probe in probes]
+            return self._by_template(gallery, space, probes, question.candidates)
+        return [self._by_best_face(space, probe, question) for probe in probes]
 
     def compare(self, gallery: Gallery, probe: Probe, claimed: np.ndarray) -> Verdict:
         """Two different people pass at most at the gallery's stranger rate."""
         evidence = Evidence(float(probe.embedding @ claimed), probe.flawed)
         return decide(evidence, self._rule(gallery, "verify"))
 
-    def samples(self, gallery: Gallery, index: Index) -> tuple[np.ndarray, np.ndarray]:
+    def samples(self, space: Space, index: Index) -> tuple[np.ndarray, np.ndarray]:
         """The faces that serve as sample strangers, and the row of each one's own template."""
         with self._database.connect() as connection:
-            pool = connection.execute(search.sample_pool(gallery.id)).all()
-            picked = pick_samples(np.array([row[1] for row in pool]), sample_strangers.MAX_SAMPLES)
-            ids = [pool[row][0] for row in picked]
-            people, embeddings = search.embeddings_of(connection, gallery.id, ids)
+            pool = search.sample_pool(connection, space.gallery_id)
+            faces, owners = list(pool), np.array(list(pool.values()))
+            ids = [faces[row] for row in pick_samples(owners, sample_strangers.MAX_SAMPLES)]
+            people, embeddings = search.embeddings_of(connection, space, ids)
         rows = index.rows_of(people)
         return embeddings.reshape(-1, self.model.dimensions)[rows >= 0], rows[rows >= 0]
 
@@ -88,36 +87,38 @@ class EmbeddingBackend:
         curve = self.calibrator.current(gallery).curves[use]
         return Rule.calibrated(curve, gallery.stranger_rate, self.model.limits.close)
 
-    def _by_template(self, gallery: Gallery, probes: list[Probe], count: int) -> list[Match]:
+    def _by_template(
+        self, gallery: Gallery, space: Space, probes: list[Probe], count: int
+    ) -> list[Match]:
         index = self.indexes.current(gallery)
         if not len(index.people):
             return [Match.impossible(probe, Reason.EMPTY_GALLERY) for probe in probes]
         rule = self._rule(gallery, "identify")
-        projected = index.project(np.array([probe.embedding for probe in probes]))
-        ranking, matches = scores.rank(projected, index.vectors, count), []
-        with self._database.connect() as connection:
-            for row, probe in enumerate(probes):
-                people = index.people[ranking.rows[row]].tolist()
-                nearest = search.nearest_faces(connection, gallery.id, probe.embedding, people)
-                if not (best := nearest.get(people[0])):  # erased just now
-                    matches.append(Match.impossible(probe, Reason.BELOW_THRESHOLD))
-                    continue
-                candidates = tuple(
-                    Candidate(nearest[person].person, float(similarity), nearest[person].face_id)
-                    for person, similarity in zip(people, ranking.similarities[row], strict=True)
-                    if person in nearest
-                )
-                score = float(ranking.scores[row])
-                evidence = Evidence(score, probe.flawed, best.similarity, best.threshold)
-                matches.append(Match(decide(evidence, rule), candidates))
+        ranking, matches = index.rank(np.array([probe.embedding for probe in probes]), count), []
+        for row, probe in enumerate(probes):
+            people = index.people[ranking.rows[row]].tolist()
+            nearest = self._faces.nearest(gallery, space, probe.embedding, people)
+            if not (best := nearest.get(people[0])):  # erased just now
+                matches.append(Match.impossible(probe, Reason.BELOW_THRESHOLD))
+                continue
+            candidates = tuple(
+                Candidate(nearest[person].person, float(similarity), nearest[person].face_id)
+                for person, similarity in zip(people, ranking.similarities[row], strict=True)
+                if person in nearest
+            )
+            score = float(ranking.scores[row])
+            evidence = Evidence(score, probe.flawed, best.similarity, best.threshold)
+            matches.append(Match(decide(evidence, rule), candidates))
         return matches
 
-    def _by_best_face(self, gallery: Gallery, probe: Probe, question: Question) -> Match:
+    def _by_best_face(self, space: Space, probe: Probe, question: Question) -> Match:
         embedding, count = probe.embedding, question.candidates
         with self._database.connect() as connection:
-            people = search.people_by_best_face(connection, gallery.id, embedding, count)
-            found = search.nearest_faces(connection, gallery.id, embedding, people)
-        if not (ranked := [found[person] for person in people if person in found]):
+            people = search.people_by_best_face(connection, space, embedding, count)
+            found = search.faces_of(connection, space, people)
+        if not (
+            ranked := [found[person].nearest(embedding) for person in people if person in found]
+        ):
             return Match.impossible(probe, Reason.EMPTY_GALLERY)
         best, cut = ranked[0], question.fixed_threshold
         rule = Rule(question.policy, self.model.limits.fixed_threshold if cut is None else cut)
@@ -125,8 +126,8 @@ class EmbeddingBackend:
         return Match(verdict, tuple(Candidate(n.person, n.similarity, n.face_id) for n in ranked))
 
     def _measure(self, gallery: Gallery, from_faces: bool) -> dict[str, Curve]:
-        prior = self.model.prior
-        if from_faces and len((index := self.indexes.current(gallery)).people):
-            embeddings, rows = self.samples(gallery, index)
+        prior, space = self.model.prior, gallery.space(self.model.id)
+        if from_faces and space and len((index := self.indexes.current(gallery)).people):
+            embeddings, rows = self.samples(space, index)
             return sample_strangers.calibrate(prior, index.vectors, index.project(embeddings), rows)
         return {"identify": unfitted(prior, gallery.people), "verify": unfitted(prior, 1)}

@@ -7,7 +7,6 @@ from uuid import UUID
 
 from facekeep.backends.calibrator import Calibrator
 from facekeep.gallery.galleries import Gallery
-from facekeep.gallery.index_cache import IndexCache
 from facekeep.matching.decision import Evidence, Policy, Probe, Reason, Rule, Verdict, decide
 from facekeep.vision.pipeline import Pipeline
 
@@ -50,13 +49,14 @@ class Match:
 class Backend(Protocol):
     name: str
     pipeline: Pipeline
-    indexes: IndexCache
+    model_id: str
     calibrator: Calibrator
 
     def check(self, gallery: Gallery) -> None:
         """Raises if this backend cannot serve the gallery."""
 
-    def catch_up(self, gallery: Gallery) -> Gallery:
-        """Builds from stored crops what was enrolled while this backend was off."""
+    def sweep(self, every: list[Gallery]) -> None:
+        """Drops from memory what has been erased from these galleries, and all of any other."""
 
-    def match(self, gallery: Gallery, probes: list[Probe], question: Question) -> list[Match]: ...
+    def match(self, gallery: Gallery, probes: list[Probe], question: Question) -> list[Match]:
+        """The gallery must be ready for the backend's model."""

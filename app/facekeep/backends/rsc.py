@@ -1,19 +1,17 @@
 """Mesh warp → Robust Sparse Coding."""
 
 from collections.abc import Iterator
-from uuid import UUID
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from sqlalchemy import Connection
 
-from facekeep.backends.backfill import Backfill
 from facekeep.backends.calibrator import Calibrator, Pace
 from facekeep.backends.interface import Candidate, Match, Question
 from facekeep.database.engine import Database
 from facekeep.errors import GalleryTooLargeError
-from facekeep.gallery import derived, search
-from facekeep.gallery.galleries import Gallery
+from facekeep.gallery import search
+from facekeep.gallery.galleries import Gallery, Space
 from facekeep.gallery.index_cache import IndexCache
 from facekeep.matching import rsc
 from facekeep.matching.calibration import Curve, unfitted
@@ -36,12 +34,11 @@ PACE = Pace(always_up_to=30, after_much_change_up_to=2000, much_change=0.1)
 class RscBackend:
     def __init__(self, name: str, model: Model, runtime: Runtime, database: Database) -> None:
         self.name, self._database, self._prior = name, database, model.prior
-        self.pipeline = Pipeline(model, runtime)
+        self.pipeline, self.model_id = Pipeline(model, runtime), model.id
         empty = Index.empty(features.EDGE_DIMENSIONS)
-        self.indexes = IndexCache(database, empty, _templates, MAX_FACES)
-        self.calibrator = Calibrator(database, name, model.prior, self._measure, PACE)
+        self.indexes = IndexCache(database, model.id, empty, _templates, MAX_FACES)
+        self.calibrator = Calibrator(database, model.id, model.prior, self._measure, PACE)
         self._dictionaries: WeakKeyDictionary[Index, Dictionary] = WeakKeyDictionary()
-        self._backfill = Backfill(database, derived.unwarped_crops, self._warp, derived.add_warps)
 
     def check(self, gallery: Gallery) -> None:
         if gallery.faces > MAX_FACES:
@@ -50,8 +47,8 @@ class RscBackend:
                 f"{gallery.faces:,}. Use another backend, or split the gallery."
             )
 
-    def catch_up(self, gallery: Gallery) -> Gallery:
-        return self._backfill.run(gallery)
+    def sweep(self, every: list[Gallery]) -> None:
+        self.indexes.sweep(every)
 
     def match(self, gallery: Gallery, probes: list[Probe], question: Question) -> list[Match]:
         if not (dictionary := self._dictionary(gallery)):
@@ -82,9 +79,6 @@ class RscBackend:
         weights = dictionary.code(_edges(fit.warp), SERVICE_RECIPE).weights if dictionary else None
         return pictures.alignment_png(crop.pixels, fit, warper.mesh, weights)
 
-    def _warp(self, jpeg: bytes) -> bytes:
-        return self.pipeline.embed_crop(Crop.from_jpeg(jpeg)).tobytes()
-
     def _dictionary(self, gallery: Gallery) -> Dictionary | None:
         index = self.indexes.current(gallery)
         if not len(index.people):
@@ -104,9 +98,9 @@ def _edges(warp: np.ndarray) -> np.ndarray:
 
 
 def _templates(
-    connection: Connection, gallery_id: UUID, since: int
+    connection: Connection, space: Space, since: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    for people, warps in derived.warps(connection, gallery_id, since):
+    for people, warps in search.warps(connection, space, since):
         edges = np.array([_edges(np.frombuffer(warp, np.uint8)) for warp in warps])
         vectors, owners = features.with_flips(edges, people)
         yield owners, vectors

@@ -21,14 +21,14 @@ class SampleScores:
 
 
 def sample_scores(database: Database, backend: EmbeddingBackend, gallery: Gallery) -> SampleScores:
-    index = backend.indexes.current(gallery)
-    if len(index.people) < 2:
+    index, space = backend.indexes.current(gallery), gallery.space(backend.model.id)
+    if not space or len(index.people) < 2:
         return SampleScores([], [])
-    faces, rows = backend.samples(gallery, index)
+    faces, rows = backend.samples(space, index)
     faces, rows = faces[:SAMPLES], rows[:SAMPLES]
     strangers = scores.rank(index.project(faces), index.vectors, left_out=rows).scores
     with database.connect() as connection:
-        means = search.means_of(connection, gallery.id, index.people[rows].tolist())
+        means = search.means_of(connection, space, index.people[rows].tolist())
     genuine = []
     for face, row in zip(faces, rows, strict=True):
         mean, count = means.get(index.people[row], (face, 1))

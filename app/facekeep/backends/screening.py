@@ -27,10 +27,10 @@ def screen(backend: EmbeddingBackend, edit: Edit, faces: Sequence[NewFace]) -> l
             ids[name_key(face.person)] = provisional = -1 - len(newcomers)
             newcomers[provisional] = face.person
     examiner = Screen(backend.indexes.current(gallery), backend.model.prior, backend.model.limits)
-    suspicions = []
-    for face in faces:
-        assert face.embedding is not None
-        suspicions.append(examiner.examine(face.embedding, ids[name_key(face.person)]))
+    suspicions = [
+        examiner.examine(face.embeddings[backend.model.id], ids[name_key(face.person)])
+        for face in faces
+    ]
     names: dict[int | None, str] = {}
     if suspects := {s.look_alike for s in suspicions if s.look_alike is not None}:
         names.update((newcomers | search.names_of(connection, gallery.id, suspects)).items())

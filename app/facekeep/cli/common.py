@@ -3,9 +3,9 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from rich import box
@@ -17,6 +17,7 @@ from typer import Option
 from facekeep.access.callers import OPERATOR
 from facekeep.database.engine import Database
 from facekeep.database.opening import open_database
+from facekeep.errors import NotReadyError
 from facekeep.jobs.queue import Job
 from facekeep.settings import load_settings
 from facekeep.workflows.scope import Scope
@@ -24,6 +25,7 @@ from facekeep.workflows.scope import Scope
 if TYPE_CHECKING:
     from facekeep.service import Service
 
+T = TypeVar("T")
 FAULTS_FOUND = 3  # exit status: the command ran, but not all was well
 GalleryName = Annotated[str, Option("--gallery", "-g", help="The gallery's name.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
@@ -86,6 +88,18 @@ def follow(job: Job, steps: Iterable[Job]) -> Job:
         for job in steps:
             progress.update(bar, completed=job.processed)
     return job
+
+
+def when_ready(service: "Service", scope: Scope, call: Callable[[], T]) -> T:
+    """Builds a large gallery's templates first, where `call` needs them."""
+    from facekeep.workflows import jobs
+
+    while True:
+        try:
+            return call()
+        except NotReadyError as error:
+            job = jobs.awaited(scope, error)
+        follow(job, jobs.see_through(service, scope, job))
 
 
 def print_json(value: object) -> None:

@@ -1,6 +1,7 @@
 """facekeep enrol and from-compreface"""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -69,8 +70,8 @@ def _import(
     from facekeep.workflows import imports, jobs
 
     with common.serving(gallery) as (service, scope):
-        service.load()
-        job = imports.start(service, scope, len(entries), face, force)
+        start = partial(imports.start, service, scope, len(entries), face, force)
+        job = common.when_ready(service, scope, start)
         feeding = imports.feed(scope, job, entries)
         job = common.follow(job, jobs.see_through(service, scope, job, feeding))
         skipped = jobs.skipped(scope, job.id, Window(limit=job.total)).items

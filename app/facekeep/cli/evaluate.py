@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -33,6 +33,10 @@ def evaluate(
         list[Protocol] | None,
         Option(help="Repeatable. Default: verification, open-set and online."),
     ] = None,
+    backend: Annotated[
+        Literal["sface", "arcface", "facenet"] | None,
+        Option(help="For all but the rsc protocols. Default: the first that is on."),
+    ] = None,
     out: Annotated[
         Path, Option(file_okay=False, help="Gets results.json, plots, and cached embeddings.")
     ] = Path("facekeep-report"),
@@ -52,18 +56,37 @@ def evaluate(
     half: Annotated[
         int | None, Option(min=0, max=1, help="Use every second person: fit on 0, check on 1.")
     ] = None,
+    without: Annotated[
+        Path | None,
+        Option(
+            exists=True, dir_okay=False, help="A text file of people to leave out, such as doubles."
+        ),
+    ] = None,
     encoding: Encoding = None,
 ) -> None:
     """Measure accuracy on labelled photos, with the service's own code. Needs no database."""
     try:
-        from facekeep.evaluation.datasets import open_dataset
+        from facekeep.evaluation.datasets import open_dataset, select
         from facekeep.evaluation.runner import Evaluation, Plan
     except ModuleNotFoundError as error:
         raise SetupError(f"Evaluation needs {error.name}, which this install lacks.") from error
-    if pairs and half is not None:
-        raise InvalidInputError("--pairs names people of both halves, so it cannot go with --half.")
-    source = data.resolve().name
-    plan = Plan(out, source, people or [], photos or [], rate or [0.01], repeats, seed, pairs, half)
+    if pairs and (without or half is not None):
+        raise InvalidInputError("--pairs names everyone, so it cannot go with --half or --without.")
+    source = data.resolve().name + (f" less {without.name}" if without else "")
+    source += "" if half is None else f", half {half}"
+    plan = Plan(
+        out=out,
+        source=source,
+        backend=backend,
+        people=people or [],
+        photos=photos or [],
+        rates=rate or [0.01],
+        repeats=repeats,
+        seed=seed,
+        half=half,
+        pairs=pairs,
+    )
     with open_dataset(data, encoding) as entries:
-        Evaluation(load_settings(), entries, plan).run(protocol or list(Protocol)[:3])
+        chosen = select(entries, without, half)
+        Evaluation(load_settings(), chosen, plan).run(protocol or list(Protocol)[:3])
     print(f"The report is in {out}")

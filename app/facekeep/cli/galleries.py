@@ -19,10 +19,11 @@ def list_galleries(as_json: AsJson = False) -> None:
     with common.database() as database:
         every = galleries.reached(database, OPERATOR)
     if as_json:
-        common.print_json([asdict(gallery) for gallery in every])
+        kept = ({"spaces": [space.model for space in gallery.spaces]} for gallery in every)
+        common.print_json([asdict(g) | models for g, models in zip(every, kept, strict=True)])
     else:
-        rows = ((g.name, g.people, g.faces, g.stranger_rate, g.model) for g in every)
-        common.print_table(("Name", "People", "Faces", "Stranger rate", "Model"), rows)
+        rows = ((g.name, g.people, g.faces, g.stranger_rate, g.backend, g.model) for g in every)
+        common.print_table(("Name", "People", "Faces", "Stranger rate", "Backend", "Model"), rows)
 
 
 @commands.command("set")

@@ -13,7 +13,7 @@ from facekeep.settings import BackendName
 
 def identify(
     photo: Annotated[Path, Argument(exists=True, dir_okay=False)],
-    backend: Annotated[BackendName | None, Option()] = None,
+    backend: Annotated[BackendName | None, Option(help="Default: the gallery's own.")] = None,
     face: Face = None,
     annotate: Annotated[
         Path | None, Option(dir_okay=False, help="Also write the photo with boxes and names here.")
@@ -26,7 +26,7 @@ def identify(
     from facekeep.sources.folders import read_file
     from facekeep.vision import decoding, pictures
     from facekeep.vision.observations import Choice
-    from facekeep.workflows.identify import in_photo
+    from facekeep.workflows.identify import Identifier
 
     if annotate and annotate.suffix.lower() not in (".jpg", ".jpeg", ".png", ".webp"):
         raise BadParameter("--annotate must end in .jpg, .png or .webp")
@@ -34,7 +34,8 @@ def identify(
         raise BadParameter("--annotate would overwrite the photo")
     data = read_file(photo)
     with common.serving(gallery) as (service, scope):
-        result = in_photo(service, scope, data, Choice(face), Question(), backend)
+        identifier = Identifier(service, scope, Question(), backend)
+        result = common.when_ready(service, scope, lambda: identifier.in_photo(data, Choice(face)))
     assert result.survey
     found = list(zip(result.survey.observations, result.matches, strict=True))
     if annotate:

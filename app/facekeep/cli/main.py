@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from facekeep.cli import enrol, evaluate, galleries, identify, keys, maintenance, people, reembed
-from facekeep.errors import FacekeepError
+from facekeep.errors import FacekeepError, SetupError
 from facekeep.settings import load_settings
 
 cli = typer.Typer(
@@ -41,9 +41,12 @@ def weights() -> None:
 
     settings = load_settings()
     runtime = Runtime(settings, Metrics())
-    for model in models.switched_on(settings).values():
-        Pipeline(model, runtime).load()
-    print(f"The weights are ready in {settings.models_dir}")
+    pipelines = {n: Pipeline(model, runtime) for n, model in models.switched_on(settings).items()}
+    if faults := [
+        f"{n}: {fault}" for n, pipeline in pipelines.items() if (fault := pipeline.fault())
+    ]:
+        raise SetupError("\n".join(faults))
+    print(f"The weights of {', '.join(pipelines)} are ready in {settings.models_dir}")
 
 
 for command in (

@@ -119,7 +119,7 @@ def list_findings(
     from facekeep.workflows import review
 
     with common.serving(gallery) as (service, scope):
-        findings = review.findings(service, scope, limit)
+        findings = common.when_ready(service, scope, lambda: review.findings(service, scope, limit))
     if as_json:
         common.print_json([asdict(finding) for finding in findings])
     else:

@@ -1,14 +1,24 @@
 """facekeep reembed"""
 
+from typing import Annotated
+
+from typer import Option
+
 from facekeep.cli import common
 from facekeep.cli.common import GalleryName
+from facekeep.settings import BackendName
 
 
-def reembed(gallery: GalleryName = "default") -> None:
-    """Move a gallery to the configured weights, from its stored crops."""
-    from facekeep.workflows import jobs, reembed
+def reembed(
+    backend: Annotated[
+        BackendName | None, Option(help="Default: its own, with the weights that are now set.")
+    ] = None,
+    gallery: GalleryName = "default",
+) -> None:
+    """Move a gallery to another backend or other weights, from its stored crops."""
+    from facekeep.workflows import backends, jobs
 
     with common.serving(gallery) as (service, scope):
-        job = reembed.start(service, scope)
+        job = backends.move(service, scope, backend)
         common.follow(job, jobs.see_through(service, scope, job))
-        print(f"Gallery {gallery} now uses {service.model_id}.")
+        print(f"Gallery {gallery} now uses {job.options['model']}.")

@@ -9,6 +9,11 @@ export const session = {
   get manages() { return this.me.role !== "identify"; },
 };
 
+export const BACKENDS = { sface: "SFace", arcface: "ArcFace", facenet: "FaceNet", rsc: "Mesh warp, RSC" };
+
+/** The backends that are on, as options. */
+export const backendsOn = () => Object.fromEntries(session.me.backends.map((name) => [name, BACKENDS[name]]));
+
 /** Draws the current page again. */
 export const refresh = () => dispatchEvent(new Event("hashchange"));
 

@@ -1,6 +1,6 @@
-import { api, refresh, session, unscoped } from "./api.js";
+import { BACKENDS, api, backendsOn, refresh, session, unscoped } from "./api.js";
 import { confirmLoss } from "./dialogs.js";
-import { button, count, field, h, heading, load, muted, notice, percent, personLink, select, toast } from "./dom.js";
+import { button, count, field, h, heading, load, muted, notice, pause, percent, personLink, select, toast } from "./dom.js";
 import { crop } from "./photos.js";
 
 const RATES = [0.001, 0.005, 0.01, 0.02, 0.05];
@@ -11,9 +11,9 @@ const BASES = {
   gallery: "This rests mainly on this gallery's own faces.",
 };
 
-export async function healthPage() {
+export async function healthPage(signal) {
   const gallery = await unscoped("GET", `galleries/${session.gallery}`);
-  const cut = gallery.calibration.facenet;
+  const own = gallery.calibration[gallery.backend], cut = gallery.backend !== "rsc" && own;
   const scores = h(".stack"), review = h(".stack");
   if (cut) load(scores, async () => plot(await api("GET", "scores"), cut.cut));
   load(review, async () => {
@@ -22,8 +22,8 @@ export async function healthPage() {
   });
   return [
     heading("Gallery health", `${count(gallery.people, "person", "people")}, ${count(gallery.faces, "face")}`),
-    !cut && session.me.model && notice("This gallery was made with other weights. Run facekeep reembed to switch it over."),
-    setting(gallery, cut ?? gallery.calibration.rsc),
+    setting(gallery, own ?? gallery.calibration.rsc),
+    backendCard(gallery, signal),
     cut && h("section.card.stack", {}, h("h2", {}, "Strangers and enrolled people"), scores),
     h("section.card.stack", {}, h("h2", {}, "To review"), review),
   ];
@@ -43,6 +43,35 @@ function setting({ name, stranger_rate }, cut) {
     h(".row.bottom", {}, field("At most", choice), button("Save", save, ".primary")),
     cut && muted(`The estimate now is ${percent(cut.estimated_stranger_rate)}. ${BASES[cut.basis]}`,
       cut.stale && " The gallery has just changed, so it is stricter for a moment."));
+}
+
+function backendCard({ name, backend, calibration, move }, signal) {
+  const [usual] = session.me.backends, on = session.me.backends.includes(backend);
+  const choice = select(backendsOn(), usual);
+  const start = async () => {
+    const report = await unscoped("PATCH", `galleries/${name}`, { backend: choice.value });
+    if (!report.move) toast(`This gallery uses ${BACKENDS[report.backend]}.`);
+    refresh();
+  };
+  const progress = move && h("progress", { max: move.total, value: move.processed, ariaLabel: "Progress" });
+  if (move) follow(move, progress, signal).catch((error) => toast(error.message));
+  return h("section.card.stack", {}, h("h2", {}, "Backend"),
+    muted(`This gallery uses ${BACKENDS[backend]}.`, backend !== usual && ` New galleries use ${BACKENDS[usual]}.`,
+      " A move builds new templates from the stored crops, and the gallery goes on answering meanwhile."),
+    !on && notice(`${BACKENDS[backend]} is off on this service.`),
+    on && !calibration[backend] && notice("Its templates were made with other weights, or are still being built."),
+    move && [h("p", { role: "status" }, `Moving to ${BACKENDS[move.backend]}…`), progress],
+    !move && session.me.role === "admin" && h(".row.bottom", {}, field("Move to", choice), button("Move gallery", start)));
+}
+
+async function follow({ id, gallery }, progress, signal) {
+  for (let job; !signal.aborted; await pause(500)) {
+    job = await api("GET", `jobs/${id}`, { gallery });
+    progress.value = job.processed;
+    if (job.state === "running") continue;
+    toast(job.error ?? `This gallery now uses ${BACKENDS[job.backend]}.`);
+    return signal.aborted || refresh();
+  }
 }
 
 function plot({ strangers, genuine }, cut) {

@@ -1,11 +1,10 @@
-import { api, personPath, request, session } from "./api.js";
+import { api, backendsOn, personPath, request, session } from "./api.js";
 import { ask, askName } from "./dialogs.js";
 import { button, empty, field, fill, h, heading, load, muted, percent, personHref, select } from "./dom.js";
 import { enrol, flawText } from "./enrol.js";
 import { PHOTO_TYPES, centre, crop, cutOut, imageOf, onDrop, picker, preview, webcam, withBoxes } from "./photos.js";
 
-const BACKENDS = { facenet: "FaceNet", rsc: "Mesh warp, RSC" };
-const POLICIES = { calibrated: "Calibrated", paper: "Paper's rule", fixed: "Fixed at 0.6" };
+const POLICIES = { calibrated: "Calibrated", paper: "Paper's rule", fixed: "Fixed threshold" };
 const REASONS = {
   empty_gallery: "Nobody is enrolled yet. Enrol this face, then try another photo of them.",
   gallery_too_small: "This backend needs at least 10 people before it can tell a stranger.",
@@ -14,12 +13,14 @@ const REASONS = {
   name_taken: "Another face in this photo matches that person better.",
 };
 
-export function identifyPage(signal) {
+export async function identifyPage(signal) {
+  const own = (await api("GET", "me")).backend;
   let file = null;
   const stage = h(".stack", { hidden: true });
   const answers = h(".stack", { ariaLive: "polite" }, introduction());
-  const backends = Object.fromEntries(session.me.backends.map((name) => [name, BACKENDS[name]]));
-  const backend = select(backends, session.me.backends[0], () => run());
+  const backend = select(backendsOn(), own, () => run());
+  // The gallery's own goes unsaid, so that one which is switched off is reported, not replaced.
+  const asked = () => (backend.value === first ? null : backend.value), first = backend.value;
   const policy = select(POLICIES, "calibrated", () => run());
   const drop = h(".drop.stack", {},
     h("h2", {}, "Drop or paste a photo"),
@@ -35,10 +36,10 @@ export function identifyPage(signal) {
     if (policy.disabled) policy.value = "calibrated";
     if (given !== file) stage.hidden = true;
     if (!(file = given)) return;
-    const form = { image: given, backend: backend.value, policy: policy.value };
+    const form = { image: given, backend: asked(), policy: policy.value };
     load(answers, async () => {
-      const [photo, { faces }] = await Promise.all([preview(given), api("POST", "identify", { form })]);
-      const cards = faces.map((face, index) => faceCard(photo, face, index + 1, form.backend, () => run()));
+      const [photo, { faces, backend: used }] = await Promise.all([preview(given), api("POST", "identify", { form })]);
+      const cards = faces.map((face, index) => faceCard(photo, face, index + 1, used, () => run()));
       const marks = faces.map(({ box, person }, index) => ({
         box, named: person, label: `${index + 1} ${person ?? "Unknown"}`, onclick: () => cards[index].focus(),
       }));

@@ -1,4 +1,4 @@
-import { api, session } from "./api.js";
+import { BACKENDS, api, session } from "./api.js";
 import { confirmLoss } from "./dialogs.js";
 import { button, count, field, fill, h, heading, load, loading, muted, notice, pause, personLink, select, table } from "./dom.js";
 import { onDrop, picker } from "./photos.js";
@@ -95,14 +95,15 @@ function parts(entries) {
   return all;
 }
 
-function jobCard({ id, kind, total, created_at }) {
+function jobCard({ id, kind, backend, total, created_at }) {
   const badge = h("span.badge"), bar = h("progress", { max: total, ariaLabel: "Progress" });
   const summary = muted(), fault = notice(""), label = h("summary"), files = h(".stack");
   const details = h("details", { ontoggle: () => details.open && load(files, () => skippedTable(id)) }, label, files);
   const remove = () => confirmLoss("Remove this job?",
     "It stops, and its list of skipped files goes. Faces that it has enrolled stay.",
     "Remove", () => api("DELETE", `jobs/${id}`));
-  const title = kind === "import" ? `Import of ${count(total, "file")}` : "Change of model";
+  const title = kind === "import" ? `Import of ${count(total, "file")}` 
+    : `${kind === "build" ? "Templates for" : "Move to"} ${BACKENDS[backend] ?? "other weights"}`;
   const element = h("article.card.stack", {},
     h(".row", {}, h(".stack.tight.grow", {}, h("h2", {}, title), h("span.muted.small", {}, new Date(created_at).toLocaleString())),
       badge, button("Remove", remove)),

@@ -1,17 +1,22 @@
 """Connections, migrations, and the one place where driver errors are translated."""
 
+import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
+from typing import Any
 
 import alembic.command
 import alembic.config
 import alembic.util
-from sqlalchemy import URL, Connection, create_engine, exc, func, make_url, select
+import psycopg2
+from sqlalchemy import URL, Connection, create_engine, event, exc, func, make_url, select
 
 from facekeep.database.writers import Writers
 from facekeep.errors import DatabaseUnavailableError, SetupError
 
+TRUSTED_SECONDS = 0.1  # a connection that served so lately is not pinged, which saves a round trip
 MIGRATION_LOCK = 0xFACE0001
 CONNECTION_DEFAULTS = {
     "connect_timeout": "3",
@@ -42,9 +47,11 @@ class Database:
             pool_size=8,
             max_overflow=24,
             pool_timeout=5,
-            pool_pre_ping=True,
+            pool_use_lifo=True,
             hide_parameters=True,
         )
+        event.listen(self._engine, "checkin", _note_return)
+        event.listen(self._engine, "checkout", _ping_if_rested)
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
@@ -95,6 +102,20 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+
+
+def _note_return(connection: Any, record: Any) -> None:
+    record.info["returned"] = time.monotonic()
+
+
+def _ping_if_rested(connection: Any, record: Any, proxy: Any) -> None:
+    """Has the pool replace a connection that died while it rested."""
+    if time.monotonic() - record.info.get("returned", math.inf) > TRUSTED_SECONDS:
+        try:
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT 1")
+        except psycopg2.Error as error:
+            raise exc.InvalidatePoolError from error
 
 
 def _unavailable() -> DatabaseUnavailableError:

@@ -64,7 +64,8 @@ class Galleries(Base):
     id: Mapped[UUID] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
     stranger_rate: Mapped[float]
-    model: Mapped[str | None]  # of every embedding in it
+    backend: Mapped[str | None]  # its default; null until it is chosen or a face is enrolled
+    model: Mapped[str | None]  # that backend's, if it makes embeddings and there are faces
     people: Mapped[Count]
     faces: Mapped[Count]
     revision: Mapped[Count]  # grows by the number of faces that each change touches
@@ -85,7 +86,6 @@ class People(Base):
     name_key: Mapped[str] = mapped_column(Text(collation="C"))
     details: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     faces: Mapped[Count]
-    mean_embedding: Mapped[np.ndarray | None]
     revision: Mapped[Count]  # the gallery's, when this person's faces last changed
     created_at: Mapped[Now]
 
@@ -94,27 +94,13 @@ class Faces(Base):
     __tablename__ = "faces"
     __table_args__ = (
         _part_of("people", "person_id"),
-        ForeignKeyConstraint(
-            ["gallery_id", "rival_id"],
-            ["faces.gallery_id", "faces.id"],
-            deferrable=True,
-            initially="DEFERRED",
-        ),
-        CheckConstraint("(threshold IS NULL) = (rival_id IS NULL)", "rival"),
-        CheckConstraint("(embedding IS NULL) = (model IS NULL)", "model"),
-        Index(None, "gallery_id", "person_id"),
-        Index(None, "gallery_id", "rival_id"),
+        UniqueConstraint("gallery_id", "person_id", "id"),
         Index(None, "gallery_id", "created_at", "id"),
-        Index("faces_unembedded_index", "gallery_id", postgresql_where=text("model IS NULL")),
     )
 
     gallery_id: Mapped[InGallery]
     id: Mapped[UUID] = mapped_column(primary_key=True)
     person_id: Mapped[int]
-    threshold: Mapped[float | None]  # the paper's h
-    rival_id: Mapped[UUID | None]  # the face that sets it
-    embedding: Mapped[np.ndarray | None]
-    model: Mapped[str | None]
     digest: Mapped[bytes]  # tells a photo sent again
     box: Mapped[dict[str, Any] | None] = mapped_column(JSONB(none_as_null=True))
     flaws: Mapped[list[str]]
@@ -122,7 +108,7 @@ class Faces(Base):
 
 
 class Crops(Base):
-    """Apart from the faces, so that a scan of embeddings reads no pictures."""
+    """The only picture of a face. Every model's embedding can be made again from it."""
 
     __tablename__ = "crops"
     __table_args__ = (_part_of("faces", "face_id"),)
@@ -130,6 +116,7 @@ class Crops(Base):
     gallery_id: Mapped[UUID] = mapped_column(primary_key=True)
     face_id: Mapped[UUID] = mapped_column(primary_key=True)
     jpeg: Mapped[bytes]
+    landmarks: Mapped[list[list[float]] | None] = mapped_column(JSONB(none_as_null=True))
 
 
 class Warps(Base):
@@ -143,23 +130,78 @@ class Warps(Base):
     pixels: Mapped[bytes]
 
 
-class StagedEmbeddings(Base):
-    """A new model's embeddings, until the whole gallery switches over."""
+class Spaces(Base):
+    """A model that a gallery has been asked for, and so keeps up to date."""
 
-    __tablename__ = "staged_embeddings"
-    __table_args__ = (_part_of("faces", "face_id"),)
+    __tablename__ = "spaces"
+    __table_args__ = (
+        Index(
+            None, "gallery_id", "model", unique=True, postgresql_where=text("retired_at IS NULL")
+        ),
+    )
+
+    gallery_id: Mapped[InGallery]
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    backend: Mapped[str]
+    model: Mapped[str]
+    complete: Mapped[bool]  # it holds every face that has a crop, and every h is settled
+    retired_at: Mapped[datetime | None]  # from then on, its rows only wait to be deleted
+
+
+class Embeddings(Base):
+    __tablename__ = "embeddings"
+    __table_args__ = (
+        _part_of("spaces", "space_id"),
+        ForeignKeyConstraint(
+            ["gallery_id", "person_id", "face_id"],
+            ["faces.gallery_id", "faces.person_id", "faces.id"],
+            ondelete="CASCADE",
+            onupdate="CASCADE",
+        ),
+        ForeignKeyConstraint(
+            ["gallery_id", "rival_id"],
+            ["faces.gallery_id", "faces.id"],
+            deferrable=True,
+            initially="DEFERRED",
+        ),
+        CheckConstraint("(threshold IS NULL) = (rival_id IS NULL)", "rival"),
+        Index(None, "gallery_id", "space_id", "person_id"),
+        Index(None, "gallery_id", "rival_id"),
+        Index(
+            "embeddings_unsettled_index",
+            "gallery_id",
+            "space_id",
+            postgresql_where=text("NOT settled"),
+        ),
+    )
 
     gallery_id: Mapped[UUID] = mapped_column(primary_key=True)
     face_id: Mapped[UUID] = mapped_column(primary_key=True)
-    model: Mapped[str] = mapped_column(primary_key=True)
-    embedding: Mapped[np.ndarray]
+    space_id: Mapped[int] = mapped_column(primary_key=True)
+    person_id: Mapped[int]  # the face's, so that a scan needs no join
+    settled: Mapped[bool]  # whether h has been computed
+    threshold: Mapped[float | None]  # the paper's h
+    rival_id: Mapped[UUID | None]  # the face that sets it
+    vector: Mapped[np.ndarray]
+
+
+class Templates(Base):
+    __tablename__ = "templates"
+    __table_args__ = (_part_of("spaces", "space_id"), _part_of("people", "person_id"))
+
+    gallery_id: Mapped[UUID] = mapped_column(primary_key=True)
+    person_id: Mapped[int] = mapped_column(primary_key=True)
+    space_id: Mapped[int] = mapped_column(primary_key=True)
+    faces: Mapped[int]
+    mean: Mapped[np.ndarray]
 
 
 class Calibrations(Base):
     __tablename__ = "calibrations"
+    __table_args__ = (_part_of("spaces", "space_id"),)
 
-    gallery_id: Mapped[InGallery]
-    backend: Mapped[str] = mapped_column(primary_key=True)
+    gallery_id: Mapped[UUID] = mapped_column(primary_key=True)
+    space_id: Mapped[int] = mapped_column(primary_key=True)
     revision: Mapped[int]
     method: Mapped[str]  # a digest of the prior that it corrects
     curves: Mapped[dict[str, Any]]

@@ -3,12 +3,15 @@
 import bz2
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from bs4 import UnicodeDammit
+
 from facekeep.errors import InvalidInputError
+from facekeep.names import name_key
 from facekeep.sources.entries import Entry, looks_like_photo
 from facekeep.sources.folders import files_in, read_file
 from facekeep.sources.opening import open_collection
@@ -29,6 +32,26 @@ def open_dataset(path: Path, encoding: str | None = None) -> Iterator[list[Entry
                 "or a CSV of path and person."
             )
         yield [entry for entry in labelled if looks_like_photo(entry.path)] or labelled
+
+
+def select(entries: list[Entry], without: Path | None, half: int | None) -> list[Entry]:
+    """The halves are cut first, so that leaving someone out moves nobody to the other."""
+    people = sorted({name_key(entry.person) for entry in entries})
+    kept = set(people if half is None else people[half::2])
+    if without:
+        kept -= listed(without, people)
+    return [entry for entry in entries if name_key(entry.person) in kept]
+
+
+def listed(file: Path, people: Collection[str]) -> set[str]:
+    """The keys of those people whom a text file names: one a line, or several without spaces."""
+    text = UnicodeDammit(read_file(file)).unicode_markup or ""
+    known, named = set(people), set()
+    for line in map(name_key, text.splitlines()):
+        named |= {line} if line in known else set(line.split()) & known
+    if not named:
+        raise InvalidInputError(f"{file.name} names nobody in this set. Give one name a line.")
+    return named
 
 
 def _adience(root: Path) -> list[Entry]:

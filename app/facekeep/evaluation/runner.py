@@ -24,7 +24,6 @@ from facekeep.evaluation import (
 from facekeep.evaluation.samples import Describe, Samples, describe_all
 from facekeep.matching.calibration import Curve, Prior
 from facekeep.metrics import Metrics
-from facekeep.names import name_key
 from facekeep.settings import Settings
 from facekeep.sources.entries import Entry
 from facekeep.vision import models
@@ -42,6 +41,7 @@ Rows = list[dict[str, Any]]
 class Plan:
     out: Path
     source: str
+    backend: str | None
     people: Sequence[int]
     photos: Sequence[int]
     rates: Sequence[float]
@@ -53,9 +53,6 @@ class Plan:
 
 class Evaluation:
     def __init__(self, settings: Settings, entries: Sequence[Entry], plan: Plan) -> None:
-        if plan.half is not None:
-            kept = set(sorted({name_key(entry.person) for entry in entries})[plan.half :: 2])
-            entries = [entry for entry in entries if name_key(entry.person) in kept]
         self._settings, self._entries, self._plan = settings, entries, plan
         self._runtime = Runtime(settings, Metrics())
         self._results: dict[str, Any] = {"data": plan.source, "seed": plan.seed, "half": plan.half}
@@ -131,6 +128,8 @@ class Evaluation:
     @cached_property
     def _chosen(self) -> tuple[str, EmbeddingModel]:
         """The backend that the protocols for embeddings measure, and its model."""
+        if name := self._plan.backend:
+            return name, models.embedding(name, self._settings)
         for name, model in models.switched_on(self._settings).items():
             if isinstance(model, EmbeddingModel):
                 return name, model
@@ -184,8 +183,7 @@ class Evaluation:
 
     def _save_prior(self, backend: str, model_id: str, measured: Prior) -> dict[str, Rows]:
         file = self._plan.out / "prior.json"
-        half = "" if self._plan.half is None else f", half {self._plan.half}"
-        source = f"{self._plan.source}{half}, {model_id}"
+        source = f"{self._plan.source}, {model_id}"
         earlier = json.loads(file.read_text()) if file.exists() else {}
         file.write_text(
             json.dumps(earlier | priors.as_document(backend, measured, source), indent=1)

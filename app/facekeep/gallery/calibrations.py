@@ -1,12 +1,12 @@
 """Stored calibrations, which every replica shares."""
 
 from dataclasses import asdict, dataclass
-from uuid import UUID
 
 from sqlalchemy import Connection, literal, select
 from sqlalchemy.dialects.postgresql import JSONB, insert
 
-from facekeep.database.tables import Calibrations, Galleries
+from facekeep.database.tables import Calibrations, Spaces
+from facekeep.gallery.galleries import Space
 from facekeep.matching.calibration import Curve
 
 
@@ -17,9 +17,9 @@ class Stored:
     curves: dict[str, Curve]
 
 
-def load(connection: Connection, gallery_id: UUID, backend: str) -> Stored | None:
+def load(connection: Connection, space: Space) -> Stored | None:
     query = select(Calibrations.revision, Calibrations.method, Calibrations.curves).where(
-        Calibrations.gallery_id == gallery_id, Calibrations.backend == backend
+        space.owns(Calibrations)
     )
     if not (row := connection.execute(query).first()):
         return None
@@ -27,18 +27,19 @@ def load(connection: Connection, gallery_id: UUID, backend: str) -> Stored | Non
     return Stored(row.revision, row.method, curves)
 
 
-def save(connection: Connection, gallery_id: UUID, backend: str, stored: Stored) -> None:
-    """Does nothing if the gallery has gone, or another replica has stored a later one."""
+def save(connection: Connection, space: Space, stored: Stored) -> None:
+    """Does nothing if the space has gone, or another replica has stored a later one."""
     curves = literal({use: asdict(curve) for use, curve in stored.curves.items()}, JSONB)
-    values = (literal(backend), literal(stored.revision), literal(stored.method), curves)
-    row = select(Galleries.id, *values).where(Galleries.id == gallery_id)
+    values = (literal(stored.revision), literal(stored.method), curves)
+    row = select(Spaces.gallery_id, Spaces.id, *values)
+    row = row.where(Spaces.gallery_id == space.gallery_id, Spaces.id == space.id)
     statement = insert(Calibrations).from_select(
-        ["gallery_id", "backend", "revision", "method", "curves"],
+        ["gallery_id", "space_id", "revision", "method", "curves"],
         row.with_for_update(read=True, key_share=True),
     )
     connection.execute(
         statement.on_conflict_do_update(
-            index_elements=["gallery_id", "backend"],
+            index_elements=["gallery_id", "space_id"],
             set_={name: statement.excluded[name] for name in ("revision", "method", "curves")},
             where=Calibrations.revision <= stored.revision,
         )

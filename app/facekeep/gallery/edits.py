@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from facekeep.access import audit
 from facekeep.database.engine import Database
-from facekeep.database.tables import Faces, Galleries, People
+from facekeep.database.tables import Embeddings, Faces, Galleries, People, Spaces, Templates
 from facekeep.errors import InvalidInputError
 from facekeep.gallery import galleries, import_files
 from facekeep.gallery.galleries import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RATE, Gallery
@@ -17,7 +18,7 @@ from facekeep.gallery.galleries import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RA
 @dataclass
 class Edit:
     connection: Connection
-    gallery: Gallery  # as it was when the lock was taken
+    gallery: Gallery  # its counts and revision are as they were when the lock was taken
     actor: str
     _touched: set[int] = field(default_factory=set)
     _changes: int = 0
@@ -54,31 +55,41 @@ class Edit:
         self.update(stranger_rate=rate)
         self.record("gallery.configured", [self.gallery.id])
 
-    def update(self, **values: object) -> None:
+    def update(self, **values: Any) -> None:
         self.connection.execute(update(Galleries).where(Galleries.id == self.gallery.id), values)
+        self.gallery = replace(self.gallery, **values)
 
     def _finish(self) -> None:
-        if not (self._changes or self._people or self._erased):
+        if not (self._touched or self._changes or self._people or self._erased):
             return
         revision = self.gallery.revision + max(1, self._changes)
         own = (Faces.gallery_id == People.gallery_id) & (Faces.person_id == People.id)
         self.connection.execute(
             update(People)
             .where(People.gallery_id == self.gallery.id, People.id.in_(self._touched))
-            .values(
-                revision=revision,
-                faces=select(func.count()).where(own).scalar_subquery(),
-                mean_embedding=select(func.avg(Faces.embedding)).where(own).scalar_subquery(),
-            )
+            .values(revision=revision, faces=select(func.count()).where(own).scalar_subquery())
         )
-        faces = self.gallery.faces + self._faces
+        self._renew_templates()
         self.update(
             revision=revision,
             erased_revision=revision if self._erased else self.gallery.erased_revision,
             people=self.gallery.people + self._people,
-            faces=faces,
-            **({} if faces else {"model": None}),
+            faces=self.gallery.faces + self._faces,
         )
+        if not self.gallery.faces:  # any weights may fill it again
+            self.connection.execute(delete(Spaces).filter_by(gallery_id=self.gallery.id))
+            self.update(model=None)
+
+    def _renew_templates(self) -> None:
+        owner = (Embeddings.gallery_id, Embeddings.person_id, Embeddings.space_id)
+        means = select(*owner, func.count(), func.avg(Embeddings.vector)).group_by(*owner)
+        means = means.where(Embeddings.person_id.in_(self._touched))
+        columns = ("gallery_id", "person_id", "space_id", "faces", "mean")
+        outdated = delete(Templates).where(Templates.person_id.in_(self._touched))
+        for space in self.gallery.embedding_spaces:
+            self.connection.execute(outdated.where(space.owns(Templates)))
+            renewed = means.where(space.owns(Embeddings))
+            self.connection.execute(insert(Templates).from_select(columns, renewed))
 
 
 @contextmanager

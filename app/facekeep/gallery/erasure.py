@@ -14,7 +14,7 @@ from facekeep.names import name_key, storable
 
 
 def erase_face(edit: Edit, face_id: UUID, *, keep_person: bool = False) -> faces.Face:
-    face = faces.get(edit.connection, edit.gallery.id, face_id)
+    face = faces.get(edit.connection, edit.gallery, face_id)
     _delete(edit, face.person_id, [face_id])
     edit.record("face.erased", [face_id])
     if not keep_person:
@@ -56,8 +56,7 @@ def erase_gallery(edit: Edit) -> None:
 
 
 def _delete(edit: Edit, person_id: int, face_ids: Collection[UUID]) -> None:
-    connection, gallery_id = edit.connection, edit.gallery.id
-    orphans = thresholds.set_by(connection, gallery_id, face_ids)
-    connection.execute(delete(Faces).where(Faces.gallery_id == gallery_id, Faces.id.in_(face_ids)))
-    thresholds.settle(connection, gallery_id, orphans)
+    doomed = delete(Faces).where(Faces.gallery_id == edit.gallery.id, Faces.id.in_(face_ids))
+    with thresholds.resettling(edit, face_ids):
+        edit.connection.execute(doomed)
     edit.touch([person_id], len(face_ids), net_faces=-len(face_ids))

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import Connection, func, null, select
+from sqlalchemy import Connection, case, false, func, null, select
 from sqlalchemy.orm import aliased
 
 from facekeep.database.paging import AnyRow, Order, Page, Query, Window, moment, paginate
-from facekeep.database.tables import Crops, Faces, People
+from facekeep.database.tables import Crops, Embeddings, Faces, People
 from facekeep.database.vectors import packed, unpack
 from facekeep.errors import NotFoundError
+from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.people import named
 
 
@@ -29,20 +30,38 @@ class Face:
     embedding: list[float] | None = None
 
 
-def query(gallery_id: UUID, person: str | None = None, *, embedding: bool = False) -> Query:
-    rival, owner = aliased(Faces), aliased(People)
+@dataclass(frozen=True)
+class View:
+    """Whose thresholds faces are shown with, and whether with their embeddings."""
+
+    model: str | None = None  # by default, the gallery's
+    embedding: bool = False
+
+
+PLAIN = View()
+
+
+def query(gallery: Gallery, person: str | None = None, view: View = PLAIN) -> Query:
+    space, rival, owner = (
+        gallery.space(view.model or gallery.model),
+        aliased(Faces),
+        aliased(People),
+    )
     rival_person = (
         select(owner.name)
         .join(rival, (rival.gallery_id == owner.gallery_id) & (rival.person_id == owner.id))
-        .where(rival.gallery_id == Faces.gallery_id, rival.id == Faces.rival_id)
+        .where(rival.gallery_id == Faces.gallery_id, rival.id == Embeddings.rival_id)
         .scalar_subquery()
     )
+    model = case((Embeddings.face_id.is_not(None), space.model)) if space else null()
     columns = (
-        *(Faces.id, Faces.person_id, People.name, Faces.box, Faces.threshold, Faces.rival_id),
-        *(rival_person, Faces.model, Faces.flaws, Faces.created_at),
-        packed(Faces.embedding) if embedding else null(),
+        *(Faces.id, Faces.person_id, People.name, Faces.box),
+        *(Embeddings.threshold, Embeddings.rival_id, rival_person, model),
+        *(Faces.flaws, Faces.created_at, packed(Embeddings.vector) if view.embedding else null()),
     )
-    faces = select(*columns).join_from(Faces, People).where(Faces.gallery_id == gallery_id)
+    embedded = space.owns(Embeddings) & (Embeddings.face_id == Faces.id) if space else false()
+    faces = select(*columns).join_from(Faces, People).outerjoin(Embeddings, embedded)
+    faces = faces.where(Faces.gallery_id == gallery.id)
     return faces if person is None else faces.where(named(person))
 
 
@@ -51,10 +70,8 @@ def from_row(row: AnyRow) -> Face:
     return replace(face, embedding=unpack([row[-1]])[0].tolist()) if row[-1] else face
 
 
-def get(
-    connection: Connection, gallery_id: UUID, face_id: UUID, *, embedding: bool = False
-) -> Face:
-    one = query(gallery_id, embedding=embedding).where(Faces.id == face_id)
+def get(connection: Connection, gallery: Gallery, face_id: UUID, view: View = PLAIN) -> Face:
+    one = query(gallery, view=view).where(Faces.id == face_id)
     if row := connection.execute(one).first():
         return from_row(row)
     raise NotFoundError("No face with that id is in this gallery. GET /faces lists them.")

@@ -1,6 +1,7 @@
 """Adds faces to a gallery."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -9,9 +10,10 @@ from uuid import UUID, uuid4
 import numpy as np
 from sqlalchemy import insert, select
 
-from facekeep.database.tables import Crops, Faces, Warps
-from facekeep.gallery import people, thresholds
+from facekeep.database.tables import Crops, Embeddings, Faces, Warps
+from facekeep.gallery import people, spaces, thresholds
 from facekeep.gallery.edits import Edit
+from facekeep.gallery.galleries import Space
 from facekeep.names import name_key
 
 
@@ -19,54 +21,93 @@ from facekeep.names import name_key
 class NewFace:
     person: str
     digest: bytes
-    embedding: np.ndarray | None = None  # (dimensions,) of unit length
-    model: str | None = None
+    # By model id: (dimensions,) float32 of unit length, or a warp's grey levels.
+    embeddings: Mapping[str, np.ndarray] = field(default_factory=dict)
     box: dict[str, int] | None = None
     flaws: tuple[str, ...] = ()
     crop: bytes | None = None  # JPEG
-    warp: bytes | None = None
+    landmarks: list[list[float]] | None = None  # five points, in pixels of the crop
+    other_digests: Collection[bytes] = ()  # that another detector may have given this very face
     id: UUID = field(default_factory=uuid4)
     created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
-    threshold: float | None = None  # known beforehand only in an archive
-    rival_id: UUID | None = None
+    # By model id: h and its rival. Known beforehand only in an archive.
+    settled: Mapping[str, tuple[float | None, UUID | None]] = field(default_factory=dict)
 
 
 def add(edit: Edit, faces: Sequence[NewFace]) -> list[UUID]:
     """Each face's id. A face that its person already has keeps its earlier id, and adds nothing."""
     person_ids = people.ensure(edit, [face.person for face in faces])
-    rows = edit.connection.execute(
-        select(Faces.person_id, Faces.digest, Faces.id).where(
-            Faces.gallery_id == edit.gallery.id,
-            Faces.person_id.in_(person_ids.values()),
-            Faces.digest.in_([face.digest for face in faces]),
-        )
-    )
-    known = {(person_id, digest): face_id for person_id, digest, face_id in rows}
-    ids = [known.setdefault((person_ids[name_key(f.person)], f.digest), f.id) for f in faces]
+    known = _digests_of(edit, person_ids.values())
+    ids = []
+    for face in faces:
+        own = known[person_ids[name_key(face.person)]]
+        same = (digest for digest in (face.digest, *face.other_digests) if digest in own)
+        ids.append(own.setdefault(next(same, face.digest), face.id))
     fresh = [face for face, face_id in zip(faces, ids, strict=True) if face.id == face_id]
     store(edit, fresh, [person_ids[name_key(face.person)] for face in fresh])
-    thresholds.settle(edit.connection, edit.gallery.id, [face.id for face in fresh])
+    for space in edit.gallery.embedding_spaces:
+        thresholds.settle(edit.connection, space, [face.id for face in fresh])
     edit.record("face.enrolled", (face.id for face in fresh))
     return ids
 
 
+def _digests_of(edit: Edit, person_ids: Collection[int]) -> dict[int, dict[bytes, UUID]]:
+    query = select(Faces.person_id, Faces.digest, Faces.id).where(
+        Faces.gallery_id == edit.gallery.id, Faces.person_id.in_(person_ids)
+    )
+    known: dict[int, dict[bytes, UUID]] = defaultdict(dict)
+    for person_id, digest, face_id in edit.connection.execute(query):
+        known[person_id][digest] = face_id
+    return known
+
+
 def store(edit: Edit, faces: Sequence[NewFace], owners: Sequence[int]) -> None:
-    """Writes the rows alone: the caller settles h."""
+    """Writes the rows alone, for the models that the gallery keeps. The caller settles h."""
     if not faces:
         return
-    for model in {face.model for face in faces if face.model}:
-        edit.gallery.require_model(model)
-        if edit.gallery.model is None:
-            edit.update(model=model)
     here: dict[str, Any] = {"gallery_id": edit.gallery.id}
-    columns = ("id", "embedding", "model", "digest", "box", "created_at", "threshold", "rival_id")
+    columns = ("id", "digest", "box", "created_at")
     rows = [
         here | {c: getattr(face, c) for c in columns} | {"person_id": owner, "flaws": [*face.flaws]}
         for face, owner in zip(faces, owners, strict=True)
     ]
     edit.connection.execute(insert(Faces), rows)
-    if crops := [here | {"face_id": f.id, "jpeg": f.crop} for f in faces if f.crop]:
+    if cropped := [face for face in faces if face.crop]:
+        crops = [
+            here | {"face_id": f.id, "jpeg": f.crop, "landmarks": f.landmarks} for f in cropped
+        ]
         edit.connection.execute(insert(Crops), crops)
-    if warps := [here | {"face_id": f.id, "pixels": f.warp} for f in faces if f.warp]:
-        edit.connection.execute(insert(Warps), warps)
+    for space in edit.gallery.spaces:
+        model = space.model
+        embedded = [
+            Embedded(face.id, owner, face.embeddings[model], face.settled.get(model))
+            for face, owner in zip(faces, owners, strict=True)
+            if model in face.embeddings
+        ]
+        store_embeddings(edit, space, embedded)
+        if space.complete and any(model not in face.embeddings for face in cropped):
+            spaces.set_complete(edit, space, False)
     edit.touch(owners, len(faces), net_faces=len(faces))
+
+
+@dataclass(frozen=True)
+class Embedded:
+    face_id: UUID
+    person_id: int
+    vector: np.ndarray
+    settled: tuple[float | None, UUID | None] | None = None
+
+
+def store_embeddings(edit: Edit, space: Space, faces: Sequence[Embedded]) -> None:
+    rows = []
+    for face in faces:
+        row: dict[str, Any] = {"gallery_id": space.gallery_id, "face_id": face.face_id}
+        if space.holds_warps:
+            row["pixels"] = face.vector.tobytes()
+        else:
+            row |= {"space_id": space.id, "person_id": face.person_id, "vector": face.vector}
+            row["settled"] = face.settled is not None
+            row["threshold"], row["rival_id"] = face.settled or (None, None)
+        rows.append(row)
+    if rows:
+        edit.connection.execute(insert(Warps if space.holds_warps else Embeddings), rows)

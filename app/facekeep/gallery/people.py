@@ -117,6 +117,7 @@ def rename(edit: Edit, person: Person, name: str) -> None:
         raise ConflictError("Someone else has that name. If they are one person, merge them.")
     _update(edit, person, name=name, name_key=name_key(name))
     import_files.redirect(edit.connection, edit.gallery.id, person.name, name)
+    edit.touch([person.id], 0)  # so that no replica goes on giving the old name
     edit.record("person.renamed", [person.id])
 
 

@@ -12,7 +12,7 @@ from facekeep.gallery.edits import Edit
 
 
 def move_face(edit: Edit, face_id: UUID, name: str) -> None:
-    face = faces.get(edit.connection, edit.gallery.id, face_id)
+    face = faces.get(edit.connection, edit.gallery, face_id)
     [target] = people.ensure(edit, [name]).values()
     _reassign(edit, [face_id], face.person_id, target)
     people.drop_if_blank(edit, face.person_id)
@@ -33,9 +33,7 @@ def merge(edit: Edit, name: str, into: str) -> None:
 
 
 def _reassign(edit: Edit, face_ids: Collection[UUID], source: int, target: int) -> None:
-    connection, gallery_id = edit.connection, edit.gallery.id
-    moved = update(Faces).where(Faces.gallery_id == gallery_id, Faces.id.in_(face_ids))
-    connection.execute(moved.values(person_id=target))
-    affected = {*face_ids, *thresholds.set_by(connection, gallery_id, face_ids)}
-    thresholds.settle(connection, gallery_id, affected)
+    moved = update(Faces).where(Faces.gallery_id == edit.gallery.id, Faces.id.in_(face_ids))
+    with thresholds.resettling(edit, face_ids):
+        edit.connection.execute(moved.values(person_id=target))
     edit.touch([source, target], len(face_ids))

@@ -7,8 +7,9 @@ from sqlalchemy import Connection, select
 from sqlalchemy.orm import aliased
 
 from facekeep.database.paging import Query
-from facekeep.database.tables import Faces, People
+from facekeep.database.tables import Embeddings, Faces, People, Templates
 from facekeep.database.vectors import packed, unpack
+from facekeep.gallery.galleries import Space
 from facekeep.matching.arrays import unit
 from facekeep.matching.limits import Limits
 from facekeep.matching.scores import template_without
@@ -26,19 +27,23 @@ class Finding:
     similarity: float
 
 
-def findings(connection: Connection, gallery_id: UUID, limits: Limits, count: int) -> list[Finding]:
+def findings(connection: Connection, space: Space, limits: Limits, count: int) -> list[Finding]:
     """The most certain first."""
-    rival, other = aliased(Faces), aliased(People)
+    rival, other, theirs = aliased(Faces), aliased(People), aliased(Templates)
+    gallery_id = space.gallery_id
     query: Query = (
         select(
-            *(People.name, Faces.id, other.name, Faces.rival_id, People.faces),
-            *map(packed, (Faces.embedding, People.mean_embedding, other.mean_embedding)),
+            *(People.name, Embeddings.face_id, other.name, Embeddings.rival_id, Templates.faces),
+            *map(packed, (Embeddings.vector, Templates.mean, theirs.mean)),
         )
-        .join_from(Faces, People)
-        .join(rival, (rival.gallery_id == Faces.gallery_id) & (rival.id == Faces.rival_id))
-        .join(other, (other.gallery_id == Faces.gallery_id) & (other.id == rival.person_id))
-        .where(Faces.gallery_id == gallery_id, Faces.threshold >= limits.suspect)
-        .order_by(Faces.threshold.desc())
+        .select_from(Embeddings)
+        .join(People, (People.gallery_id == gallery_id) & (People.id == Embeddings.person_id))
+        .join(Templates, space.owns(Templates) & (Templates.person_id == People.id))
+        .join(rival, (rival.gallery_id == gallery_id) & (rival.id == Embeddings.rival_id))
+        .join(other, (other.gallery_id == gallery_id) & (other.id == rival.person_id))
+        .join(theirs, space.owns(theirs) & (theirs.person_id == other.id))
+        .where(space.owns(Embeddings), Embeddings.threshold >= limits.suspect)
+        .order_by(Embeddings.threshold.desc())
         .limit(FACES_EXAMINED)
     )
     mislabelled: list[Finding] = []

@@ -1,14 +1,16 @@
 """The reads behind an identification."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 import numpy as np
-from sqlalchemy import Connection, Select, bindparam, func, select
+from sqlalchemy import Connection, Uuid, bindparam, func, select
 
-from facekeep.database.tables import Faces, People
+from facekeep.database.tables import Embeddings, Faces, People, Templates, Warps
 from facekeep.database.vectors import packed, similarity, unpack
+from facekeep.gallery.galleries import Space
 from facekeep.gallery.people import named
 from facekeep.matching.arrays import unit
 
@@ -20,74 +22,102 @@ SAMPLE_POOL = 20_000
 class Nearest:
     """A person's face that is most like the probe."""
 
-    person_id: int
     person: str
     face_id: UUID
     similarity: float
     threshold: float | None
 
 
+@dataclass(frozen=True)
+class OwnFaces:
+    person: str
+    face_ids: Sequence[UUID]
+    thresholds: Sequence[float | None]
+    embeddings: np.ndarray  # (faces, dimensions)
+
+    def nearest(self, probe: np.ndarray) -> Nearest:
+        similarities = self.embeddings @ probe
+        row = int(similarities.argmax())
+        return Nearest(
+            self.person, self.face_ids[row], float(similarities[row]), self.thresholds[row]
+        )
+
+
 def templates(
-    connection: Connection, gallery_id: UUID, since: int
+    connection: Connection, space: Space, since: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    query = select(People.id, packed(People.mean_embedding)).where(
-        People.gallery_id == gallery_id, People.revision > since, People.mean_embedding.is_not(None)
-    )
+    """Blocks of people and their templates, for those changed after revision `since`."""
+    query = select(People.id, packed(Templates.mean)).join_from(Templates, People)
+    query = query.where(space.owns(Templates), People.revision > since)
     for rows in connection.execute(query.execution_options(yield_per=STREAM_ROWS)).partitions():
         ids, means = zip(*rows, strict=True)
         yield np.array(ids), unit(unpack(means))
 
 
-_SCORE = similarity(Faces.embedding, bindparam("probe", type_=Faces.embedding.type)).label("score")
-_NEAREST_OF = (
-    select(Faces.person_id, People.name, Faces.id, _SCORE, Faces.threshold)
-    .join_from(Faces, People)
-    .where(
-        Faces.gallery_id == bindparam("gallery"),
-        Faces.person_id == func.any(bindparam("people")),
-        Faces.embedding.is_not(None),
-    )
-    .order_by(_SCORE)
+def warps(
+    connection: Connection, space: Space, since: int
+) -> Iterator[tuple[np.ndarray, Sequence[bytes]]]:
+    """As `templates`, but each of their warped faces."""
+    query = select(Faces.person_id, Warps.pixels).join_from(Warps, Faces).join(People)
+    query = query.where(Warps.gallery_id == space.gallery_id, People.revision > since)
+    for rows in connection.execute(query.execution_options(yield_per=1024)).partitions():
+        people, pixels = zip(*rows, strict=True)
+        yield np.array(people), pixels
+
+
+_NAME = select(People.name).where(
+    People.gallery_id == Embeddings.gallery_id, People.id == Embeddings.person_id
+)
+_FACES_OF = select(
+    *(Embeddings.person_id, _NAME.scalar_subquery(), Embeddings.face_id),
+    *(Embeddings.threshold, packed(Embeddings.vector)),
+).where(
+    # As subqueries, or the planner takes a gallery that its statistics lack for an empty one.
+    Embeddings.gallery_id == select(bindparam("gallery", type_=Uuid)).scalar_subquery(),
+    Embeddings.space_id == select(bindparam("space")).scalar_subquery(),
+    Embeddings.person_id == func.any(bindparam("people")),
 )
 
 
-def nearest_faces(
-    connection: Connection, gallery_id: UUID, probe: np.ndarray, person_ids: list[int]
-) -> dict[int, Nearest]:
+def faces_of(connection: Connection, space: Space, person_ids: list[int]) -> dict[int, OwnFaces]:
     """Of each of these people who is still there."""
-    values = {"gallery": gallery_id, "probe": probe, "people": person_ids}
-    return {row[0]: Nearest(*row) for row in connection.execute(_NEAREST_OF, values)}
+    values = {"gallery": space.gallery_id, "space": space.id, "people": person_ids}
+    rows = defaultdict(list)
+    for person_id, name, *face in connection.execute(_FACES_OF, values):
+        rows[person_id, name].append(face)
+    found = {}
+    for (person_id, name), faces in rows.items():
+        face_ids, thresholds, vectors = zip(*faces, strict=True)
+        found[person_id] = OwnFaces(name, face_ids, thresholds, unpack(vectors))
+    return found
 
 
 def people_by_best_face(
-    connection: Connection, gallery_id: UUID, probe: np.ndarray, count: int
+    connection: Connection, space: Space, probe: np.ndarray, count: int
 ) -> list[int]:
     """Equation 3 as an exact scan of every face."""
     query = (
-        select(Faces.person_id)
-        .where(Faces.gallery_id == gallery_id, Faces.embedding.is_not(None))
-        .group_by(Faces.person_id)
-        .order_by(func.max(similarity(Faces.embedding, probe)).desc())
+        select(Embeddings.person_id)
+        .where(space.owns(Embeddings))
+        .group_by(Embeddings.person_id)
+        .order_by(func.max(similarity(Embeddings.vector, probe)).desc())
     )
     return list(connection.scalars(query.limit(count)))
 
 
-def template_of(connection: Connection, gallery_id: UUID, name: str) -> np.ndarray | None:
-    query = select(packed(People.mean_embedding)).where(
-        People.gallery_id == gallery_id, named(name)
-    )
-    mean = connection.scalar(query)
+def template_of(connection: Connection, space: Space, name: str) -> np.ndarray | None:
+    query = select(packed(Templates.mean)).join_from(Templates, People)
+    mean = connection.scalar(query.where(space.owns(Templates), named(name)))
     return None if mean is None else unit(unpack([mean])[0])
 
 
 def means_of(
-    connection: Connection, gallery_id: UUID, ids: Collection[int]
+    connection: Connection, space: Space, ids: Collection[int]
 ) -> dict[int, tuple[np.ndarray, int]]:
     """Each person's mean embedding, and number of faces."""
-    query = select(People.id, packed(People.mean_embedding), People.faces).where(
-        People.gallery_id == gallery_id, People.id.in_(ids), People.mean_embedding.is_not(None)
-    )
-    return {id: (unpack([mean])[0], count) for id, mean, count in connection.execute(query)}
+    query = select(Templates.person_id, packed(Templates.mean), Templates.faces)
+    rows = connection.execute(query.where(space.owns(Templates), Templates.person_id.in_(ids)))
+    return {id: (unpack([mean])[0], count) for id, mean, count in rows}
 
 
 def names_of(connection: Connection, gallery_id: UUID, ids: Collection[int]) -> dict[int, str]:
@@ -97,19 +127,19 @@ def names_of(connection: Connection, gallery_id: UUID, ids: Collection[int]) -> 
     return dict(connection.execute(query).all())
 
 
-def sample_pool(gallery_id: UUID) -> Select[UUID, int]:
+def sample_pool(connection: Connection, gallery_id: UUID) -> dict[UUID, int]:
     """Good faces and their people. Ids are random, so the order is a shuffle that never changes."""
     good = func.cardinality(Faces.flaws) == 0
     faces = select(Faces.id, Faces.person_id).where(Faces.gallery_id == gallery_id, good)
-    return faces.order_by(Faces.id).limit(SAMPLE_POOL)
+    return dict(connection.execute(faces.order_by(Faces.id).limit(SAMPLE_POOL)).all())
 
 
 def embeddings_of(
-    connection: Connection, gallery_id: UUID, face_ids: Collection[UUID]
+    connection: Connection, space: Space, face_ids: Collection[UUID]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The people and embeddings of those faces that have one."""
-    query = select(Faces.person_id, packed(Faces.embedding)).where(
-        Faces.gallery_id == gallery_id, Faces.id.in_(face_ids), Faces.embedding.is_not(None)
+    query = select(Embeddings.person_id, packed(Embeddings.vector)).where(
+        space.owns(Embeddings), Embeddings.face_id.in_(face_ids)
     )
-    rows = connection.execute(query.order_by(Faces.id)).all()
+    rows = connection.execute(query.order_by(Embeddings.face_id)).all()
     return np.array([row[0] for row in rows], np.int64), unpack([row[1] for row in rows])

@@ -1,22 +1,31 @@
-"""Keeps each face's h exact. Call with the gallery locked; no approximate index is involved."""
+"""Keeps each embedding's h exact. No approximate index is involved.
+
+Settling an embedding computes its h against all others in its space, and raises the h of every
+settled one that it now sets. Of any two, the later to be settled so accounts for both.
+"""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
 import numpy as np
-from sqlalchemy import Connection, func, select, text, update
+from sqlalchemy import Connection, case, func, select, text, update
 
-from facekeep.database.tables import Faces
+from facekeep.database.tables import Embeddings
 from facekeep.database.vectors import packed, similarity, unpack
+from facekeep.gallery.edits import Edit
+from facekeep.gallery.galleries import Space
 from facekeep.matching.adaptive import BLOCK, NO_RIVAL, rival_similarities
 
 SCAN_UP_TO = 12  # faces; for more, reading the gallery once is faster than a scan for each
 STREAM_ROWS = 4096
 TOLERANCE = 1e-5  # float32 sums differ with their order
+OUT_OF_REACH = 2.0  # above every similarity
 
-Found = dict[UUID, tuple[float, UUID]]  # face → (h, the face that sets it)
+# What a similarity must pass to change a row. An unsettled one waits for its own turn.
+_BAR = case((Embeddings.settled, func.coalesce(Embeddings.threshold, NO_RIVAL)), else_=OUT_OF_REACH)
 
 
 @dataclass(frozen=True)
@@ -24,46 +33,98 @@ class Block:
     ids: list[UUID]
     people: np.ndarray  # (n,)
     embeddings: np.ndarray  # (n, dimensions)
-    thresholds: np.ndarray  # (n,), NO_RIVAL where there is none
+    thresholds: np.ndarray  # (n,): NO_RIVAL where there is none, OUT_OF_REACH where unsettled
 
 
-def stream(connection: Connection, gallery_id: UUID, *conditions: Any) -> Iterator[Block]:
-    """The embedded faces, a block at a time. Needs a transaction."""
-    query = select(
-        Faces.id, Faces.person_id, packed(Faces.embedding), func.coalesce(Faces.threshold, NO_RIVAL)
-    ).where(Faces.gallery_id == gallery_id, Faces.embedding.is_not(None), *conditions)
+@dataclass
+class Settlement:
+    """The thresholds that follow from settling some faces, before they are stored."""
+
+    faces: list[UUID] = field(default_factory=list)
+    found: dict[UUID, tuple[float, UUID]] = field(default_factory=dict)  # face → h, and its rival
+    owners: dict[UUID, int] = field(default_factory=dict)  # of every face that it rests on
+
+    def offer(self, face: tuple[UUID, int], value: float, rival: tuple[UUID, int]) -> None:
+        """`face` and `rival` each come with their person."""
+        if value > self.found.get(face[0], (NO_RIVAL,))[0]:
+            self.found[face[0]] = (float(value), rival[0])
+            self.owners.update([face, rival])
+
+
+def stream(connection: Connection, space: Space, *conditions: Any) -> Iterator[Block]:
+    """A block at a time. Needs a transaction."""
+    query = select(Embeddings.face_id, Embeddings.person_id, packed(Embeddings.vector), _BAR)
+    query = query.where(space.owns(Embeddings), *conditions)
     for rows in connection.execute(query.execution_options(yield_per=STREAM_ROWS)).partitions():
         ids, people, embeddings, thresholds = zip(*rows, strict=True)
-        yield Block(list(ids), np.array(people), unpack(embeddings), np.array(thresholds))
+        yield Block(list(ids), np.array(people), unpack(embeddings), np.array(thresholds, float))
 
 
-def settle(connection: Connection, gallery_id: UUID, face_ids: Collection[UUID]) -> None:
-    """Computes h anew for these faces, and raises the h of any face that they now set."""
+@contextmanager
+def resettling(edit: Edit, face_ids: Collection[UUID]) -> Iterator[None]:
+    """Around the deletion of these faces, or their move: computes anew each h that may fall."""
+    affected = Embeddings.face_id.in_(face_ids) | Embeddings.rival_id.in_(face_ids)
+    rows = update(Embeddings).where(Embeddings.gallery_id == edit.gallery.id, affected)
+    rows = rows.values(threshold=None, rival_id=None, settled=False)
+    unsettled = edit.connection.execute(
+        rows.returning(Embeddings.space_id, Embeddings.face_id)
+    ).all()
+    yield
+    for space in edit.gallery.embedding_spaces:
+        settle(edit.connection, space, [face for owner, face in unsettled if owner == space.id])
+
+
+def settle(connection: Connection, space: Space, face_ids: Collection[UUID]) -> None:
+    """Call with the gallery locked."""
+    store(connection, space, compute(connection, space, face_ids))
+
+
+def compute(connection: Connection, space: Space, face_ids: Collection[UUID]) -> Settlement:
+    """Needs a transaction, but no lock if `still_holds` is asked before storing."""
+    settlement = Settlement()
     if not face_ids:
-        return
-    chosen = Faces.id.in_(face_ids)
-    unset = update(Faces).values(threshold=None, rival_id=None)
-    connection.execute(
-        unset.where(Faces.gallery_id == gallery_id, chosen, Faces.rival_id.is_not(None))
+        return settlement
+    for block in list(stream(connection, space, Embeddings.face_id.in_(face_ids))):
+        settlement.faces += block.ids
+        settlement.owners.update(zip(block.ids, block.people.tolist(), strict=True))
+        (_scan if len(block.ids) <= SCAN_UP_TO else _multiply)(connection, space, block, settlement)
+    return settlement
+
+
+def still_holds(connection: Connection, space: Space, settlement: Settlement) -> bool:
+    """Whether every face that it rests on is still there, and still the same person's."""
+    owners = select(Embeddings.face_id, Embeddings.person_id).where(
+        space.owns(Embeddings), Embeddings.face_id.in_(settlement.owners)
     )
-    found: Found = {}
-    for block in list(stream(connection, gallery_id, chosen)):
-        (_scan if len(block.ids) <= SCAN_UP_TO else _multiply)(connection, gallery_id, block, found)
-    _store(connection, gallery_id, found)
+    return dict(connection.execute(owners).all()) == settlement.owners
 
 
-def set_by(connection: Connection, gallery_id: UUID, face_ids: Collection[UUID]) -> set[UUID]:
-    """The faces whose h one of these sets."""
-    query = select(Faces.id).where(Faces.gallery_id == gallery_id, Faces.rival_id.in_(face_ids))
-    return set(connection.scalars(query))
+_RAISE = text("""
+    UPDATE embeddings SET threshold = new.threshold, rival_id = new.rival_id
+    FROM unnest(CAST(:ids AS uuid[]), CAST(:values AS float8[]), CAST(:rivals AS uuid[]))
+        AS new (face_id, threshold, rival_id)
+    WHERE gallery_id = :gallery AND space_id = :space AND embeddings.face_id = new.face_id
+        AND (embeddings.threshold IS NULL OR embeddings.threshold < new.threshold)
+""")
 
 
-def wrong(connection: Connection, gallery_id: UUID) -> list[UUID]:
-    """The faces whose stored h is not what brute force gives."""
+def store(connection: Connection, space: Space, settlement: Settlement) -> None:
+    """Call with the gallery locked."""
+    if found := settlement.found:
+        values, rivals = map(list, zip(*found.values(), strict=True))
+        rows = {"ids": list(found), "values": values, "rivals": rivals}
+        connection.execute(_RAISE, {"gallery": space.gallery_id, "space": space.id, **rows})
+    if settlement.faces:
+        own = update(Embeddings).where(space.owns(Embeddings), ~Embeddings.settled)
+        connection.execute(own.where(Embeddings.face_id.in_(settlement.faces)).values(settled=True))
+
+
+def wrong(connection: Connection, space: Space) -> list[UUID]:
+    """The faces of a complete space whose stored h is not what brute force gives."""
     faults = []
-    for block in stream(connection, gallery_id):
+    for block in stream(connection, space):
         true = np.full(len(block.ids), NO_RIVAL)
-        for other in stream(connection, gallery_id):
+        for other in stream(connection, space):
             scores = rival_similarities(
                 block.embeddings, block.people, other.embeddings, other.people
             )
@@ -72,53 +133,37 @@ def wrong(connection: Connection, gallery_id: UUID) -> list[UUID]:
     return faults
 
 
-def _offer(found: Found, face: UUID, value: float, rival: UUID) -> None:
-    if value > found.get(face, (NO_RIVAL,))[0]:
-        found[face] = (float(value), rival)
-
-
-def _scan(connection: Connection, gallery_id: UUID, block: Block, found: Found) -> None:
-    for face, person, embedding in zip(block.ids, block.people, block.embeddings, strict=True):
-        score = similarity(Faces.embedding, embedding)
-        others = select(Faces.id, score.label("score"), Faces.threshold).where(
-            Faces.gallery_id == gallery_id, Faces.person_id != int(person)
-        )
+def _scan(connection: Connection, space: Space, block: Block, settlement: Settlement) -> None:
+    faces = zip(block.ids, block.people.tolist(), strict=True)
+    for face, embedding in zip(faces, block.embeddings, strict=True):
+        score = similarity(Embeddings.vector, embedding)
+        others = select(Embeddings.face_id, Embeddings.person_id, score.label("score"), _BAR)
+        others = others.where(space.owns(Embeddings), Embeddings.person_id != face[1])
         # The best of any few faces is a floor for h, so one scan can do both jobs.
         few = others.limit(500).subquery()
         floor = select(func.coalesce(func.max(few.c.score), NO_RIVAL)).scalar_subquery()
-        matters = score >= func.least(floor, func.coalesce(Faces.threshold, NO_RIVAL))
-        for other, value, threshold in connection.execute(others.where(matters)):
-            _offer(found, face, value, other)
-            if threshold is None or value > threshold:
-                _offer(found, other, value, face)
+        matters = score >= func.least(floor, _BAR)
+        for other, person, value, bar in connection.execute(others.where(matters)):
+            settlement.offer(face, value, (other, person))
+            if value > bar:
+                settlement.offer((other, person), value, face)
 
 
-def _multiply(connection: Connection, gallery_id: UUID, block: Block, found: Found) -> None:
-    for other in stream(connection, gallery_id):
-        for at in range(0, len(block.ids), BLOCK):
+def _multiply(connection: Connection, space: Space, block: Block, settlement: Settlement) -> None:
+    faces = list(zip(block.ids, block.people.tolist(), strict=True))
+    best, rivals = np.full(len(faces), NO_RIVAL), {}
+    for other in stream(connection, space):
+        others = list(zip(other.ids, other.people.tolist(), strict=True))
+        for at in range(0, len(faces), BLOCK):
             rows = np.s_[at : at + BLOCK]
-            ids = block.ids[rows]
             scores = rival_similarities(
                 block.embeddings[rows], block.people[rows], other.embeddings, other.people
             )
-            for row, column in enumerate(scores.argmax(axis=1)):
-                _offer(found, ids[row], scores[row, column], other.ids[column])
+            for row in np.flatnonzero(scores.max(axis=1) > best[rows]):
+                column = scores[row].argmax()
+                best[at + row], rivals[at + row] = scores[row, column], others[column]
             for column in np.flatnonzero(scores.max(axis=0) > other.thresholds):
-                row = int(scores[:, column].argmax())
-                _offer(found, other.ids[column], scores[row, column], ids[row])
-
-
-_STORE = text("""
-    UPDATE faces SET threshold = new.threshold, rival_id = new.rival_id
-    FROM unnest(CAST(:ids AS uuid[]), CAST(:values AS float8[]), CAST(:rivals AS uuid[]))
-        AS new (id, threshold, rival_id)
-    WHERE faces.gallery_id = :gallery AND faces.id = new.id
-""")
-
-
-def _store(connection: Connection, gallery_id: UUID, found: Found) -> None:
-    if found:
-        values, rivals = map(list, zip(*found.values(), strict=True))
-        connection.execute(
-            _STORE, {"gallery": gallery_id, "ids": list(found), "values": values, "rivals": rivals}
-        )
+                row = scores[:, column].argmax()
+                settlement.offer(others[column], scores[row, column], faces[at + row])
+    for row, rival in rivals.items():
+        settlement.offer(faces[row], best[row], rival)

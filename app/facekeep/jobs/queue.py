@@ -1,6 +1,7 @@
 """The queue. A lease spares replicas double work; the gallery's lock makes each step exact."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -73,6 +74,16 @@ def latest(connection: Connection, gallery_id: UUID) -> list[Job]:
     return [Job(**row._mapping) for row in connection.execute(query.limit(LISTED))]
 
 
+def unfinished(connection: Connection, gallery_id: UUID) -> list[Job]:
+    query = _ALL.where(Jobs.gallery_id == gallery_id, _UNFINISHED).order_by(Jobs.created_at)
+    return [Job(**row._mapping) for row in connection.execute(query)]
+
+
+def unfinished_for(connection: Connection, gallery_id: UUID, model: str) -> Job | None:
+    jobs = unfinished(connection, gallery_id)
+    return next((job for job in jobs if job.options.get("model") == model), None)
+
+
 def remove(edit: Edit, job_id: UUID) -> None:
     job = get(edit.connection, edit.gallery.id, job_id)
     edit.connection.execute(delete(Jobs).where(_this(job)))
@@ -84,6 +95,11 @@ def advance(connection: Connection, job: Job, **outcomes: int) -> None:
     held = select(Jobs.counts).where(_this(job)).with_for_update(key_share=True)
     counts = Counter(connection.scalar(held) or {}) + Counter(outcomes)
     connection.execute(update(Jobs).where(_this(job)).values(counts=dict(counts)))
+
+
+def note(connection: Connection, job: Job, **options: str) -> None:
+    """Keeps what the next step should know."""
+    connection.execute(update(Jobs).where(_this(job)).values(options=job.options | options))
 
 
 def set_state(connection: Connection, job: Job, state: str, error: str | None = None) -> None:
@@ -102,9 +118,11 @@ def abandoned(connection: Connection, job: Job) -> bool:
     return bool(connection.scalar(select(_ABANDONED).where(_this(job))))
 
 
-def claim(connection: Connection, model: str | None, only: UUID | None = None) -> Job | None:
-    """The job that has waited longest, of those that nobody holds and this model can do."""
-    suits = func.coalesce(Jobs.options["model"].astext, "") == (model or "")
+def claim(connection: Connection, models: Collection[str], only: UUID | None = None) -> Job | None:
+    """The job that has waited longest, of those that nobody holds and these models can do."""
+    gallery_s = select(Galleries.model).where(Galleries.id == Jobs.gallery_id).scalar_subquery()
+    needed = func.coalesce(Jobs.options["model"].astext, gallery_s)
+    suits = needed.is_(None) | needed.in_(models) | (Jobs.id == only)
     suits |= Jobs.leased_until < func.now() - ABANDONED_AFTER  # no such replica is left
     free = select(Jobs.gallery_id, Jobs.id).where(suits, Jobs.leased_until <= func.now())
     if only:

@@ -1,16 +1,21 @@
 """Runs jobs, a step at a time, so that several share a process fairly."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
 from sqlalchemy import Connection
 
+from facekeep.database.engine import Database
 from facekeep.errors import BusyError, DatabaseUnavailableError, FacekeepError
-from facekeep.jobs import files, imports, queue, reembedding
+from facekeep.jobs import building, files, imports, moves, queue
 from facekeep.jobs.queue import Job
 from facekeep.service import Service
+
+RETRY_AFTER = timedelta(seconds=2)  # for a step that had to wait for something else
 
 
 @dataclass(frozen=True)
@@ -20,25 +25,52 @@ class Handler:
     give_up: Callable[[Connection, Job, str], None] | None = None  # tidies up after a failure
 
 
-HANDLERS = {"import": Handler(imports.step, files.give_up), "reembed": Handler(reembedding.step)}
+HANDLERS = {
+    "import": Handler(imports.step, files.give_up),
+    "build": Handler(building.step),
+    moves.KIND: Handler(moves.step),
+}
 
 
 def work(service: Service, only: UUID | None = None) -> bool:
     """Does one step of one job. False if there was none to take."""
+    models = [backend.model_id for backend in service.backends.values()]
     with service.database.connect() as connection:
-        job = queue.claim(connection, service.model_id, only)
+        job = queue.claim(connection, models, only)
     if job is None:
         return False
-    handler = HANDLERS[job.kind]
+    handler, rest = HANDLERS[job.kind], timedelta(0)
     try:
-        handler.step(service, job)
-    except (DatabaseUnavailableError, BusyError):
+        with _holding(service.database, job):
+            handler.step(service, job)
+    except DatabaseUnavailableError:
         raise
+    except BusyError:
+        rest = RETRY_AFTER
     except FacekeepError as error:
         with service.database.transaction() as connection:
             queue.set_state(connection, job, "failed", str(error))
             if handler.give_up:
                 handler.give_up(connection, job, str(error))
     with service.database.connect() as connection:
-        queue.hold(connection, job, timedelta(0))
+        queue.hold(connection, job, rest)
     return True
+
+
+@contextmanager
+def _holding(database: Database, job: Job) -> Iterator[None]:
+    """Renews the job's lease for as long as a step takes."""
+    over = threading.Event()
+
+    def renew() -> None:
+        while not over.wait(queue.LEASE.total_seconds() / 4):
+            with suppress(DatabaseUnavailableError), database.connect() as connection:
+                queue.hold(connection, job)
+
+    renewing = threading.Thread(target=renew, daemon=True)
+    renewing.start()
+    try:
+        yield
+    finally:
+        over.set()
+        renewing.join()

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas, cho_factor, cho_solve
-from scipy.sparse import csr_array
-from scipy.special import expit
+import scipy  # loads its parts on first use, so a service that never runs rsc saves their memory
 
 from facekeep.matching.calibration import Curve, Prior, fit, pick_samples
 from facekeep.matching.decision import Evidence, Reason
@@ -39,7 +37,7 @@ def robust_weights(error: np.ndarray, inlier_share: float) -> np.ndarray:
     """The diagonal of W: a logistic step down at the `inlier_share` quantile of squared error."""
     squared = error**2
     limit = max(float(np.quantile(squared, inlier_share)), 1e-12)
-    return expit(STEEPNESS * (limit - squared) / limit)
+    return scipy.special.expit(STEEPNESS * (limit - squared) / limit)
 
 
 class Dictionary:
@@ -70,7 +68,9 @@ class Dictionary:
             weighted = self.templates * root
             weighted[absent] = 0
             return _ridge_solve(
-                blas.ssyrk(1, weighted.T, trans=1, lower=1), weighted @ (root * probe), ridge
+                scipy.linalg.blas.ssyrk(1, weighted.T, trans=1, lower=1),
+                weighted @ (root * probe),
+                ridge,
             )
         # The dual form, x = DᵀW^½(W^½DDᵀW^½ + λI)⁻¹W^½y, is pixels × pixels at any gallery size.
         gone = self.templates[absent]
@@ -97,7 +97,7 @@ class Dictionary:
 
     def residuals(self, probe: np.ndarray, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """‖W^½(y − Dᵢxᵢ)‖ for each person i. The least wins."""
-        parts = csr_array((x, (self.rows, np.arange(len(x))))) @ self.templates
+        parts = scipy.sparse.csr_array((x, (self.rows, np.arange(len(x))))) @ self.templates
         parts -= probe
         return np.sqrt(np.square(parts, out=parts) @ weights)
 
@@ -105,8 +105,8 @@ class Dictionary:
 def _ridge_solve(system: np.ndarray, target: np.ndarray, ridge: float) -> np.ndarray:
     """Overwrites `system`, of which it reads the lower triangle."""
     system[np.diag_indices_from(system)] += ridge
-    factor = cho_factor(system, lower=True, overwrite_a=True, check_finite=False)
-    return cho_solve(factor, target, check_finite=False)
+    factor = scipy.linalg.cho_factor(system, lower=True, overwrite_a=True, check_finite=False)
+    return scipy.linalg.cho_solve(factor, target, check_finite=False)
 
 
 def standing(coding: Coding) -> float:

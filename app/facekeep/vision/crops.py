@@ -22,10 +22,11 @@ class Crop:
     """The only picture of a face that is stored."""
 
     pixels: np.ndarray  # (256, 256, 3) uint8 RGB
+    landmarks: np.ndarray | None = None  # (5, 2), in its own pixels
 
     @classmethod
-    def from_jpeg(cls, jpeg: bytes) -> Self:
-        return cls(decode(jpeg).pixels)
+    def from_jpeg(cls, jpeg: bytes, landmarks: Sequence[Sequence[float]] | None = None) -> Self:
+        return cls(decode(jpeg).pixels, None if landmarks is None else np.array(landmarks))
 
     @property
     def photo(self) -> Photo:
@@ -38,10 +39,15 @@ def levelled_box(photo: Photo, face: Detection) -> np.ndarray:
 
 
 def crop_of(photo: Photo, face: Detection) -> Crop:
-    return Crop(_cut(photo, face, CROP_SPAN * face.size, CROP_SPAN * face.size, CROP_SIDE))
+    span = CROP_SPAN * face.size
+    pixels = _cut(photo, face, span, span, CROP_SIDE)
+    if face.landmarks is None:
+        return Crop(pixels)
+    levelled = (face.landmarks - [face.x, face.y]) @ rotation(face.roll)
+    return Crop(pixels, levelled * CROP_SIDE / span + (CROP_SIDE - 1) / 2)
 
 
-def own_face(found: Sequence[Detection]) -> Detection:
+def own_face(crop: Crop, found: Sequence[Detection]) -> Detection:
     """Of the faces found in a crop, the one that it was cut for; or else where that should lie."""
     middle, size = CROP_SIDE / 2, CROP_SIDE / CROP_SPAN
     for face in found:
@@ -49,7 +55,7 @@ def own_face(found: Sequence[Detection]) -> Detection:
             return face
     width, height = usual_shape(size)
     box = Box(round(middle - width / 2), round(middle - height / 2), round(width), round(height))
-    return Detection(middle, middle, width, height, 1.0, box)
+    return Detection(middle, middle, width, height, 1.0, box, landmarks=crop.landmarks)
 
 
 def filling(photo: Photo) -> Detection:
@@ -64,17 +70,42 @@ def to_jpeg(pixels: np.ndarray, quality: int = 92) -> bytes:
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
+def rotation(radians: float) -> np.ndarray:
+    """Clockwise on a screen, for column vectors."""
+    cos, sin = math.cos(radians), math.sin(radians)
+    return np.array([[cos, -sin], [sin, cos]])
+
+
 def _cut(photo: Photo, face: Detection, width: float, height: float, side: int) -> np.ndarray:
+    return resample(photo, np.array([face.x, face.y]), rotation(face.roll) * [width, height], side)
+
+
+def resample(
+    photo: Photo,
+    centre: np.ndarray,
+    edges: np.ndarray,
+    side: int,
+    beyond: int | None = None,
+    *,
+    rough: bool = False,
+) -> np.ndarray:
+    """A parallelogram of the photo as (side, side, 3). The columns of `edges` are its two sides.
+
+    `beyond` is the grey level outside the photo; by default its outermost pixels carry on.
+    `rough` is quicker, and good enough for a detector.
+    """
     # Warping samples without averaging, so a large face is warped large and then shrunk.
-    large = side * min(6, max(1, round(max(width, height) * photo.scale / side)))
-    cos, sin = math.cos(face.roll), math.sin(face.roll)
-    axes = np.array([[cos, -sin], [sin, cos]]) * [width, height] * photo.scale / large
-    origin = np.array([face.x, face.y]) * photo.scale - axes.sum(axis=1) * (large - 1) / 2
+    longest = math.sqrt((edges**2).sum(axis=0).max())
+    shrinking = longest * photo.scale / side
+    large = side * min(6, max(1, int(shrinking) if rough else round(shrinking)))
+    axes = edges * photo.scale / large
+    origin = centre * photo.scale - axes.sum(axis=1) * (large - 1) / 2
     cut = cv2.warpAffine(
         photo.pixels,
         np.column_stack([axes, origin]),
         (large, large),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
+        borderMode=cv2.BORDER_REPLICATE if beyond is None else cv2.BORDER_CONSTANT,
+        borderValue=(beyond or 0,) * 3,
     )
     return cut if large == side else cv2.resize(cut, (side, side), interpolation=cv2.INTER_AREA)

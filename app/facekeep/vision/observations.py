@@ -52,3 +52,4 @@ class Portrait:
     observation: Observation
     crop: Crop
     digest: bytes  # tells a photo that is sent again
+    other_digests: list[bytes]  # that another detector may have given this very face

@@ -1,28 +1,41 @@
 """Runs one model: a photo's bytes in, observations out."""
 
-import hashlib
 import time
 from dataclasses import replace
 
 import numpy as np
 
 from facekeep.errors import TooManyFacesError
-from facekeep.vision import crops, decoding
+from facekeep.vision import crops, decoding, digests
 from facekeep.vision.crops import Crop
 from facekeep.vision.decoding import Photo
 from facekeep.vision.faces import Detection, select
 from facekeep.vision.model import Model
 from facekeep.vision.observations import Choice, Observation, Portrait, Survey
+from facekeep.vision.preparation import Preparation
 from facekeep.vision.quality import find_flaws
 from facekeep.vision.runtime import Runtime
 
 MAX_FACES = 200
-DIGEST_CELL = 16  # pixels: faces whose centres share such a cell of one photo are one face
 
 
 class Pipeline:
     def __init__(self, model: Model, runtime: Runtime) -> None:
         self.model, self.runtime = model, runtime
+
+    def prepare(self) -> None:
+        """Starts to fetch and convert its weights in the background, and loads none."""
+        for preparation in self._preparations:
+            preparation.start()
+
+    def fault(self, seconds: float | None = None) -> str | None:
+        """Why its weights cannot be had, or "". None if that is open after so many seconds."""
+        faults = [preparation.fault(seconds) for preparation in self._preparations]
+        return next(filter(None, faults), None if None in faults else "")
+
+    @property
+    def _preparations(self) -> list[Preparation]:
+        return [self.runtime.preparation(p) for p in (self.model.detector, self.model.embedder)]
 
     def load(self) -> None:
         """Now, rather than at first use."""
@@ -51,16 +64,14 @@ class Pipeline:
     def portray(self, data: bytes, selector: str | None) -> Portrait:
         photo = self._decode(data)
         face = self._only(photo, selector)
-        digest = hashlib.sha256(np.ascontiguousarray(photo.pixels).data)
-        digest.update(f"{face.x / DIGEST_CELL:.0f},{face.y / DIGEST_CELL:.0f}".encode())
         observation = self._embedded(photo, self._assess(photo, face))
-        return Portrait(observation, crops.crop_of(photo, face), digest.digest())
+        return Portrait(observation, crops.crop_of(photo, face), *digests.of(photo, face))
 
     def embed_crop(self, crop: Crop) -> np.ndarray:
         """Even if the detector cannot find the crop's face again."""
         aligned = self.model.alignment.cut_stored(crop)
         if aligned is None:
-            face = crops.own_face(self._detect(crop.photo))
+            face = crops.own_face(crop, self._detect(crop.photo))
             aligned = self.model.alignment.cut(crop.photo, face)
         return self._embed(aligned)
 

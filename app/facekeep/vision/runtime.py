@@ -1,5 +1,6 @@
 """Loads networks once, and runs them on one core each under load, or on several when idle."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from facekeep.errors import SetupError
 from facekeep.metrics import Metrics
 from facekeep.settings import Settings
 from facekeep.vision import decoding
+from facekeep.vision.preparation import Preparation
 
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
@@ -32,6 +34,7 @@ class Part(Generic[T_co]):
 
     name: str
     load: Callable[["Runtime"], T_co]
+    prepare: Callable[[], object] = lambda: None  # fetches and converts; it holds no memory after
 
 
 class Runtime:
@@ -41,10 +44,13 @@ class Runtime:
         # Requests run side by side, one to a core, so libraries must not start threads too.
         cv2.setNumThreads(1)
         threadpool_limits(1)
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for SciPy's copy, which is loaded later
         decoding.set_up_decoders()
         self._provider, self._threads = settings.onnx_provider, settings.threads
         self._stages = metrics.stages
+        self.requests = 0  # that run inference or wait for it; the server keeps this up to date
         self._working: set[int] = set()
+        self._preparations: dict[str, Preparation] = {}
         self._loaded: dict[str, Any] = {}
         self._loading: dict[str, threading.Lock] = {}
 
@@ -54,8 +60,8 @@ class Runtime:
 
     @property
     def idle(self) -> bool:
-        """Whether at most one thread is at work on a photo."""
-        return len(self._working) <= 1
+        """Whether at most one photo is being worked on, or waits to be."""
+        return self.requests <= 1 and len(self._working) <= 1
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -66,19 +72,24 @@ class Runtime:
         finally:
             self._working.discard(threading.get_ident())
 
+    def preparation(self, part: Part[Any]) -> Preparation:
+        return self._preparations.setdefault(part.name, Preparation(part.name, part.prepare))
+
     def get(self, part: Part[T]) -> T:
         if part.name not in self._loaded:
+            self.preparation(part).require()
             with self._loading.setdefault(part.name, threading.Lock()):
                 if part.name not in self._loaded:
                     self._loaded[part.name] = part.load(self)
         return self._loaded[part.name]
 
-    def session(self, graph: Path, *, fixed_shape: bool = False) -> Session:
+    def session(self, graph: Path, *, fixed_shape: bool = False, wide_from: int = 0) -> Session:
+        """An input of under `wide_from` values is done sooner than other threads would wake."""
         narrow = self._open(graph, 1, fixed_shape)
         if self._threads == 1:
             return narrow
         wide = self._open(graph, min(self._threads, WIDEST), fixed_shape)
-        return _ElasticSession(narrow, wide, self)
+        return _ElasticSession(narrow, wide, wide_from, self)
 
     def _open(self, graph: Path, threads: int, fixed_shape: bool) -> Session:
         if self._provider not in ort.get_available_providers():
@@ -95,7 +106,9 @@ class Runtime:
 class _ElasticSession:
     narrow: Session
     wide: Session
+    wide_from: int
     runtime: Runtime
 
     def run(self, outputs: None, inputs: dict[str, np.ndarray], /) -> list[np.ndarray]:
-        return (self.wide if self.runtime.idle else self.narrow).run(outputs, inputs)
+        worth_it = self.runtime.idle and inputs["pixels"].size >= self.wide_from
+        return (self.wide if worth_it else self.narrow).run(outputs, inputs)

@@ -3,8 +3,10 @@
 import hashlib
 import logging
 import tempfile
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pooch
 from filelock import FileLock
@@ -19,8 +21,19 @@ class WeightsFile:
     sha256: str  # of the unpacked file
 
     @property
-    def packed(self) -> bool:
-        return self.url.endswith(".bz2")
+    def unpacker(self) -> Any:
+        if self.url.endswith(".zip"):
+            return pooch.Unzip()
+        return pooch.Decompress() if self.url.endswith(".bz2") else None
+
+
+def own_file(setting: str, value: str, usual: str) -> Path | None:
+    """The file that a setting names instead of the usual weights, if it does."""
+    if value == usual:
+        return None
+    if not (path := Path(value).expanduser()).is_file():
+        raise SetupError(f"{setting} must be {usual} or a file; {path} is neither.")
+    return path
 
 
 def sha256_of(path: Path) -> str:
@@ -37,12 +50,13 @@ def obtain(weights: WeightsFile, folder: Path) -> Path:
             with FileLock(folder / f".{weights.sha256[:12]}.lock"):
                 if not path.exists():
                     _download(weights, path)
-        except (OSError, EOFError) as error:
+        except (OSError, EOFError, zipfile.BadZipFile) as error:
             cause = str(error).partition("\n")[0]
             raise SetupError(
                 f"Cannot download {weights.name} ({cause}).\n"
-                f"Get it from {weights.url}{', unpack it' if weights.packed else ''}\n"
-                f"and save it as {path}"
+                f"Get it from {weights.url}{', unpack it' if weights.unpacker else ''}\n"
+                f"and save it as {path}\n"
+                "Contributors on a closed network can run `make serve-test-weights`."
             ) from error
     elif sha256_of(path) != weights.sha256:
         raise SetupError(f"{path} has a wrong checksum. Delete it, or get it from {weights.url}")
@@ -57,9 +71,10 @@ def _download(weights: WeightsFile, path: Path) -> None:
             known_hash=None,  # the pinned one is of the unpacked file
             fname=weights.url.rpartition("/")[2],
             path=scratch,
-            processor=pooch.Decompress() if weights.packed else None,
+            processor=weights.unpacker,
             progressbar=True,
         )
-        if sha256_of(Path(fetched)) != weights.sha256:
+        files = map(Path, fetched if isinstance(fetched, list) else [fetched])
+        if not (right := next((f for f in files if sha256_of(f) == weights.sha256), None)):
             raise OSError("what arrived has a wrong checksum")
-        Path(fetched).replace(path)
+        right.replace(path)

@@ -19,9 +19,10 @@ def check(scope: Scope, *, repair: bool) -> Check:
     with scope.database.transaction("REPEATABLE READ") as connection:
         if not (gallery := galleries.find(connection, scope.gallery)).exists:
             raise NotFoundError("There is no such gallery.")
-        wrong = thresholds.wrong(connection, gallery.id)
+        complete = [space for space in gallery.embedding_spaces if space.complete]
+        wrong = [face for space in complete for face in thresholds.wrong(connection, space)]
     if wrong and repair:
-        with scope.editing() as edit:
-            thresholds.settle(edit.connection, edit.gallery.id, wrong)
+        with scope.editing() as edit, thresholds.resettling(edit, wrong):
+            edit.touch([], len(wrong))
             edit.record("gallery.repaired", [gallery.id])
     return Check(gallery.faces, len(wrong), bool(wrong) and repair)

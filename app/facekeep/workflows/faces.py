@@ -7,15 +7,13 @@ from uuid import UUID
 from facekeep.database.paging import Page, Window
 from facekeep.errors import NotFoundError
 from facekeep.gallery import erasure, faces, relabelling
-from facekeep.gallery.faces import Face
+from facekeep.gallery.faces import PLAIN, Face, View
 from facekeep.workflows.scope import Scope
 
 
-def page(
-    scope: Scope, window: Window, person: str | None = None, *, embedding: bool = False
-) -> Page[Face]:
+def page(scope: Scope, window: Window, person: str | None = None, view: View = PLAIN) -> Page[Face]:
     with scope.reading() as (connection, gallery):
-        return faces.page(connection, faces.query(gallery.id, person, embedding=embedding), window)
+        return faces.page(connection, faces.query(gallery, person, view), window)
 
 
 def numbered_page(
@@ -23,12 +21,12 @@ def numbered_page(
 ) -> tuple[list[Face], int]:
     """And how many faces there are in all."""
     with scope.reading() as (connection, gallery):
-        return faces.numbered(connection, faces.query(gallery.id, person), number, size)
+        return faces.numbered(connection, faces.query(gallery, person), number, size)
 
 
-def get(scope: Scope, face_id: UUID, *, embedding: bool = False) -> Face:
+def get(scope: Scope, face_id: UUID, view: View = PLAIN) -> Face:
     with scope.reading() as (connection, gallery):
-        return faces.get(connection, gallery.id, face_id, embedding=embedding)
+        return faces.get(connection, gallery, face_id, view)
 
 
 def crop(scope: Scope, face_id: UUID) -> bytes:
@@ -39,7 +37,7 @@ def crop(scope: Scope, face_id: UUID) -> bytes:
 def move(scope: Scope, face_id: UUID, person: str) -> Face:
     with scope.editing() as edit:
         relabelling.move_face(edit, face_id, person)
-        return faces.get(edit.connection, edit.gallery.id, face_id)
+        return faces.get(edit.connection, edit.gallery, face_id)
 
 
 def erase(scope: Scope, face_id: UUID) -> None:

@@ -22,17 +22,18 @@ def get(scope: Scope) -> Gallery:
     return gallery
 
 
-def create(scope: Scope, stranger_rate: float) -> Gallery:
+def create(scope: Scope, stranger_rate: float, backend: str) -> None:
     if scope.find().exists:
         raise ConflictError("A gallery of that name exists. PATCH it instead.")
-    return set_stranger_rate(scope, stranger_rate)
+    with scope.editing(create=True) as edit:
+        edit.set_stranger_rate(stranger_rate)
+        edit.update(backend=edit.gallery.backend or backend)
 
 
-def set_stranger_rate(scope: Scope, rate: float) -> Gallery:
+def set_stranger_rate(scope: Scope, rate: float) -> None:
     """Makes the gallery if need be."""
     with scope.editing(create=True) as edit:
         edit.set_stranger_rate(rate)
-        return galleries.find(edit.connection, scope.gallery)
 
 
 def erase(scope: Scope) -> None:

@@ -6,6 +6,8 @@ from facekeep.access.keys import Role
 from facekeep.backends.embedding import EmbeddingBackend
 from facekeep.backends.interface import Backend, Match, Question
 from facekeep.errors import InvalidInputError
+from facekeep.gallery.galleries import Gallery
+from facekeep.jobs import building
 from facekeep.matching import decision
 from facekeep.matching.decision import Policy, Probe
 from facekeep.service import Service
@@ -21,53 +23,46 @@ class Identification:
     survey: Survey | None = None  # has an observation for each match; None for an embedding
 
 
-def in_photo(
-    service: Service,
-    scope: Scope,
-    data: bytes,
-    choice: Choice,
-    question: Question,
-    backend_name: str | None = None,
-) -> Identification:
-    backend = service.backend(backend_name)
-    _check_policy(scope, backend, question)
-    survey = backend.pipeline.survey(data, choice)
-    probes = [observation.probe for observation in survey.observations]
-    return Identification(backend.name, _match(service, scope, backend, probes, question), survey)
+@dataclass(frozen=True)
+class Identifier:
+    service: Service
+    scope: Scope
+    question: Question
+    backend: str | None = None  # by default, the gallery's
+    needs_embeddings: bool = False  # in the survey, so that rsc will not do
 
+    def in_photo(self, data: bytes, choice: Choice) -> Identification:
+        service, gallery = self.service, self.scope.find()
+        choose = service.embedding_backend_for if self.needs_embeddings else service.backend_for
+        backend = choose(gallery, self.backend)
+        gallery = self._ready(gallery, backend)
+        survey = backend.pipeline.survey(data, choice)
+        probes = [observation.probe for observation in survey.observations]
+        return Identification(backend.name, self._match(gallery, backend, probes), survey)
 
-def by_embedding(
-    service: Service,
-    scope: Scope,
-    embedding: ReadyEmbedding,
-    question: Question,
-    backend_name: str | None = None,
-) -> Identification:
-    backend = service.backend(backend_name)
-    _check_policy(scope, backend, question)
-    if not isinstance(backend, EmbeddingBackend):
-        raise InvalidInputError(f"The {backend.name} backend needs `image`, not `embedding`.")
-    probe = Probe(backend.accept(embedding.values, embedding.model))
-    return Identification(backend.name, _match(service, scope, backend, [probe], question))
+    def by_embedding(self, embedding: ReadyEmbedding) -> Identification:
+        gallery = self.scope.find()
+        backend, values = embedding.accept(self.service, gallery, self.backend)
+        matches = self._match(self._ready(gallery, backend), backend, [Probe(values)])
+        return Identification(backend.name, matches)
 
+    def _ready(self, gallery: Gallery, backend: Backend) -> Gallery:
+        if self.question.policy is not Policy.CALIBRATED:
+            self.scope.caller.require(Role.MANAGE)  # a lax rule would list the whole gallery
+            if not isinstance(backend, EmbeddingBackend):
+                raise InvalidInputError(f"{backend.name} has only the calibrated policy.")
+        return building.ready(self.service, gallery, backend)
 
-def _check_policy(scope: Scope, backend: Backend, question: Question) -> None:
-    if question.policy is not Policy.CALIBRATED:
-        scope.caller.require(Role.MANAGE)  # a lax rule would name anybody, and so list the gallery
-        if not isinstance(backend, EmbeddingBackend):
-            raise InvalidInputError(f"The {backend.name} backend has only the calibrated policy.")
-
-
-def _match(
-    service: Service, scope: Scope, backend: Backend, probes: list[Probe], question: Question
-) -> list[Match]:
-    """For the faces of one photo."""
-    if not probes:
-        return []
-    with service.metrics.stages.labels("match").time():
-        matches = backend.match(service.open(scope.gallery, backend), probes, question)
-    verdicts = decision.one_face_a_name([m.verdict for m in matches], [m.person for m in matches])
-    for verdict in verdicts:
-        service.metrics.decisions.labels(backend.name, verdict.reason or "named").inc()
-    matches = [replace(m, verdict=verdict) for m, verdict in zip(matches, verdicts, strict=True)]
-    return [match.discreet() for match in matches] if scope.caller.discreet else matches
+    def _match(self, gallery: Gallery, backend: Backend, probes: list[Probe]) -> list[Match]:
+        """For the faces of one photo."""
+        if not probes:
+            return []
+        metrics = self.service.metrics
+        with metrics.stages.labels("match").time():
+            matches = backend.match(gallery, probes, self.question)
+        people = [match.person for match in matches]
+        verdicts = decision.one_face_a_name([match.verdict for match in matches], people)
+        for verdict in verdicts:
+            metrics.decisions.labels(backend.name, verdict.reason or "named").inc()
+        matches = [replace(m, verdict=v) for m, v in zip(matches, verdicts, strict=True)]
+        return [match.discreet() for match in matches] if self.scope.caller.discreet else matches

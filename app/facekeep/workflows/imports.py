@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from facekeep.errors import FacekeepError, InvalidInputError
-from facekeep.jobs import files, queue
+from facekeep.jobs import building, files, queue
 from facekeep.jobs.files import File
 from facekeep.jobs.queue import Job
 from facekeep.names import clean_name, printable
@@ -26,10 +26,11 @@ def submit(
 def start(service: Service, scope: Scope, total: int, face: str | None, force: bool) -> Job:
     if not total:
         raise InvalidInputError("There are no files to enrol.")
-    options = {"face": face, "force": force, "model": service.model_id}
+    options = {"face": face, "force": force}
+    backend = service.backend_for(gallery := scope.find())
+    backend.pipeline.load()
+    building.ready(service, gallery, backend)
     with scope.editing(create=True) as edit:
-        if service.model_id:
-            service.embedding_backend().check(edit.gallery)
         return queue.create(edit, "import", "receiving", options, total)
 
 

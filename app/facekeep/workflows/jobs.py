@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from uuid import UUID
 
 from facekeep.database.paging import Page, Window
-from facekeep.errors import ConflictError
+from facekeep.errors import ConflictError, NotReadyError
 from facekeep.jobs import files, queue
 from facekeep.jobs.files import Skipped
 from facekeep.jobs.queue import Job
@@ -34,6 +34,10 @@ def skipped(scope: Scope, job_id: UUID, window: Window) -> Page[Skipped]:
 def remove(scope: Scope, job_id: UUID) -> None:
     with scope.editing() as edit:
         queue.remove(edit, job_id)
+
+
+def awaited(scope: Scope, error: NotReadyError) -> Job:
+    return get(scope, UUID(error.details["job"]))
 
 
 def see_through(

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from facekeep.backends.rsc import RscBackend
+from facekeep.gallery.galleries import Gallery
+from facekeep.jobs import building
 from facekeep.service import Service
 from facekeep.vision.crops import to_jpeg
 from facekeep.vision.decoding import decode
@@ -18,8 +20,18 @@ class Preview:
     height: int
 
 
-def detect(service: Service, data: bytes, choice: Choice, *, embed: bool = False) -> Survey:
-    backend = service.embedding_backend() if embed else service.backend()
+def detect(
+    service: Service,
+    scope: Scope | None,
+    data: bytes,
+    choice: Choice,
+    asked: str | None = None,
+    *,
+    embed: bool = False,
+) -> Survey:
+    """As the gallery's backend would, so that boxes and flaws agree with its other answers."""
+    gallery = Gallery("", backend=scope.find().backend if scope else None)
+    backend = (service.embedding_backend_for if embed else service.backend_for)(gallery, asked)
     return backend.pipeline.survey(data, choice, embed=embed)
 
 
@@ -30,8 +42,8 @@ def preview(data: bytes) -> Preview:
 
 def alignment_picture(service: Service, scope: Scope, photo: Upload) -> bytes:
     """A PNG of what the rsc backend makes of the largest face, or of the one that is picked."""
-    backend = service.backend("rsc")
+    backend = service.backend_for(gallery := scope.find(), "rsc")
     assert isinstance(backend, RscBackend)
-    gallery = service.open(scope.gallery, backend)
+    gallery = building.ready(service, gallery, backend)
     portrait = backend.pipeline.portray(photo.data, photo.selector or "largest")
     return backend.picture(gallery, portrait.crop)

@@ -16,7 +16,7 @@ from facekeep.archive.reading import EventRecord, FaceRecord, GalleryRecord, Key
 from facekeep.database.engine import Database
 from facekeep.database.tables import Events, Keys, People
 from facekeep.errors import ConflictError
-from facekeep.gallery import galleries, new_faces
+from facekeep.gallery import backlog, galleries, new_faces, spaces
 from facekeep.gallery.edits import Edit, editing_within
 from facekeep.gallery.new_faces import NewFace
 from facekeep.names import clean_name, name_key
@@ -33,6 +33,9 @@ def restore(database: Database, caller: Caller, file: IO[bytes]) -> list[galleri
                 for kind, records in groupby(reading.read(file), type):
                     while batch := list(islice(records, BATCH)):
                         restorer.steps[kind](batch)
+                for edit in restorer.edits.values():
+                    for space in edit.gallery.spaces:
+                        backlog.close(edit, space)
             return [galleries.find(connection, e.gallery.name) for e in restorer.edits.values()]
     except (exc.IntegrityError, exc.DataError, exc.ProgrammingError, ValueError) as error:
         raise reading.damaged() from error
@@ -42,7 +45,6 @@ class _Restorer:
     def __init__(self, connection: Connection, actor: str, stack: ExitStack) -> None:
         self._connection, self._actor, self._stack = connection, actor, stack
         self._last_event = connection.scalar(select(func.max(Events.id))) or 0
-        self._model: str | None = None
         self.edits: dict[UUID, Edit] = {}  # by the gallery's id in the archive
         self.steps: dict[type, Callable[[list[Any]], None]] = {
             GalleryRecord: self._galleries,
@@ -68,7 +70,9 @@ class _Restorer:
                     f"Gallery {record.name} already holds people, so nothing was restored. "
                     "Erase it first, or restore into an empty database."
                 )
-            self._model = record.model
+            edit.update(backend=record.backend, model=record.model)
+            for model, backend in record.models.items():
+                spaces.keep(edit, backend, model)
             edit.set_stranger_rate(record.stranger_rate)
             edit.record("gallery.restored", [edit.gallery.id])
 
@@ -93,13 +97,11 @@ class _Restorer:
 
     def _faces(self, records: list[FaceRecord]) -> None:
         faces = [
-            NewFace(
-                person="",
-                model=None if record.embedding is None else self._model,
-                **{name: value for name, value in vars(record).items() if name != "person_id"},
-            )
+            NewFace(person="", **{k: v for k, v in vars(record).items() if k != "person_id"})
             for record in records
         ]
+        if any(reading.WARPS in face.embeddings for face in faces):
+            spaces.keep(self._edit, reading.WARPS, reading.WARPS)
         new_faces.store(self._edit, faces, [record.person_id for record in records])
 
     def _keys(self, records: list[KeyRecord]) -> None:

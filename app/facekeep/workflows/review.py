@@ -7,6 +7,7 @@ from facekeep.backends.sample_scores import SampleScores, sample_scores
 from facekeep.gallery import review
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.review import Finding
+from facekeep.jobs import building
 from facekeep.service import Service
 from facekeep.workflows.scope import Scope
 
@@ -25,10 +26,11 @@ class Cut:
 
 
 def cuts(service: Service, gallery: Gallery) -> dict[str, Cut]:
-    """For each backend that can serve the gallery."""
+    """For each backend that the gallery is ready for."""
     return {
         backend.name: _cut(backend.calibrator.current(gallery), gallery.stranger_rate)
         for backend in service.backends_for(gallery)
+        if gallery.ready_for(backend.model_id)
     }
 
 
@@ -42,13 +44,15 @@ def _cut(calibration: Calibration, rate: float) -> Cut:
 
 def findings(service: Service, scope: Scope, count: int) -> list[Finding]:
     """They come from embeddings, so a service that makes none finds nothing."""
-    if not service.model_id:
+    if not service.embedding_backends:
         return []
-    limits = service.embedding_backend().model.limits
-    with scope.reading() as (connection, gallery):
-        return review.findings(connection, gallery.id, limits, count)
+    backend = service.embedding_backend_for(gallery := scope.find())
+    if not (space := building.ready(service, gallery, backend).space(backend.model_id)):
+        return []
+    with service.database.connect() as connection:
+        return review.findings(connection, space, backend.model.limits, count)
 
 
-def scores(service: Service, scope: Scope) -> SampleScores:
-    backend = service.embedding_backend()
-    return sample_scores(service.database, backend, service.open(scope.gallery, backend))
+def scores(service: Service, scope: Scope, asked: str | None = None) -> SampleScores:
+    backend = service.embedding_backend_for(gallery := scope.find(), asked)
+    return sample_scores(service.database, backend, building.ready(service, gallery, backend))

@@ -5,24 +5,15 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from facekeep.errors import BusyError, DatabaseUnavailableError, ModelMismatchError
-from facekeep.gallery import galleries
+from facekeep.database import statistics
+from facekeep.errors import BackendOffError, BusyError, DatabaseUnavailableError
+from facekeep.gallery import galleries, spaces
+from facekeep.jobs import building
 from facekeep.jobs.worker import work
 from facekeep.service import Service
 
 PAUSE_SECONDS = 0.5
 log = logging.getLogger(__name__)
-
-
-def warnings(service: Service) -> Iterator[str]:
-    """What an operator should know at start-up."""
-    with service.database.connect() as connection:
-        every = galleries.every(connection)
-    for gallery in every if service.model_id else []:
-        try:
-            service.embedding_backend().check(gallery)
-        except ModelMismatchError as error:
-            yield str(error)
 
 
 def watch(service: Service) -> None:
@@ -35,23 +26,36 @@ def watch(service: Service) -> None:
             service.database.revive()
         raise
     for backend in service.backends.values():
-        backend.indexes.sweep(every)
+        backend.sweep(every)
 
 
 def recalibrate(service: Service) -> None:
     with service.database.connect() as connection:
+        statistics.analyse_outgrown(connection)
         every = galleries.every(connection)
     failure = None
     for gallery in every:
         for backend in service.backends_for(gallery):
             try:
-                backend.calibrator.renew_if_due(backend.catch_up(gallery))
-            except BusyError:
+                if backend.name == gallery.backend:
+                    building.ready(service, gallery, backend)
+                backend.calibrator.renew_if_due(gallery)
+            except (BusyError, BackendOffError):
                 continue
             except Exception as error:  # one gallery's fault must not hold up the others
                 failure = error
     if failure:
         raise failure
+
+
+def discard(service: Service) -> bool:
+    """Deletes what galleries that have moved left behind."""
+    with service.database.connect() as connection:
+        return spaces.discard_retired(connection)
+
+
+def labour(service: Service) -> bool:
+    return work(service) or discard(service)
 
 
 @contextmanager
@@ -71,7 +75,7 @@ def running(service: Service) -> Iterator[None]:
 
     # All are safe to cut off at exit: each commits in transactions.
     threads = [
-        threading.Thread(target=repeat, args=[c], daemon=True) for c in (watch, recalibrate, work)
+        threading.Thread(target=repeat, args=[c], daemon=True) for c in (watch, recalibrate, labour)
     ]
     for thread in threads:
         thread.start()

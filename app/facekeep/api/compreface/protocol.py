@@ -85,7 +85,7 @@ class Call:
             return self.query
 
     async def infer(self, work: Callable[[], Any]) -> Any:
-        return await self.access.capacity.run(work)
+        return await self.access.infer(work)
 
 
 def parse(model: type[M], fields: dict[str, Any]) -> M:

@@ -18,7 +18,8 @@ from facekeep.api.compreface.shapes import UNKNOWN, Json, Scene, similarity, sub
 from facekeep.backends.interface import Question
 from facekeep.errors import NotFoundError, SeveralFacesError
 from facekeep.matching.decision import Probe, Verdict
-from facekeep.workflows import identify, photos
+from facekeep.workflows import photos
+from facekeep.workflows.identify import Identifier
 from facekeep.workflows.inputs import ReadyEmbedding
 from facekeep.workflows.verify import Verifier
 
@@ -41,9 +42,9 @@ async def recognize(call: Asking) -> Json:
     options, data, service = parse(Options, fields), image_in(fields), call.service
 
     def work() -> Json:
-        backend = service.embedding_backend().name if options.wants("calculator") else None
-        question = _question(options)
-        found = identify.in_photo(service, call.scope, data, options.choice, question, backend)
+        embeds = options.wants("calculator")
+        identifier = Identifier(service, call.scope, _question(options), needs_embeddings=embeds)
+        found = identifier.in_photo(data, options.choice)
         assert found.survey
         scene = Scene(found.survey, options)
         result = [
@@ -62,7 +63,7 @@ async def detect(call: Asking) -> Json:
 
     def work() -> Json:
         survey = photos.detect(
-            call.service, data, options.choice, embed=options.wants("calculator")
+            call.service, call.scope, data, options.choice, embed=options.wants("calculator")
         )
         scene = Scene(survey, options)
         return {"result": [scene.describe(seen) for seen in scene.observations]} | scene.versions
@@ -117,10 +118,8 @@ async def recognize_embeddings(call: Asking) -> Json:
     form = parse(Embeddings, await call.fields())
 
     def one(values: list[float]) -> Json:
-        embedding = ReadyEmbedding(values, call.service.embedding_backend().model.id)
-        [match] = identify.by_embedding(
-            call.service, call.scope, embedding, _question(form)
-        ).matches
+        identifier = Identifier(call.service, call.scope, _question(form))
+        [match] = identifier.by_embedding(ReadyEmbedding(values)).matches
         return {"embedding": values, "similarities": subjects(call, match)}
 
     return await call.infer(lambda: {"result": [one(values) for values in form.embeddings]})

@@ -14,8 +14,7 @@ import torch
 from onnxruntime import quantization
 
 from facekeep.vision.crops import BOX_SIDE
-from facekeep.vision.embedders.facenet import to_input
-from facekeep.vision.models.facenet import VGGFACE2
+from facekeep.vision.models.facenet import SCALING, VGGFACE2
 from facekeep.vision.weights import sha256_of
 
 # These files predate torch's safe format, so their checksums vouch for them instead.
@@ -61,7 +60,7 @@ class Ellipses:
             centre, axes = draw(0, BOX_SIDE, 2).tolist(), draw(3, 60, 2).tolist()
             colour = np.clip(draw(0, 256) + draw(-50, 50, 3), 0, 255).tolist()
             cv2.ellipse(image, centre, axes, int(draw(180)), 0, 360, colour, -1)
-        return {"pixels": to_input(cv2.GaussianBlur(image, (0, 0), self._random.uniform(0.6, 3)))}
+        return {"pixels": SCALING(cv2.GaussianBlur(image, (0, 0), self._random.uniform(0.6, 3)))}
 
 
 class SplitPReLU(torch.nn.Module):  # type: ignore[misc]

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from facekeep.vision.faces import Detection
+
 MAX_BOXES = 20_000  # suppression takes quadratic time
 
 
@@ -38,8 +40,20 @@ def suppress_nested(boxes: np.ndarray, scores: np.ndarray, limit: float) -> np.n
     return np.array(kept, dtype=np.intp)
 
 
+def distinct(faces: list[Detection]) -> list[Detection]:
+    """Of those that several passes have found in one place, the most confident."""
+    if len(faces) < 2:
+        return faces
+    boxes = np.array([[f.box.x, f.box.y, f.box.width, f.box.height] for f in faces])
+    boxes[:, 2:] += boxes[:, :2]
+    confidences = np.array([face.confidence for face in faces])
+    return [faces[index] for index in suppress_nested(boxes, confidences, 0.4)]
+
+
 def unturned(points: np.ndarray, image: np.ndarray, turns: int) -> np.ndarray:
     """Maps (..., 2) x, y points of `np.rot90(image, turns)` back into `image`."""
+    if not turns:
+        return points
     centre = np.array(image.shape[1::-1]) / 2
     quarter = np.array([[0, 1], [-1, 0]])
     centred = points - (centre[::-1] if turns % 2 else centre)

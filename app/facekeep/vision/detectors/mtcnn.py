@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from facekeep.vision.decoding import Photo
-from facekeep.vision.detectors.boxes import suppress_nested, unturned
+from facekeep.vision.detectors.boxes import distinct, unturned
 from facekeep.vision.detectors.mtcnn_stages import Mtcnn
 from facekeep.vision.faces import Detection, box_within, smallest_face
 
@@ -32,7 +32,7 @@ class MtcnnDetector:
                 faces += [face for face in turned if face.confidence >= TURNED]
             if not any(face.confidence >= SURE for face in faces):
                 faces += self._framed(photo)
-            faces = _distinct(faces)
+            faces = distinct(faces)
         largest = max((face.size for face in faces), default=0)
         kept = [f for f in faces if f.confidence >= CREDIBLE or f.size >= SPECK * largest]
         return sorted(kept, key=lambda face: -face.size)
@@ -85,12 +85,3 @@ class MtcnnDetector:
                     Detection(x, y, width, height, float(confidence), shown, roll, landmarks)
                 )
         return faces
-
-
-def _distinct(faces: list[Detection]) -> list[Detection]:
-    if not faces:
-        return faces
-    boxes = np.array([[f.box.x, f.box.y, f.box.width, f.box.height] for f in faces])
-    boxes[:, 2:] += boxes[:, :2]
-    confidences = np.array([face.confidence for face in faces])
-    return [faces[index] for index in suppress_nested(boxes, confidences, 0.4)]

@@ -10,12 +10,12 @@ from facekeep.vision.alignments import LevelledBox
 from facekeep.vision.conversion.cache import converted
 from facekeep.vision.detectors.mtcnn import CREDIBLE, MtcnnDetector
 from facekeep.vision.detectors.mtcnn_stages import Mtcnn
-from facekeep.vision.embedders.facenet import FaceNet
+from facekeep.vision.embedders.network import NetworkEmbedder, Scaling
 from facekeep.vision.model import EmbeddingModel
 from facekeep.vision.models import priors
 from facekeep.vision.quality import QualityLimits
 from facekeep.vision.runtime import Part, Runtime
-from facekeep.vision.weights import WeightsFile, obtain, sha256_of
+from facekeep.vision.weights import WeightsFile, obtain, own_file, sha256_of
 
 VGGFACE2 = WeightsFile(
     "20180402-114759-vggface2.pt",
@@ -24,6 +24,8 @@ VGGFACE2 = WeightsFile(
     "281cebca8662831adb987a874bdcb36e73f5b1c6dc5ee5878f305e985625d99b",
 )
 CONVERSION = 1  # raise when `from_torch` writes different graphs, so that caches are rebuilt
+SCALING = Scaling(centre=127.5, span=128)
+NEEDS = "It needs the facenet extra, which brings torch: pip install '.[facenet]' in a clone."
 QUALITY = QualityLimits(
     credible=CREDIBLE,
     min_confidence=0.95,
@@ -43,44 +45,44 @@ LIMITS = Limits(
 )
 
 
+def installed(settings: Settings) -> bool:
+    """torch only converts the weights, so an install that has them converted can do without."""
+    return _can_convert() or any(settings.models_dir.glob(f"facenet-*-onnx{CONVERSION}"))
+
+
+def _can_convert() -> bool:
+    return bool(find_spec("torch") and find_spec("facenet_pytorch"))
+
+
 def model(settings: Settings) -> EmbeddingModel:
-    own = _own_weights(settings.facenet_weights)
+    own = own_file("FACEKEEP_FACENET_WEIGHTS", settings.facenet_weights, usual="vggface2")
     model_id = f"facenet-{(sha256_of(own) if own else VGGFACE2.sha256)[:12]}"
-    folder = settings.models_dir / f"{model_id}-onnx{CONVERSION}"
 
     def state_dict() -> Path:
-        if not find_spec("torch"):
-            raise SetupError(
-                "Converting FaceNet needs torch. Run `facekeep weights` in a full install, "
-                f"and copy its {folder.name} folder to {folder.parent}."
-            )
+        if not _can_convert():
+            raise SetupError(f"FaceNet's weights cannot be converted. {NEEDS}")
         return own or obtain(VGGFACE2, settings.models_dir)
 
-    def graph(name: str) -> Path:
-        return converted(folder, "from_torch", state_dict) / f"{name}.onnx"
+    def graphs() -> Path:
+        folder = settings.models_dir / f"{model_id}-onnx{CONVERSION}"
+        return converted(folder, "from_torch", state_dict)
 
     def load_detector(runtime: Runtime) -> MtcnnDetector:
-        return MtcnnDetector(Mtcnn(*(runtime.session(graph(n)) for n in ("pnet", "rnet", "onet"))))
+        stages = (runtime.session(graphs() / f"{name}.onnx") for name in ("pnet", "rnet", "onet"))
+        return MtcnnDetector(Mtcnn(*stages))
 
-    def load_embedder(runtime: Runtime) -> FaceNet:
+    def load_embedder(runtime: Runtime) -> NetworkEmbedder:
         name = "facenet" if runtime.on_cpu else "facenet-float32"  # accelerators lack int8 kernels
-        return FaceNet(runtime.session(graph(name), fixed_shape=True))
+        session = runtime.session(graphs() / f"{name}.onnx", fixed_shape=True)
+        return NetworkEmbedder(session, SCALING)
 
     return EmbeddingModel(
         id=model_id,
-        detector=Part("MTCNN", load_detector),
+        detector=Part("MTCNN", load_detector, graphs),
         alignment=LevelledBox(),
-        embedder=Part(model_id, load_embedder),
+        embedder=Part(model_id, load_embedder, graphs),
         dimensions=512,
         prior=priors.load("facenet", settings.prior_file),
         quality=QUALITY,
         limits=LIMITS,
     )
-
-
-def _own_weights(setting: str) -> Path | None:
-    if setting == "vggface2":
-        return None
-    if not (path := Path(setting).expanduser()).is_file():
-        raise SetupError(f"FACEKEEP_FACENET_WEIGHTS must be vggface2 or a file; {path} is neither.")
-    return path

@@ -2,8 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.spatial import Delaunay
+import scipy
 
 # The median of dlib's 68 landmarks over several hundred LFW faces, made symmetric.
 # In hundredths of the eye distance, from the point between the eyes.
@@ -48,7 +47,7 @@ class Mesh:
         frame = np.array([(x, y) for x in steps for y in steps if {x, y} & {0, 1}])
         border = frame * (np.array([columns, rows]) + 2 * BORDER_MARGIN) - BORDER_MARGIN
         self.points = np.vstack([landmarks, border])
-        delaunay = Delaunay(self.points)
+        delaunay = scipy.spatial.Delaunay(self.points)
         self.triangles: np.ndarray = delaunay.simplices
         pixels = np.mgrid[:rows, :columns][::-1].reshape(2, -1).T
         inside = delaunay.find_simplex(pixels)
@@ -57,7 +56,7 @@ class Mesh:
         weights = np.column_stack([two, 1 - two.sum(axis=1)]).astype(np.float32)
         starts = np.arange(0, weights.size + 1, 3)
         entries = (weights.ravel(), self.triangles[inside].ravel(), starts)
-        self._weights = csr_array(entries, shape=(len(pixels), len(self.points)))
+        self._weights = scipy.sparse.csr_array(entries, shape=(len(pixels), len(self.points)))
 
     def on_face(self, landmarks: np.ndarray) -> np.ndarray:
         """The mesh's points on a face with these (68, 2) landmarks. The border moves with them."""

@@ -1,0 +1,42 @@
+"""YuNet → SFace (Zhong, Deng, Hu, Zhao, Li and Wen, 2021), as OpenCV publishes them."""
+
+from facekeep.matching.limits import Limits
+from facekeep.settings import Settings
+from facekeep.vision.alignments import FivePoints
+from facekeep.vision.embedders.network import Scaling
+from facekeep.vision.model import EmbeddingModel
+from facekeep.vision.models import priors, yunet
+from facekeep.vision.weights import WeightsFile, obtain
+
+SFACE = WeightsFile(
+    "face_recognition_sface_2021dec_int8bq.onnx",
+    "https://huggingface.co/opencv/face_recognition_sface/resolve/main/"
+    "face_recognition_sface_2021dec_int8bq.onnx",
+    "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
+)
+SCALING = Scaling(centre=0, span=1)  # the graph does its own
+LIMITS = Limits(
+    look_alike=0.5,
+    unlike_own=0.3,
+    close=0.6,
+    suspect=0.5,
+    duplicate=0.6,
+    mislabelled_gap=0.2,
+    fixed_threshold=0.363,  # OpenCV's own
+)
+
+
+def model(settings: Settings) -> EmbeddingModel:
+    model_id = f"sface-{SFACE.sha256[:12]}"
+    return EmbeddingModel(
+        id=model_id,
+        detector=yunet.detector(settings),
+        alignment=FivePoints(),
+        embedder=yunet.embedder(
+            settings, model_id, lambda: obtain(SFACE, settings.models_dir), SCALING
+        ),
+        dimensions=128,
+        prior=priors.load("sface", settings.prior_file),
+        quality=yunet.QUALITY,
+        limits=LIMITS,
+    )
