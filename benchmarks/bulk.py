@@ -8,9 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from facekeep.errors import NoFaceError
-
 from benchmarks.bench import Bench, show
+from facekeep.errors import NoFaceError
 from tests.support.processes import FACEKEEP, run
 
 

@@ -46,7 +46,9 @@ def _vector(values: np.ndarray) -> bytes:
     return struct.pack(">HH", len(values), 0) + values.astype(">f4").tobytes()
 
 
-def _copy(connection: Connection, space: Space, table: str, columns: dict[str, list[bytes]]) -> None:
+def _copy(
+    connection: Connection, space: Space, table: str, columns: dict[str, list[bytes]]
+) -> None:
     gallery = struct.pack(">hi", 1 + len(columns), 16) + space.gallery_id.bytes
     encoded = (
         gallery + b"".join(struct.pack(">i", len(value)) + value for value in row)

@@ -3,8 +3,10 @@
 import io
 import multiprocessing
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import cache
 
 import cv2
 import numpy as np
@@ -74,8 +76,13 @@ def hog_resnet() -> Pipeline:
     return run
 
 
+@cache
+def _made(make: Callable[..., Pipeline], arguments: tuple) -> Pipeline:
+    return make(*arguments)
+
+
 def _latency(make: Callable[..., Pipeline], arguments: tuple, photos: list[bytes]) -> float:
-    return median_ms(make(*arguments), photos)
+    return median_ms(_made(make, arguments), photos)
 
 
 def _rate(make: Callable[..., Pipeline], arguments: tuple, photos: list[bytes], start) -> float:
@@ -88,9 +95,11 @@ def _rate(make: Callable[..., Pipeline], arguments: tuple, photos: list[bytes], 
     return len(photos) / (time.perf_counter() - started)
 
 
-def latency_ms(make: Callable[..., Pipeline], arguments: tuple, photos: list[bytes]) -> float:
+@contextmanager
+def timer(make: Callable[..., Pipeline], *arguments: int) -> Iterator[Callable[[list], float]]:
+    """Gives the median milliseconds for some photos, from a process of the peer's own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_latency, make, arguments, photos).result()
+        yield lambda photos: pool.submit(_latency, make, arguments, photos).result()
 
 
 def photos_a_second(

@@ -10,6 +10,7 @@ from PIL import Image
 from benchmarks import peers
 from benchmarks.bench import EVERY_BACKEND, Bench, median_ms, poster, resident_mb, show
 from facekeep.settings import usable_cores
+from facekeep.vision.detectors.yunet import SMALLEST
 from tests.support.photos import saved
 from tests.support.processes import Server
 
@@ -19,18 +20,16 @@ CLIENTS = 8
 def latency(bench: Bench) -> None:
     """Each peer is timed right beside its counterpart, in rounds, since a machine's pace drifts."""
     rivals = [
-        ("sface", "facenet-pytorch, smallest face 40 px", peers.stock, (usable_cores(), 40)),
-        ("sface", "OpenCV's own classes", peers.opencv, ()),
-        ("arcface", "insightface", peers.insightface, ()),
+        ("sface", "facenet-pytorch", peers.stock, usable_cores(), SMALLEST),
+        ("sface", "OpenCV's own classes", peers.opencv),
+        ("arcface", "insightface", peers.insightface),
     ]
     with bench.server(backends=EVERY_BACKEND) as server:
         for backend, name, *peer in rivals:
-            post, half = poster(server, backend=backend), len(bench.probes) // 2
-            rounds = [
-                (median_ms(post, photos), peers.latency_ms(*peer, photos))
-                for photos in (bench.probes[:half], bench.probes[half:])
-            ]
-            ours, theirs = np.mean(rounds, axis=0)
+            post, shares = poster(server, backend=backend), [bench.probes[n::9] for n in range(9)]
+            with peers.timer(*peer) as peer_ms:
+                rounds = [(median_ms(post, photos), peer_ms(photos)) for photos in shares]
+            ours, theirs = np.median(rounds, axis=0)
             show(f"/identify, {backend}", ours, "ms")
             show("  faster by", show(f"  {name}, in process", theirs, "ms") / ours, "×")
         for backend in ("facenet", "rsc"):
@@ -39,7 +38,8 @@ def latency(bench: Bench) -> None:
                 median_ms(poster(server, backend=backend), bench.probes),
                 "ms",
             )
-    show("dlib HOG + ResNet", peers.latency_ms(peers.hog_resnet, (), bench.probes[:30]), "ms")
+    with peers.timer(peers.hog_resnet) as peer_ms:
+        show("dlib HOG + ResNet", peer_ms(bench.probes[:30]), "ms")
     started = time.perf_counter()
     with bench.server(galleries=()):
         show("Warm start, with the embedded database", time.perf_counter() - started, "s")
@@ -62,7 +62,7 @@ def throughput(bench: Bench) -> None:
         ours = show(
             f"Facekeep, {CLIENTS} clients", _requests_a_second(server, bench.probes, 1200), "/s"
         )
-    stock = peers.photos_a_second(peers.stock, (1, 40), bench.probes, usable_cores())
+    stock = peers.photos_a_second(peers.stock, (1, SMALLEST), bench.probes, usable_cores())
     show("facenet-pytorch, a one-thread process on each core", stock, "/s")
     dlib = peers.photos_a_second(peers.hog_resnet, (), bench.probes[:30], usable_cores())
     show("dlib HOG + ResNet, a process on each core", dlib, "/s")
@@ -95,11 +95,9 @@ def large_photo(bench: Bench) -> None:
     photos = [saved(photo, "JPEG", quality=92)] * 6
     with bench.server() as server:
         ours = show("Facekeep /identify, 12 MP", median_ms(poster(server), photos * 2), "ms")
-    stock = show(
-        "facenet-pytorch, defaults",
-        peers.latency_ms(peers.stock, (usable_cores(),), photos[:3]),
-        "ms",
-    )
+        show("  the same with facenet", median_ms(poster(server, backend="facenet"), photos), "ms")
+    with peers.timer(peers.stock, usable_cores()) as peer_ms:
+        stock = show("facenet-pytorch, defaults", peer_ms(photos[:3]), "ms")
     show("Facekeep is faster than facenet-pytorch by", stock / ours, "×")
 
 

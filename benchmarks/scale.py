@@ -103,7 +103,10 @@ class Large:
         for probe, person, score in zip(probes, best, ranking.scores, strict=True):
             body = {"embedding": probe.tolist(), "model": self.space.model, "gallery": GALLERY}
             [face] = self.server.api.post("/identify", json=body).json()["faces"]
-            same.append(face["candidates"][0]["person"] == names[person] and abs(face["score"] - score) < 1e-4)
+            same.append(
+                face["candidates"][0]["person"] == names[person]
+                and abs(face["score"] - score) < 1e-4
+            )
         return float(np.mean(same))
 
     def enrolment(self, stage: int) -> None:
@@ -134,7 +137,9 @@ class Large:
         with self.database.transaction() as connection:
             [real] = thresholds.stream(connection, self.space, REAL)
             by_block = [
-                adaptive.rival_similarities(real.embeddings, real.people, b.embeddings, b.people).max(axis=1)
+                adaptive.rival_similarities(
+                    real.embeddings, real.people, b.embeddings, b.people
+                ).max(axis=1)
                 for b in thresholds.stream(connection, self.space)
             ]
         return float(abs(np.max(by_block, axis=0) - real.thresholds).max())

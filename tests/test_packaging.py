@@ -31,7 +31,9 @@ def test_a_plain_install_is_under_a_gigabyte_and_does_the_main_job(
     files = [path for path in (plain_install / "lib").rglob("*") if path.is_file()]
     assert sum(file.stat().st_size for file in files) < 10**9
     [packages] = plain_install.glob("lib/*/site-packages")
-    assert [name for name in ("facekeep", "app", "torch") if (packages / name).exists()] == ["facekeep"]
+    assert [name for name in ("facekeep", "app", "torch") if (packages / name).exists()] == [
+        "facekeep"
+    ]
 
     (models := tmp_path / "models").mkdir()
     for file in (assets.YUNET, assets.SFACE, assets.LANDMARKS):

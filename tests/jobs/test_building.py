@@ -99,6 +99,22 @@ def test_thresholds_end_exact_whatever_changes_while_they_are_built(api, large, 
     assert assert_exact(api.service.database) >= 12
 
 
+def test_a_face_enrolled_during_the_search_for_rivals_still_counts_as_one(api, large, monkeypatch):
+    api.enrol_orl(range(1, 5))
+    compute, latecomers = thresholds.compute, [orl(1, 3)]
+
+    def overtaken(connection, space, faces):
+        settlement = compute(connection, space, faces)
+        if latecomers and connection.get_isolation_level() == "REPEATABLE READ":
+            api.enrol("double", latecomers.pop(), force=True)
+        return settlement
+
+    monkeypatch.setattr(thresholds, "compute", overtaken)
+    api.finish(ok(api.post("/reembeddings?backend=arcface"), 202))
+    assert api.read("/faces", person="s1")["items"][0]["rival_person"] == "double"
+    assert assert_exact(api.service.database) == 5
+
+
 def test_a_replica_without_a_backend_leaves_it_to_catch_up(api, new_api):
     api.enrol_orl([1, 2])
     assert api.who(orl(1, 3), backend="arcface") == "s1"

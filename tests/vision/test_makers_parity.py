@@ -33,7 +33,7 @@ def assert_agreement(pipeline, photos, theirs):
     whole = []
     for data, (edges, landmarks, embedding) in zip(photos, theirs, strict=True):
         embedding = embedding.ravel() / np.linalg.norm(embedding)
-        assert embedding_at(pipeline, data, landmarks) @ embedding > 0.995
+        assert embedding_at(pipeline, data, landmarks) @ embedding > 0.99  # ours is partly in int8
         ours = pipeline.observe_one(data, "center")
         x, y, width, height = vars(ours.face.box).values()
         assert overlap(np.array([x, y, x + width, y + height]), edges) > 0.65

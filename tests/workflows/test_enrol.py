@@ -73,7 +73,7 @@ def test_a_small_face_in_the_background_does_not_block_a_portrait(api):
         ("too_small", lambda image: saved(image.resize((40, 49)))),
         ("blurred", lambda image: saved(image.filter(ImageFilter.GaussianBlur(3)))),
         ("too_dark", lambda image: saved(ImageEnhance.Brightness(image).enhance(0.2))),
-        ("blocky", lambda image: saved(image, "JPEG", quality=4)),
+        ("blocky", lambda image: saved(image, "JPEG", quality=5)),
     ],
 )
 def test_a_poor_face_is_refused_unless_forced_and_is_never_named(api, flaw, spoil):

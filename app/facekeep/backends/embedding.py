@@ -12,7 +12,7 @@ from facekeep.gallery import search
 from facekeep.gallery.face_cache import FaceCache
 from facekeep.gallery.galleries import Gallery, Space
 from facekeep.gallery.index_cache import IndexCache
-from facekeep.matching import sample_strangers, scores
+from facekeep.matching import sample_strangers
 from facekeep.matching.arrays import unit
 from facekeep.matching.calibration import Curve, pick_samples, unfitted
 from facekeep.matching.decision import Evidence, Policy, Probe, Reason, Rule, Verdict, decide

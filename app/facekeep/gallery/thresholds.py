@@ -13,7 +13,7 @@ from uuid import UUID
 import numpy as np
 from sqlalchemy import Connection, case, func, select, text, update
 
-from facekeep.database.tables import Embeddings
+from facekeep.database.tables import Embeddings, People
 from facekeep.database.vectors import packed, similarity, unpack
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.galleries import Space
@@ -80,7 +80,7 @@ def settle(connection: Connection, space: Space, face_ids: Collection[UUID]) -> 
 
 
 def compute(connection: Connection, space: Space, face_ids: Collection[UUID]) -> Settlement:
-    """Needs a transaction, but no lock if `still_holds` is asked before storing."""
+    """Needs a transaction, but no lock if `store_late` stores it."""
     settlement = Settlement()
     if not face_ids:
         return settlement
@@ -91,7 +91,20 @@ def compute(connection: Connection, space: Space, face_ids: Collection[UUID]) ->
     return settlement
 
 
-def still_holds(connection: Connection, space: Space, settlement: Settlement) -> bool:
+def store_late(edit: Edit, space: Space, settlement: Settlement, revision: int) -> None:
+    """Stores what was computed at an earlier `revision`, unless its faces have gone or moved."""
+    connection = edit.connection
+    if not _still_holds(connection, space, settlement):
+        return
+    if edit.gallery.revision > revision:  # faces that came meanwhile passed the unsettled by
+        changed = select(People.id).filter_by(gallery_id=space.gallery_id)
+        newcomers = Embeddings.person_id.in_(changed.where(People.revision > revision))
+        for block in list(stream(connection, space, Embeddings.face_id.in_(settlement.faces))):
+            _multiply(connection, space, block, settlement, newcomers)
+    store(connection, space, settlement)
+
+
+def _still_holds(connection: Connection, space: Space, settlement: Settlement) -> bool:
     """Whether every face that it rests on is still there, and still the same person's."""
     owners = select(Embeddings.face_id, Embeddings.person_id).where(
         space.owns(Embeddings), Embeddings.face_id.in_(settlement.owners)
@@ -149,10 +162,12 @@ def _scan(connection: Connection, space: Space, block: Block, settlement: Settle
                 settlement.offer((other, person), value, face)
 
 
-def _multiply(connection: Connection, space: Space, block: Block, settlement: Settlement) -> None:
+def _multiply(
+    connection: Connection, space: Space, block: Block, settlement: Settlement, *among: Any
+) -> None:
     faces = list(zip(block.ids, block.people.tolist(), strict=True))
     best, rivals = np.full(len(faces), NO_RIVAL), {}
-    for other in stream(connection, space):
+    for other in stream(connection, space, *among):
         others = list(zip(other.ids, other.people.tolist(), strict=True))
         for at in range(0, len(faces), BLOCK):
             rows = np.s_[at : at + BLOCK]

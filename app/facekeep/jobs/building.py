@@ -134,10 +134,10 @@ class Builder:
         with database.transaction("REPEATABLE READ") as connection:
             if not (faces := backlog.unsettled(connection, space, SETTLE_BATCH)):
                 return False
+            revision = galleries.find(connection, self.gallery).revision
             settlement = thresholds.compute(connection, space, faces)
         with editing(database, self.gallery, ACTOR) as edit:
-            if thresholds.still_holds(edit.connection, space, settlement):
-                thresholds.store(edit.connection, space, settlement)
+            thresholds.store_late(edit, space, settlement, revision)
         return True
 
 

@@ -54,10 +54,10 @@ def box_within(width: int, height: int, edges: np.ndarray) -> Box:
     return Box(int(left), int(top), int(right - left), int(bottom - top))
 
 
-def smallest_face(photo: Photo) -> float:
-    """In original pixels: 40, but less in a thumbnail and more in a large photo."""
+def smallest_face(photo: Photo, usual: int = 40, across: int = 64) -> float:
+    """In original pixels: `usual`, but less in a thumbnail, and no more than `across` to a side."""
     short, long = sorted((photo.width, photo.height))
-    return max(12, min(40, short / 4), long / 64)
+    return max(12, min(usual, short / 4), long / across)
 
 
 def select(

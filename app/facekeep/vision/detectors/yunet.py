@@ -5,6 +5,7 @@ depend on how the photo was held or how large the face is, and ears and hands fa
 """
 
 import math
+from itertools import product
 
 import cv2
 import numpy as np
@@ -15,9 +16,15 @@ from facekeep.vision.detectors.yunet_network import YuNet
 from facekeep.vision.detectors.yunet_views import CloseLook, Guess
 from facekeep.vision.faces import Detection, box_within, smallest_face
 
-SCANNED_FACE = 16  # pixels: a photo is shrunk until the smallest face wanted has this size
-LARGEST_SCANNED = 200  # pixels: a larger face is left to a pass on a copy a quarter of the size
+SMALLEST, MOST_ACROSS = 24, 128  # for upright faces; turned ones are looked for more cheaply
+# Pixels: a photo is shrunk until the smallest face wanted has this size. At 16, YuNet still finds
+# LFW's faces, but few grey ones on a plain background.
+SCANNED_FACE = 20
+COMPANION = 0.6  # beside a sure upright face, turned ones are looked for from this of its size
+PORTRAIT = 0.35  # of the long side: beside a sure upright face so large, they are not looked for
+LARGEST_SCANNED = 240  # pixels: a larger face is left to a pass on a copy a quarter of the size
 PROPOSE_AT = 0.3  # low, since a head that is tilted by 35° often scores under 0.6
+PROPOSE_TURNED_AT = 0.5  # three passes on a busy background would otherwise cost most of the time
 MAX_PROPOSALS = 600  # bounds the time that a photo full of face-like texture can take
 # YuNet's scores stop near 0.94. Callers' limits, and `unclear`, are set for a probability.
 SCORES, CONFIDENCES = (0, 0.85, 0.88, 0.9, 0.95), (0, 0.85, 0.95, 0.99, 1)
@@ -30,22 +37,22 @@ class YuNetDetector:
         self._network = network
 
     def detect(self, photo: Photo) -> list[Detection]:
-        look, levels = CloseLook(self._network, photo), _pyramid(photo)
-        faces = _confirmed(look, self._propose(photo, levels, 0), [])
-        sure_of_none = not any(face.score >= SURE for face in faces)
-        if sure_of_none or any(math.cos(face.roll) < math.sqrt(0.5) for face in faces):
-            for turns in (1, 2, 3):
-                faces = _confirmed(look, self._propose(photo, levels, turns), faces)
+        look = CloseLook(self._network, photo)
+        smallest = smallest_face(photo, SMALLEST, MOST_ACROSS)
+        faces = _confirmed(look, self._propose(photo, smallest, [0]), [])
+        if smallest_turned := _smallest_turned(photo, faces):
+            faces = _confirmed(look, self._propose(photo, smallest_turned, [1, 2, 3]), faces)
         faces = faces or _confirmed(look, _filling(photo), [])
         found = [_detection(photo, face) for face in faces]
         shown = [face for face in found if face.box.width and face.box.height]
         return sorted(distinct(shown), key=lambda face: -face.size)
 
-    def _propose(self, photo: Photo, levels: list[np.ndarray], turns: int) -> list[Guess]:
-        """Faces that are upright once the photo is turned anticlockwise by `turns` quarters."""
+    def _propose(self, photo: Photo, smallest: float, ways: list[int]) -> list[Guess]:
+        """Faces that are upright once the photo is turned anticlockwise by so many quarters."""
         guesses = []
-        for level in levels:
-            hits = self._network.run([np.rot90(level, turns)], PROPOSE_AT)
+        for level, turns in product(_pyramid(photo, smallest), ways):
+            least_score = PROPOSE_TURNED_AT if turns else PROPOSE_AT
+            hits = self._network.run([np.rot90(level, turns)], least_score)
             scale = max(level.shape[:2]) / max(photo.width, photo.height)
             boxes = np.hstack([hits.centres - hits.sizes / 2, hits.centres + hits.sizes / 2])
             for at in suppress_overlaps(boxes, hits.scores, 0.3)[:MAX_PROPOSALS]:
@@ -53,8 +60,18 @@ class YuNetDetector:
                 centre, *landmarks = unturned(points, level, turns) / scale
                 seen = Guess(centre, hits.sizes[at] / scale, np.array(landmarks), hits.scores[at])
                 guesses.append(seen.levelled(turns * math.pi / 2))
-        least = 0.7 * smallest_face(photo)  # the coarse pass's sizes are rough
+        least = 0.7 * smallest  # the coarse pass's sizes are rough
         return sorted((g for g in guesses if g.size >= least), key=lambda guess: -guess.score)
+
+
+def _smallest_turned(photo: Photo, found: list[Guess]) -> float | None:
+    """From what size to look for sideways and inverted faces, given the upright pass's."""
+    largest_sure = max((face.size for face in found if face.score >= SURE), default=0)
+    if any(math.cos(face.roll) < math.sqrt(0.5) for face in found):
+        largest_sure = 0
+    if largest_sure >= PORTRAIT * max(photo.width, photo.height):
+        return None
+    return max(smallest_face(photo), COMPANION * largest_sure)
 
 
 def _confirmed(look: CloseLook, guesses: list[Guess], known: list[Guess]) -> list[Guess]:
@@ -68,8 +85,8 @@ def _confirmed(look: CloseLook, guesses: list[Guess], known: list[Guess]) -> lis
     return faces
 
 
-def _pyramid(photo: Photo) -> list[np.ndarray]:
-    scale, levels, pixels = min(1, SCANNED_FACE / smallest_face(photo)), [], photo.pixels
+def _pyramid(photo: Photo, smallest: float) -> list[np.ndarray]:
+    scale, levels, pixels = min(photo.scale, SCANNED_FACE / smallest), [], photo.pixels
     while min(size := (round(photo.width * scale), round(photo.height * scale))) >= 8:
         levels.append(pixels := _shrunk(pixels, size))
         if min(size) <= LARGEST_SCANNED:

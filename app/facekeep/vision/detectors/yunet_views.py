@@ -21,7 +21,7 @@ CERTAIN = 0.905  # 99% of upright faces score more, and 99% of inverted ones les
 AGREEING = 0.1  # cells that score within this of the best are averaged
 LEVEL, SAME_SIZE = math.radians(8), 1.3  # a face further from its view than this is seen again
 MAX_LOOKS = 3
-WORTH_TURNING = 0.5  # a weaker proposal that shows no face at first sight is dropped
+WORTH_TURNING = 0.7  # what scores less, both from afar and at first sight, is dropped
 OTHER_WAYS = [eighth * math.tau / 8 for eighth in range(1, 8)]
 INVERTED = [math.pi - 0.4, math.pi, math.pi + 0.4]  # seen the wrong way up, a tilt is misjudged
 NOT_SIDEWAYS = 0.87  # a face that scores this is upright or inverted, 99 times in 100
@@ -72,7 +72,7 @@ class CloseLook:
         face = self._settled(guess)
         if face and face.score >= CERTAIN:
             return face
-        if not face and guess.score < WORTH_TURNING:
+        if max(guess.score, face.score if face else 0) < WORTH_TURNING:
             return None
         face = self._best_way_up(face, guess)
         if not face or face.score >= DOUBTFUL:
