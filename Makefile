@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint requirements/constraints.txt
 TEST_WEIGHTS := $(BIN)/python -m tests.support.assets
+NPX := npx --yes --package
 INPUTS := pyproject.toml $(wildcard requirements/*.txt)
 
 .PHONY: serve serve-test-weights test lint benchmark
@@ -20,6 +21,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(NPX) @biomejs/biome@2.2.4 biome ci
+	$(NPX) typescript@5.9.2 tsc --allowJs --checkJs --noEmit --strict --target es2023 \
+		--module es2022 app/facekeep/console/*.js
 
 benchmark: .venv/installed-dev
 	$(TEST_WEIGHTS) $(BIN)/python -m benchmarks $(ARGS)

@@ -119,8 +119,8 @@ def runtime(settings_for):
 @pytest.fixture(scope="session")
 def pipeline_of(settings_for, runtime):
     @functools.cache
-    def make(backend):
-        return Pipeline(models.switched_on(settings_for(backend))[backend], runtime)
+    def make(backends, chosen=None):
+        return Pipeline(models.switched_on(settings_for(backends))[chosen or backends], runtime)
 
     return make
 

@@ -31,9 +31,11 @@ class Intake:
     gallery: Gallery  # ready for the backend
     backend: Backend  # finds, judges and screens the faces
 
-    def from_photo(self, data: bytes, person: str, selector: str | None, force: bool) -> NewFace:
-        """All the inference that an enrolment needs, for every model that the gallery keeps."""
-        person, pipeline = clean_name(person), self.backend.pipeline
+    def from_photo(
+        self, data: bytes, person: str | None, selector: str | None, force: bool
+    ) -> NewFace:
+        """All the inference for a person's or a stranger's face, by each model that is kept."""
+        person, pipeline = "" if person is None else clean_name(person), self.backend.pipeline
         portrait = pipeline.portray(data, selector)
         observation, crop = portrait.observation, portrait.crop
         flaws = tuple(flaw.value for flaw in observation.flaws)

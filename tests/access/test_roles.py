@@ -23,6 +23,10 @@ FIELDS = {
     "POST /alignment": {"image": "AAAA"},
     "POST /imports": {"archive": "AAAA"},
     "POST /merges": {"person": "x", "into": "y"},
+    "POST /splits": {"person": "x", "face_ids": [str(uuid4())]},
+    "POST /dismissals": {"finding": "x"},
+    "POST /strangers": {"image": "AAAA"},
+    "PATCH /strangers/{id}": {"person": "x"},
     "PATCH /faces/{id}": {"person": "x"},
 }
 

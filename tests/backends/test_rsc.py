@@ -16,7 +16,7 @@ from facekeep.vision.warp.mesh import Mesh
 from tests.support import assets
 from tests.support.client import ok, problem
 from tests.support.oracle import assert_exact
-from tests.support.photos import opened, orl
+from tests.support.photos import lfw_people, opened, orl
 
 
 def test_one_enrolment_serves_both_backends_and_every_replica_follows(api, new_api):
@@ -106,13 +106,36 @@ def test_a_person_with_many_more_faces_than_the_others_does_not_attract_names(wa
     edges, named = np.array([features.edges(warp.reshape(96, 84)) for warp in warps]), []
     for first in (0, 60, 120, 180):
         rows = np.r_[first : first + 6, first + 6 : first + 60 : 6]
-        dictionary = rsc.Dictionary(*features.with_flips(edges[rows], rows // 6))
-        cut = rsc.calibrate(priors.load("rsc"), dictionary, rsc.SERVICE_RECIPE).cut(0.01)
+        dictionary = rsc.Dictionary.balanced(*features.with_flips(edges[rows], rows // 6))
+        cut = rsc.calibrate(priors.load("rsc", "rsc"), dictionary, rsc.SERVICE_RECIPE).cut(0.01)
         strangers = np.delete(edges, np.s_[first : first + 60], axis=0)
         named += [
             rsc.standing(dictionary.code(probe, rsc.SERVICE_RECIPE)) >= cut for probe in strangers
         ]
     assert np.mean(named) <= 0.02
+
+
+def test_one_person_with_150_photos_lets_no_more_strangers_through(shared, pipeline_of):
+    def edges(files):
+        seen = (
+            pipeline_of("sface,rsc", "rsc").observe_one(f.read_bytes(), "center") for f in files
+        )
+        return np.array([features.edges(one.embedding.reshape(96, 84)) for one in seen])
+
+    people = lfw_people(shared)
+    heavy, others = (
+        edges(people["Colin_Powell"][:160]),
+        edges(p[0] for p in [*people.values()][::25]),
+    )
+    enrolled = features.with_flips(np.r_[heavy[:150], others[:25]], np.r_[[0] * 150, 1:26])
+    dictionary = rsc.Dictionary.balanced(*enrolled)
+    cut = rsc.calibrate(priors.load("rsc", "rsc"), dictionary, rsc.SERVICE_RECIPE).cut(0.01)
+    strangers, own = (
+        [rsc.standing(dictionary.code(probe, rsc.SERVICE_RECIPE)) >= cut for probe in probes]
+        for probes in (others[25:], heavy[150:])
+    )
+    assert np.mean(strangers) <= 0.015
+    assert any(own)
 
 
 def test_robust_weights_beat_none_when_a_fifth_of_the_face_is_covered(warps):

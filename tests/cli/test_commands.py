@@ -32,6 +32,19 @@ def test_an_operator_s_day(facekeep, tmp_path, api):
     assert "5 faces, 0 wrong" in facekeep("check", **embedded)
 
 
+def test_an_operator_keeps_a_stranger_and_works_through_the_review(facekeep, tmp_path, api):
+    write_tree(tmp_path, {"visitor.pgm": orl(7)})
+    stranger = facekeep("strangers", "add", "visitor.pgm").strip()
+    assert stranger in facekeep("strangers", "list")
+    facekeep("strangers", "erase", stranger)
+    for name, photo in (("a", orl(2)), ("twin", orl(2, 2)), ("b", orl(1)), ("b", orl(10))):
+        api.enrol(name, photo, force=True)
+    duplicate, mixed = json.loads(facekeep("people", "review", "--json"))
+    facekeep("people", "dismiss", duplicate["id"])
+    facekeep("people", "split", "c", *mixed["face_ids"])
+    assert api.read("/review")["items"] == api.read("/strangers")["items"] == []
+
+
 def test_mistakes_get_one_clear_line(facekeep):
     assert "Nobody of that name" in facekeep("people", "show", "nobody", status=1)
     assert "FACEKEEP_BACKENDS" in facekeep("weights", status=1, FACEKEEP_BACKENDS="dlib")

@@ -179,6 +179,32 @@ def test_a_folder_and_a_zip_are_imported_and_the_gallery_is_reviewed(page, serve
     assert (report["stranger_rate"], report["people"]) == (0.005, 4)
 
 
+def test_a_wrong_name_is_stopped_and_findings_are_split_or_dismissed(page, server):
+    server.api.enrol("Ada", orl(5, 5))
+    server.api.patch("/galleries/default", json={"stranger_rate": 0.2})
+    choose(page, "Choose a photo", orl(21))
+    press(page, "Not them")
+    press(page, "Keep as a stranger")
+    expect(page.get_by_text("More like a known stranger")).to_be_visible()
+    visit(page, "Strangers")
+    expect(page.locator(".tile")).to_contain_text("Most like Ada")
+    press(page, "Erase")
+    press(page.get_by_role("dialog"), "Erase")
+    expect(page.get_by_text("No known strangers")).to_be_visible()
+
+    server.api.enrol("Twin", orl(5, 6), force=True)
+    for person in (1, 10):
+        server.api.enrol("Both", orl(person))
+    visit(page, "Health")
+    press(page, "They are two people")
+    press(page, "Dismiss")
+    expect(page.locator(".finding")).to_have_count(1)
+    press(page, "Split")
+    answer(page, "Other")
+    expect(page.get_by_text("Nothing looks wrong")).to_be_visible()
+    assert server.api.names() == ["Ada", "Both", "Other", "Twin"]
+
+
 def test_an_admin_makes_a_gallery_and_a_key_that_sees_less(page):
     page.set_viewport_size({"width": 360, "height": 700})
     visit(page, "Admin")

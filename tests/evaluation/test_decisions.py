@@ -3,7 +3,7 @@ import pytest
 
 from facekeep.evaluation.offline import NOBODY, OfflineGallery
 from facekeep.evaluation.online import GrowingGallery
-from facekeep.matching.decision import Policy, Rule
+from facekeep.matching.decision import Policy, Rule, decide
 from tests.support.client import ok
 from tests.support.photos import orl
 
@@ -24,11 +24,11 @@ def test_evaluation_decides_as_the_service_does(new_api, pipeline_of, backend):
     prior, sound = model.prior, np.zeros(40, bool)
     offline, growing = (
         OfflineGallery(faces, people, sound[:30]),
-        GrowingGallery(30, model.dimensions, prior),
+        GrowingGallery(30, model.dimensions, model),
     )
     for face, person in zip(faces, people, strict=True):
         growing.enrol(face, person, False)
-    rule = Rule.calibrated(offline.calibrate(prior)["identify"], 0.01)
+    rule = Rule.calibrated(offline.calibrate(prior)["identify"], 0.01, model.limits)
     by_template, by_face = offline.by_template(probes, sound), offline.by_best_face(probes, sound)
     expected = {
         "fixed": by_face.named(Rule(Policy.FIXED, model.limits.fixed_threshold)),
@@ -43,7 +43,7 @@ def test_evaluation_decides_as_the_service_does(new_api, pipeline_of, backend):
         served = [api.identify(orl(*photo), policy=policy, face="center")[0] for photo in asked]
         assert [f["person"] for f in served] == [None if n == NOBODY else f"s{n}" for n in names]
     assert served[0]["threshold"] == pytest.approx(rule.cut, abs=1e-4)
-    scores = [evidence.score for evidence in by_template.evidence]
+    scores = [decide(evidence, rule).score for evidence in by_template.evidence]
     assert [face["score"] for face in served] == pytest.approx(scores, abs=1e-4)
     assert (expected["calibrated"] == [*range(1, 16), *[NOBODY] * 25]).all()
     assert (expected["paper"][15:] != NOBODY).sum() > 5

@@ -1,7 +1,7 @@
 import json
 
 from facekeep.vision.models import priors
-from tests.support.photos import orl_tree, saved, scene, write_tree
+from tests.support.photos import orl, orl_tree, saved, scene, write_tree
 
 
 def test_evaluate_reports_every_protocol_and_counts_a_faceless_photo_as_a_miss(facekeep, tmp_path):
@@ -18,9 +18,31 @@ def test_evaluate_reports_every_protocol_and_counts_a_faceless_photo_as_a_miss(f
     assert 0.9 < results["verification"][0]["accuracy"] < 1
     assert all(row["right"] > 0.85 and row["strangers_named"] < 0.03 for row in results["open set"])
     assert {file.name for file in report.glob("*.png")} == {"trade-off.png", "gallery-size.png"}
-    assert priors.load("sface", report / "prior.json") != priors.load("sface")
+    measured = priors.load("sface", results["model"], report / "prior.json")
+    assert measured != priors.load("sface", results["model"])
+    assert not measured.borrowed
     facekeep("evaluate", "set", "--protocol=online", "--repeats=1")
     assert json.loads((report / "results.json").read_text())["online"] == results["online"]
+
+
+def test_evaluate_reports_groups_relatives_and_planted_mistakes(facekeep, tmp_path):
+    twin = {f"the twin/{photo}.pgm": orl(1, photo) for photo in (8, 9, 10)}
+    write_tree(tmp_path / "set", orl_tree(range(1, 13), range(1, 8)) | twin)
+    club = "\r\n".join(["Name;Team", *(f"S{n};red" for n in range(2, 12))])
+    write_tree(tmp_path, {"club.csv": club.encode("utf-16"), "kin.txt": b"s1,the twin\ns2 s3\n"})
+    options = ["--group=club.csv", "--relatives=kin.txt", "--protocol=review", "--repeats=1"]
+    facekeep("evaluate", "set", *options)
+    results = json.loads((tmp_path / "facekeep-report" / "results.json").read_text())
+    assert {(row["people"], row["others"]) for row in results["group club"]} == {
+        *((1, 0), (1, 3), (5, 0), (5, 3))
+    }
+    assert all(row["strangers_named"] <= 0.01 < 0.9 < row["right"] for row in results["group club"])
+    alone = results["relatives"][0]
+    assert 0.4 < alone["strangers_named"] <= 0.5  # the twin, and not s3
+    assert alone["worst_gallery"] == 1
+    assert [row["found"] for row in results["review"]] == [1] * 5
+    assert all(row["per_thousand"] > 0 for row in results["false findings"])  # the twin
+    assert "--group" in facekeep("evaluate", "set", "--protocol=groups", status=1)
 
 
 def test_evaluate_runs_the_rsc_paper_s_experiments(facekeep, tmp_path):

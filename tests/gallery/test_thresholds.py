@@ -13,7 +13,7 @@ from facekeep.access.callers import OPERATOR
 from facekeep.database.engine import Database
 from facekeep.database.tables import Faces
 from facekeep.errors import InvalidInputError, NotFoundError
-from facekeep.gallery import erasure, relabelling, thresholds
+from facekeep.gallery import erasure, new_faces, relabelling, spaces, thresholds
 from facekeep.gallery.edits import editing
 from facekeep.gallery.new_faces import NewFace
 from facekeep.workflows.check import check
@@ -21,7 +21,18 @@ from facekeep.workflows.scope import Scope
 from tests.support.oracle import add_faces, assert_exact, embeddings
 
 pytestmark = pytest.mark.database
-ACTIONS = ["enrol", "enrol", "enrol", "bulk", "delete", "erase", "move", "merge"]
+ACTIONS = [
+    "enrol",
+    "enrol",
+    "enrol",
+    "bulk",
+    "delete",
+    "erase",
+    "move",
+    "merge",
+    "stranger",
+    "forget",
+]
 
 
 def made_up_faces(random, count, people=6):
@@ -31,6 +42,12 @@ def made_up_faces(random, count, people=6):
         NewFace(f"p{random.integers(people)}", uuid4().bytes, {"model": one, "other": two})
         for one, two in pairs
     ]
+
+
+def add_stranger(edit, face):
+    for model in face.embeddings:
+        spaces.keep(edit, "made-up", model)
+    new_faces.add_stranger(edit, face)
 
 
 def act(database, action, random):
@@ -46,7 +63,9 @@ def act(database, action, random):
             "bulk": lambda: add_faces(edit, made_up_faces(random, random.integers(2, 30))),
             "delete": lambda: erasure.erase_face(edit, face),
             "erase": lambda: erasure.erase_person(edit, name),
-            "move": lambda: relabelling.move_face(edit, face, name),
+            "move": lambda: relabelling.move_faces(edit, [face], name),
+            "stranger": lambda: add_stranger(edit, *made_up_faces(random, 1)),
+            "forget": lambda: erasure.erase_stranger(edit, face),
             "merge": lambda: relabelling.merge(edit, name, other),
         }[action]()
 

@@ -1,21 +1,26 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from facekeep.evaluation.offline import OfflineGallery
 from facekeep.matching import scores
 from facekeep.matching.arrays import unit
 from facekeep.matching.calibration import fit, pick_samples, wary
+from facekeep.matching.decision import Evidence, Rule, decide
 from facekeep.matching.index import Index
 from facekeep.matching.rsc import Dictionary, Recipe
-from facekeep.vision.models import priors
+from facekeep.vision.models import priors, sface
 from tests.support.oracle import embeddings
+
+PRIOR = replace(priors.load("facenet", ""), borrowed=False)
 
 
 def curve_of(faces):
     gallery = OfflineGallery(faces, np.arange(len(faces)), np.zeros(len(faces), bool))
-    return gallery, gallery.calibrate(priors.load("facenet"))["identify"]
+    return gallery, gallery.calibrate(PRIOR)["identify"]
 
 
 @pytest.mark.parametrize("span", [32, 64])
@@ -36,9 +41,31 @@ def test_one_person_under_two_names_hardly_moves_the_cut(people):
     assert curve_of(faces)[1].cut(0.01) < clean + 0.03
 
 
+@pytest.mark.parametrize("doubled", [10, 25, 50])
+def test_many_people_under_two_names_hardly_move_the_cut(doubled):
+    random = np.random.default_rng(0)
+    faces = embeddings(random, 100, 56)
+    again = unit(faces[:doubled] + 0.9 * embeddings(random, doubled, 56))
+    assert curve_of(np.r_[faces, again])[1].cut(0.01) < curve_of(faces)[1].cut(0.01) + 0.02
+
+
+@given(st.floats(-1, 1), st.floats(-1, 1), st.floats(-1, 1), st.floats(0.001, 0.2))
+def test_a_name_takes_cut_floor_and_h_and_the_confidence_says_so(score, similarity, h, rate):
+    rule = Rule.calibrated(fit(PRIOR, 20, np.empty(0), 0), rate, sface.LIMITS)
+    verdict = decide(Evidence(score, nearest=similarity, h=h, similarity=similarity), rule)
+    margin = min(score - rule.cut, similarity - rule.floor, similarity - h)
+    assume(abs(margin) > 1e-9)
+    assert verdict.named == (margin > 0)
+    if verdict.reason == "ambiguous":
+        assert h >= sface.LIMITS.close
+    else:
+        assert verdict.named == (verdict.score >= verdict.threshold)
+        assert verdict.named == (verdict.confidence >= 1 - rate)
+
+
 @given(st.lists(st.floats(-1, 1), max_size=200), st.integers(2, 10**6), st.floats(0.0001, 0.2))
 def test_any_curve_rises_and_its_confidence_agrees_with_its_cut(samples, people, rate):
-    curve = fit(priors.load("facenet"), people, np.array(samples), 2 * people)
+    curve = fit(PRIOR, people, np.array(samples), 2 * people)
     assert (np.diff(curve.scores) > 0).all()
     assert curve.rate(curve.cut(rate)) == pytest.approx(rate)
     assert wary(curve, 0.5).cut(rate) > wary(curve, 0.01).cut(rate) > curve.cut(rate)

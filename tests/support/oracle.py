@@ -24,7 +24,10 @@ def assert_exact(database):
         }
     for gallery in rows.pop("galleries"):
         own = {t: [row for row in rows[t] if row.gallery_id == gallery.id] for t in rows}
-        assert (gallery.faces, gallery.people) == (len(own["faces"]), len(own["people"]))
+        strangers = [person for person in own["people"] if person.name is None]
+        assert (gallery.faces, gallery.strangers) == (len(own["faces"]), len(strangers))
+        assert gallery.people == len(own["people"]) - len(strangers)
+        assert {stranger.faces for stranger in strangers} <= {1}
         for person in own["people"]:
             assert person.faces == sum(face.person_id == person.id for face in own["faces"])
         for space in own["spaces"]:

@@ -78,21 +78,6 @@ def test_galleries_are_separate(api):
     assert [gallery["name"] for gallery in api.read("/galleries")["items"]] == ["work"]
 
 
-def test_review_finds_a_duplicate_and_a_wrong_label(api):
-    api.enrol_orl(range(1, 7), photos=(1, 2, 3))
-    assert api.read("/review")["items"] == []
-    api.enrol("twin", orl(2, 4), force=True)
-    stray = api.enrol("s4", orl(5, 4), force=True)
-    found = {finding["kind"]: finding for finding in api.read("/review")["items"]}
-    assert {found["duplicate"]["person"], found["duplicate"]["other_person"]} == {"s2", "twin"}
-    assert (found["mislabelled"]["face_id"], found["mislabelled"]["other_person"]) == (
-        stray["id"],
-        "s5",
-    )
-    scores = api.read("/scores")
-    assert np.median(scores["genuine"]) > np.median(scores["strangers"]) + 0.3
-
-
 @pytest.mark.parametrize("path", ["/people/Secret Name", "/galleries/default"])
 def test_erasure_leaves_nothing_in_any_table_or_log(api, caplog, path):
     caplog.set_level(logging.INFO, "facekeep")

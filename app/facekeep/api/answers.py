@@ -15,7 +15,8 @@ from facekeep.vision.quality import Flaw
 REASONS = """Why the face is unknown; null if it is named.
 - `below_threshold`: it is not enough like anyone.
 - `poor_quality`: see `flaws`.
-- `ambiguous`: the best match is itself closer to another enrolled person than to this face.
+- `ambiguous`: the best match is itself closer to someone else's face. `GET /review` lists the pair.
+- `known_stranger`: it is more like a known stranger than like anyone enrolled.
 - `name_taken`: another face in the photo matches that person better.
 - `empty_gallery`: nobody is enrolled.
 - `gallery_too_small`: the rsc backend needs more people to tell strangers apart."""

@@ -21,6 +21,8 @@ from facekeep.api import (
     people,
     problems,
     recognition,
+    review,
+    strangers,
 )
 from facekeep.api.capacity import Capacity
 from facekeep.api.compreface import application as compreface
@@ -59,7 +61,8 @@ def create_app(service: Service, key: str) -> FastAPI:
     )
     app.state.service, app.state.admin_digest = service, digest(key)
     app.state.capacity = Capacity(service)
-    for area in (recognition, faces, people, galleries, jobs, maintenance, keys, operations):
+    areas = (recognition, faces, people, strangers, review, galleries, jobs, maintenance, keys)
+    for area in (*areas, operations):
         app.include_router(area.router)
     app.include_router(operations.open_router)
     app.mount(compreface.PREFIX, compreface.create(app.state))

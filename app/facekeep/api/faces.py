@@ -33,6 +33,7 @@ from facekeep.workflows.inputs import ReadyEmbedding, Upload
 
 router = keyed_router("faces")
 MISSING = failures(errors.NotFoundError)
+Sign = Literal["unlike_person", "look_alike", "poor_quality", "known_stranger"]
 
 
 class PhotoOrEmbedding(OnBackend):
@@ -79,7 +80,7 @@ class Face(Output):
         examples=[0.41],
     )
     rival_face_id: UUID | None = Field(description="The face that sets `threshold`.")
-    rival_person: str | None
+    rival_person: str | None = Field(description="Null too where that is a known stranger's.")
     model: str | None
     flaws: list[Flaw] = Field(description="Quality faults that `force` overrode.")
     created_at: datetime
@@ -89,8 +90,9 @@ class Face(Output):
 
 
 class EnrolledFace(Face):
-    warnings: list[Literal["unlike_person", "look_alike", "poor_quality"]] = Field(
+    warnings: list[Sign] = Field(
         description="`unlike_person`: it does not resemble their other faces, so check the name. "
+        "`known_stranger`: it resembles one, who may cost the person their name. "
         "The others name what `force` overrode."
     )
 

@@ -28,7 +28,7 @@ from facekeep.gallery.galleries import Gallery as StoredGallery
 from facekeep.names import GALLERY_NAME
 from facekeep.service import Service
 from facekeep.settings import BackendName
-from facekeep.workflows import backends, galleries, review
+from facekeep.workflows import backends, calibration, galleries
 from facekeep.workflows.scope import Scope
 
 router = keyed_router("galleries")
@@ -46,20 +46,26 @@ Rate = Annotated[
 class Gallery(Output):
     id: UUID
     name: str
-    stranger_rate: Rate
+    stranger_rate: float
     people: int
     faces: int
+    strangers: int = Field(description="Known strangers. They count as neither people nor faces.")
     backend: str = Field(description="What serves a request that names none.")
     model: str | None
 
     @classmethod
     def of(cls, service: Service, gallery: StoredGallery, **more: object) -> Self:
         backend = gallery.backend or service.backend().name
-        return cls.model_validate(vars(gallery) | {"backend": backend} | more)
+        shown = {"backend": backend, "faces": gallery.named_faces}
+        return cls.model_validate(vars(gallery) | shown | more)
 
 
 class Cut(Output):
     cut: float = Field(description="The score that a name needs.")
+    floor: float | None = Field(description="The similarity that it needs too. Null for `rsc`.")
+    prior: Literal["measured", "cautious"] = Field(
+        description="`cautious`: these weights have no prior, so cut and floor are raised."
+    )
     estimated_stranger_rate: float = Field(description="Below the setting by the safety margin.")
     basis: Literal["prior", "mixed", "gallery"] = Field(description="What the cut rests on.")
     evidence: float = Field(description="The weight of the gallery's own faces at the cut, 0 to 1.")
@@ -142,5 +148,5 @@ def erase_gallery(access: Admin, scope: Named) -> None:
 
 def _report(service: Service, scope: Scope) -> GalleryReport:
     move, gallery = backends.moving(scope), galleries.get(scope)
-    cuts = review.cuts(service, gallery)
+    cuts = calibration.cuts(service, gallery)
     return GalleryReport.of(service, gallery, calibration=cuts, move=move and Job.of(move))

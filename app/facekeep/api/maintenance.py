@@ -1,31 +1,27 @@
-"""Review, checking, export and restore."""
+"""Checking, export and restore."""
 
 import io
-from typing import Annotated, Literal
-from uuid import UUID
+from typing import Annotated
 
 from fastapi import Query
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from facekeep import errors
-from facekeep.api.access import Admin, Manager
+from facekeep.api.access import Admin
 from facekeep.api.bodies import Allowance, File
 from facekeep.api.common import (
-    BACKEND_ERRORS,
     BODY_ERRORS,
     MAX_ARCHIVE_BYTES,
     GalleryName,
     InGallery,
     Input,
     Items,
-    OnBackend,
     Output,
     failures,
 )
 from facekeep.api.galleries import Gallery
 from facekeep.api.routing import keyed_router
-from facekeep.workflows import review
 from facekeep.workflows.check import check
 from facekeep.workflows.export import export
 from facekeep.workflows.restore import restore
@@ -33,30 +29,10 @@ from facekeep.workflows.restore import restore
 router = keyed_router("maintenance")
 
 
-class Finding(Output):
-    kind: Literal["duplicate", "mislabelled"] = Field(
-        description="`duplicate`: merge the two people. `mislabelled`: move the face to the other."
-    )
-    person: str
-    face_id: UUID
-    other_person: str
-    other_face_id: UUID
-    similarity: float
-
-
-class Scores(Output):
-    strangers: list[float] = Field(description="Enrolled faces, with their person left out.")
-    genuine: list[float] = Field(description="Enrolled faces, against their person's others.")
-
-
 class Check(Output):
     faces: int
     wrong: int = Field(description="Thresholds that differed from brute force.")
     repaired: bool
-
-
-class ReviewQuery(InGallery):
-    limit: int = Field(100, ge=1, le=1000)
 
 
 class CheckQuery(InGallery):
@@ -73,20 +49,6 @@ class Restore(Input):
     allowance = Allowance(MAX_ARCHIVE_BYTES)
 
     archive: File
-
-
-@router.get("/review", responses=failures(*BACKEND_ERRORS))
-def list_findings(access: Manager, query: Annotated[ReviewQuery, Query()]) -> Items[Finding]:
-    """People likely enrolled under two names, and faces likely under a wrong one."""
-    found = review.findings(access.service, access.scope(query.gallery), query.limit)
-    return Items[Finding].model_validate({"items": found})
-
-
-@router.get("/scores", responses=failures(*BACKEND_ERRORS))
-def sample_scores(access: Manager, query: Annotated[OnBackend, Query()]) -> Scores:
-    """Up to 1,000 of each kind, on the scale of the gallery's cut."""
-    scores = review.scores(access.service, access.scope(query.gallery), query.backend)
-    return Scores.model_validate(scores)
 
 
 @router.post("/check", name="check", responses=failures(errors.NotFoundError))

@@ -48,5 +48,6 @@ def metrics(access: Admin) -> Response:
     with suppress(DatabaseUnavailableError):
         for gallery in galleries.reached(service.database, access.caller):
             sizes.labels(gallery.name, "people").set(gallery.people)
-            sizes.labels(gallery.name, "faces").set(gallery.faces)
+            sizes.labels(gallery.name, "faces").set(gallery.named_faces)
+            sizes.labels(gallery.name, "strangers").set(gallery.strangers)
     return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)

@@ -40,6 +40,11 @@ class Merge(InGallery):
     into: str = Field(description="This one stays, and gets the faces.")
 
 
+class Split(InGallery):
+    face_ids: list[UUID] = Field(min_length=1, max_length=1000)
+    person: str = Field(description="Gets the faces. Added if new.")
+
+
 @router.get("/people", responses=failures())
 def list_people(access: Manager, query: Annotated[PeopleQuery, Query()]) -> PageOf[Person]:
     """In order of name."""
@@ -67,6 +72,13 @@ def update_person(access: Manager, name: str, form: Update) -> Person:
 def merge_people(access: Manager, form: Merge) -> Person:
     """Makes two people one."""
     return Person.model_validate(people.merge(access.scope(form.gallery), form.person, form.into))
+
+
+@router.post("/splits", responses=failures(errors.NotFoundError, *BODY_ERRORS))
+def split_person(access: Manager, form: Split) -> Person:
+    """Gives several faces to another person at once."""
+    person = people.split(access.scope(form.gallery), form.face_ids, form.person)
+    return Person.model_validate(person)
 
 
 @router.delete("/people/{name:path}", status_code=204, responses=MISSING)

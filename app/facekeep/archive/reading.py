@@ -40,7 +40,7 @@ class GalleryRecord:
 @dataclass(frozen=True)
 class PersonRecord:
     id: int
-    name: str
+    name: str | None  # None for a known stranger
     metadata: dict[str, Any]
     created_at: datetime
 
@@ -52,11 +52,17 @@ class FaceRecord:
     digest: bytes
     box: dict[str, int] | None
     flaws: tuple[Flaw, ...]
+    confirmed: bool
     created_at: datetime
     crop: bytes | None
     landmarks: list[list[float]] | None
     embeddings: dict[str, np.ndarray]  # by model; the rsc backend's is its warp
     settled: dict[str, tuple[float | None, UUID | None]]  # by model: h and its rival
+
+
+@dataclass(frozen=True)
+class DistinctRecord:
+    people: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ class EventRecord:
     subject: str
 
 
-Record = GalleryRecord | PersonRecord | FaceRecord | KeyRecord | EventRecord
+Record = GalleryRecord | PersonRecord | FaceRecord | DistinctRecord | KeyRecord | EventRecord
 
 
 def damaged() -> InvalidInputError:
@@ -137,9 +143,12 @@ def _gallery(fields: Fields) -> GalleryRecord:
 
 def _person(fields: Fields) -> PersonRecord:
     created_at = datetime.fromisoformat(fields["created_at"])
-    return PersonRecord(
-        int(fields["id"]), _text(fields["name"]), dict(fields["metadata"]), created_at
-    )
+    name = None if fields["name"] is None else _text(fields["name"])
+    return PersonRecord(int(fields["id"]), name, dict(fields["metadata"]), created_at)
+
+
+def _distinct(fields: Fields) -> DistinctRecord:
+    return DistinctRecord(frozenset([int(fields["person_id"]), int(fields["other_id"])]))
 
 
 def _face(fields: Fields) -> FaceRecord:
@@ -153,6 +162,7 @@ def _face(fields: Fields) -> FaceRecord:
         digest=base64.b64decode(fields["digest"]),
         box=box and {edge: int(box[edge]) for edge in ("x", "y", "width", "height")},
         flaws=tuple(map(Flaw, fields["flaws"])),
+        confirmed=bool(fields.get("confirmed")),
         created_at=datetime.fromisoformat(fields["created_at"]),
         crop=_bytes(fields["crop"]),
         landmarks=landmarks and np.asarray_chkfinite(landmarks, float).reshape(5, 2).tolist(),
@@ -207,6 +217,7 @@ _PARSERS: dict[str, Callable[[Fields], Record]] = {
     "gallery": _gallery,
     "person": _person,
     "face": _face,
+    "distinct": _distinct,
     "key": _key,
     "event": _event,
 }

@@ -16,6 +16,7 @@ from facekeep.database.engine import Database
 from facekeep.database.paging import Query
 from facekeep.database.tables import (
     Crops,
+    DistinctPairs,
     Embeddings,
     Events,
     Faces,
@@ -72,6 +73,7 @@ def _contents(connection: Connection, gallery_id: UUID, models: dict[int, str]) 
     yield from _rows(connection, "person", people.where(People.gallery_id == gallery_id))
     faces = select(
         *(Faces.id, Faces.person_id, Faces.digest, Faces.box, Faces.flaws, Faces.created_at),
+        Faces.confirmed,
         *(Crops.jpeg.label("crop"), Crops.landmarks, Warps.pixels.label("warp")),
     )
     faces = faces.outerjoin_from(Faces, Crops).outerjoin_from(Faces, Warps)
@@ -88,6 +90,8 @@ def _contents(connection: Connection, gallery_id: UUID, models: dict[int, str]) 
                 **{name: getattr(row, name) for name in ("settled", "threshold", "rival_id")},
             }
         yield from batch.values()
+    pairs = select(DistinctPairs.person_id, DistinctPairs.other_id).filter_by(gallery_id=gallery_id)
+    yield from _rows(connection, "distinct", pairs)
 
 
 def _rows(connection: Connection, kind: str, query: Query) -> Iterator[Record]:

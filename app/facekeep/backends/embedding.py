@@ -1,6 +1,8 @@
 """The backend that any embedding model fills: templates, and an adaptive threshold a face."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -32,6 +34,9 @@ class EmbeddingBackend:
         self.pipeline, self.model_id = Pipeline(model, runtime), model.id
         empty = Index.empty(model.dimensions, compressible=True)
         self.indexes = IndexCache(database, model.id, empty, search.templates)
+        # Apart, so that they do not count as crowding against the very person whom they resemble.
+        strangers = partial(search.templates, strangers=True)
+        self._strangers = IndexCache(database, model.id, Index.empty(model.dimensions), strangers)
         self._faces = FaceCache(database)
         self.calibrator = Calibrator(database, model.id, model.prior, self._measure, PACE)
 
@@ -60,18 +65,28 @@ class EmbeddingBackend:
     def sweep(self, every: list[Gallery]) -> None:
         self._faces.sweep(every)
         self.indexes.sweep(every)
+        self._strangers.sweep(every)
 
     def match(self, gallery: Gallery, probes: list[Probe], question: Question) -> list[Match]:
         if not (space := gallery.space(self.model.id)):
             return [Match.impossible(probe, Reason.EMPTY_GALLERY) for probe in probes]
         if question.policy is Policy.CALIBRATED:
             return self._by_template(gallery, space, probes, question.candidates)
-        return [self._by_best_face(space, probe, question) for probe in probes]
+        return [self._by_best_face(gallery, space, probe, question) for probe in probes]
 
-    def compare(self, gallery: Gallery, probe: Probe, claimed: np.ndarray) -> Verdict:
-        """Two different people pass at most at the gallery's stranger rate."""
-        evidence = Evidence(float(probe.embedding @ claimed), probe.flawed)
-        return decide(evidence, self._rule(gallery, "verify"))
+    def compare(
+        self, gallery: Gallery, probe: Probe, claimed: np.ndarray, *, enrolled: bool
+    ) -> Verdict:
+        """Two different people pass at most at the gallery's stranger rate.
+
+        Against someone who is `enrolled`, the gallery's known strangers count too.
+        """
+        similarity = float(probe.embedding @ claimed)
+        evidence = Evidence(similarity, probe.flawed, similarity=similarity)
+        if enrolled:
+            evidence = replace(evidence, stranger=self._to_strangers(gallery, probe))
+        curve = self.calibrator.current(gallery).curves["verify"]
+        return decide(evidence, Rule.for_pairs(curve, gallery.stranger_rate, self.model.limits))
 
     def samples(self, space: Space, index: Index) -> tuple[np.ndarray, np.ndarray]:
         """The faces that serve as sample strangers, and the row of each one's own template."""
@@ -83,9 +98,15 @@ class EmbeddingBackend:
         rows = index.rows_of(people)
         return embeddings.reshape(-1, self.model.dimensions)[rows >= 0], rows[rows >= 0]
 
-    def _rule(self, gallery: Gallery, use: str) -> Rule:
-        curve = self.calibrator.current(gallery).curves[use]
-        return Rule.calibrated(curve, gallery.stranger_rate, self.model.limits.close)
+    def rule(self, gallery: Gallery) -> Rule:
+        curve = self.calibrator.current(gallery).curves["identify"]
+        return Rule.calibrated(curve, gallery.stranger_rate, self.model.limits)
+
+    def _to_strangers(self, gallery: Gallery, probe: Probe) -> float:
+        if not gallery.strangers:
+            return -np.inf
+        similarities = self._strangers.current(gallery).vectors @ probe.embedding
+        return float(similarities.max(initial=-np.inf))
 
     def _by_template(
         self, gallery: Gallery, space: Space, probes: list[Probe], count: int
@@ -93,7 +114,7 @@ class EmbeddingBackend:
         index = self.indexes.current(gallery)
         if not len(index.people):
             return [Match.impossible(probe, Reason.EMPTY_GALLERY) for probe in probes]
-        rule = self._rule(gallery, "identify")
+        rule = self.rule(gallery)
         ranking, matches = index.rank(np.array([probe.embedding for probe in probes]), count), []
         for row, probe in enumerate(probes):
             people = index.people[ranking.rows[row]].tolist()
@@ -106,12 +127,20 @@ class EmbeddingBackend:
                 for person, similarity in zip(people, ranking.similarities[row], strict=True)
                 if person in nearest
             )
-            score = float(ranking.scores[row])
-            evidence = Evidence(score, probe.flawed, best.similarity, best.threshold)
+            evidence = Evidence(
+                float(ranking.scores[row]),
+                probe.flawed,
+                nearest=best.similarity,
+                h=best.threshold,
+                similarity=candidates[0].similarity,
+                stranger=self._to_strangers(gallery, probe),
+            )
             matches.append(Match(decide(evidence, rule), candidates))
         return matches
 
-    def _by_best_face(self, space: Space, probe: Probe, question: Question) -> Match:
+    def _by_best_face(
+        self, gallery: Gallery, space: Space, probe: Probe, question: Question
+    ) -> Match:
         embedding, count = probe.embedding, question.candidates
         with self._database.connect() as connection:
             people = search.people_by_best_face(connection, space, embedding, count)
@@ -122,7 +151,9 @@ class EmbeddingBackend:
             return Match.impossible(probe, Reason.EMPTY_GALLERY)
         best, cut = ranked[0], question.fixed_threshold
         rule = Rule(question.policy, self.model.limits.fixed_threshold if cut is None else cut)
-        verdict = decide(Evidence(best.similarity, probe.flawed, h=best.threshold), rule)
+        evidence = Evidence(best.similarity, probe.flawed, h=best.threshold)
+        stranger = self._to_strangers(gallery, probe)
+        verdict = decide(replace(evidence, similarity=best.similarity, stranger=stranger), rule)
         return Match(verdict, tuple(Candidate(n.person, n.similarity, n.face_id) for n in ranked))
 
     def _measure(self, gallery: Gallery, from_faces: bool) -> dict[str, Curve]:

@@ -1,6 +1,8 @@
 """Mesh warp → Robust Sparse Coding."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -57,7 +59,7 @@ class RscBackend:
         rule, matches = Rule.calibrated(curve, gallery.stranger_rate), []
         for probe in probes:
             coding = dictionary.code(_edges(probe.embedding), SERVICE_RECIPE)
-            rows = np.argsort(coding.residuals)[: question.candidates]
+            rows = np.argsort(coding.residuals)[: question.candidates + gallery.strangers]
             people = dictionary.people[rows].tolist()
             with self._database.connect() as connection:
                 names = search.names_of(connection, gallery.id, people)
@@ -66,10 +68,11 @@ class RscBackend:
                 continue
             explained = 1 - (coding.residuals[rows] / coding.probe_length) ** 2
             ranked = zip(people, explained.tolist(), strict=True)
-            candidates = tuple(
-                Candidate(names[p], share, None) for p, share in ranked if p in names
-            )
-            matches.append(Match(decide(rsc.evidence(coding, probe.flawed), rule), candidates))
+            candidates = [Candidate(names[p], share, None) for p, share in ranked if names.get(p)]
+            evidence = rsc.evidence(coding, probe.flawed)
+            if not names[people[0]] and evidence.score >= rule.cut:
+                evidence = replace(evidence, stranger=math.inf)
+            matches.append(Match(decide(evidence, rule), tuple(candidates[: question.candidates])))
         return matches
 
     def picture(self, gallery: Gallery, crop: Crop) -> bytes:
@@ -84,7 +87,7 @@ class RscBackend:
         if not len(index.people):
             return None
         if index not in self._dictionaries:
-            self._dictionaries[index] = Dictionary(index.vectors, index.people)
+            self._dictionaries[index] = Dictionary.balanced(index.vectors, index.people)
         return self._dictionaries[index]
 
     def _measure(self, gallery: Gallery, from_faces: bool) -> dict[str, Curve]:

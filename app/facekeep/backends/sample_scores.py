@@ -26,7 +26,8 @@ def sample_scores(database: Database, backend: EmbeddingBackend, gallery: Galler
         return SampleScores([], [])
     faces, rows = backend.samples(space, index)
     faces, rows = faces[:SAMPLES], rows[:SAMPLES]
-    strangers = scores.rank(index.project(faces), index.vectors, left_out=rows).scores
+    rule, ranking = backend.rule(gallery), scores.rank(index.project(faces), index.vectors, 1, rows)
+    strangers = list(map(rule.judged, ranking.scores.tolist(), ranking.similarities[:, 0].tolist()))
     with database.connect() as connection:
         means = search.means_of(connection, space, index.people[rows].tolist())
     genuine = []
@@ -34,8 +35,9 @@ def sample_scores(database: Database, backend: EmbeddingBackend, gallery: Galler
         mean, count = means.get(index.people[row], (face, 1))
         if count > 1:
             template = scores.template_without(mean, count, face)
-            genuine.append(_score_against(index, row, template, face))
-    return SampleScores(strangers.round(4).tolist(), np.round(genuine, 4).tolist())
+            score = _score_against(index, row, template, face)
+            genuine.append(rule.judged(score, float(face @ template)))
+    return SampleScores(np.round(strangers, 4).tolist(), np.round(genuine, 4).tolist())
 
 
 def _score_against(index: Index, row: int, template: np.ndarray, face: np.ndarray) -> float:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from facekeep.backends.embedding import EmbeddingBackend
-from facekeep.gallery import people, search
+from facekeep.gallery import dismissals, people, search
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.new_faces import NewFace
-from facekeep.matching.screening import Screen
+from facekeep.matching.screening import Screen, Suspicion
 from facekeep.names import name_key
 
 
@@ -27,11 +27,20 @@ def screen(backend: EmbeddingBackend, edit: Edit, faces: Sequence[NewFace]) -> l
             ids[name_key(face.person)] = provisional = -1 - len(newcomers)
             newcomers[provisional] = face.person
     examiner = Screen(backend.indexes.current(gallery), backend.model.prior, backend.model.limits)
-    suspicions = [
-        examiner.examine(face.embeddings[backend.model.id], ids[name_key(face.person)])
-        for face in faces
-    ]
-    names: dict[int | None, str] = {}
-    if suspects := {s.look_alike for s in suspicions if s.look_alike is not None}:
-        names.update((newcomers | search.names_of(connection, gallery.id, suspects)).items())
-    return [Screening(names.get(s.look_alike), s.unlike_own) for s in suspicions]
+    owners = [ids[name_key(face.person)] for face in faces]
+    embeddings = [face.embeddings[backend.model.id] for face in faces]
+    suspicions = list(map(examiner.examine, embeddings, owners))
+    suspects = {one.look_alike for one in suspicions if one.look_alike is not None}
+    if not suspects:
+        return [Screening(None, one.unlike_own) for one in suspicions]
+
+    names = newcomers | search.names_of(connection, gallery.id, suspects)
+    distinct = dismissals.distinct_pairs(connection, gallery.id)
+
+    def screening(owner: int, suspicion: Suspicion) -> Screening:
+        other = suspicion.look_alike
+        if other is None or frozenset([owner, other]) in distinct:
+            return Screening(None, suspicion.unlike_own)
+        return Screening(names.get(other), suspicion.unlike_own)
+
+    return list(map(screening, owners, suspicions))

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from facekeep.cli.common import Encoding
 from facekeep.errors import InvalidInputError, SetupError
+from facekeep.gallery.galleries import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RATE
 from facekeep.settings import load_settings
 
 
@@ -15,6 +16,9 @@ class Protocol(StrEnum):
     VERIFICATION = "verification"
     OPEN_SET = "open-set"
     ONLINE = "online"
+    GROUPS = "groups"
+    RELATIVES = "relatives"
+    REVIEW = "review"
     PRIOR = "prior"
     RSC_PAPER = "rsc-paper"
     RSC_SERVICE = "rsc-service"
@@ -26,7 +30,8 @@ def evaluate(
     data: Annotated[
         Path,
         Argument(
-            exists=True, help="A folder for each person, a zip, a CSV, Adience or Color FERET."
+            exists=True,
+            help="A folder for each person, a zip, a CSV, Adience, Color FERET or KinFaceW.",
         ),
     ],
     protocol: Annotated[
@@ -44,7 +49,11 @@ def evaluate(
     photos: Annotated[list[int] | None, Option(min=1, help="Photos a person. Repeatable.")] = None,
     rate: Annotated[
         list[float] | None,
-        Option(min=0.0001, max=0.2, help="Stranger rates to set. Default: 0.01."),
+        Option(
+            min=LOWEST_STRANGER_RATE,
+            max=HIGHEST_STRANGER_RATE,
+            help="Stranger rates to set. Default: 0.01.",
+        ),
     ] = None,
     repeats: Annotated[
         int, Option(min=1, help="Splits or shuffles; small galleries get more.")
@@ -61,6 +70,14 @@ def evaluate(
         Option(
             exists=True, dir_okay=False, help="A text file of people to leave out, such as doubles."
         ),
+    ] = None,
+    group: Annotated[
+        list[Path] | None,
+        Option(exists=True, dir_okay=False, help="A text file of one group's people. Repeatable."),
+    ] = None,
+    relatives: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="A text file with two relatives on each line."),
     ] = None,
     encoding: Encoding = None,
 ) -> None:
@@ -85,8 +102,12 @@ def evaluate(
         seed=seed,
         half=half,
         pairs=pairs,
+        groups=group or [],
+        relatives=relatives,
     )
+    implied = [Protocol.GROUPS] * bool(group) + [Protocol.RELATIVES] * bool(relatives)
+    protocols = list(dict.fromkeys([*(protocol or []), *implied])) or list(Protocol)[:3]
     with open_dataset(data, encoding) as entries:
         chosen = select(entries, without, half)
-        Evaluation(load_settings(), chosen, plan).run(protocol or list(Protocol)[:3])
+        Evaluation(load_settings(), chosen, plan).run(protocols)
     print(f"The report is in {out}")

@@ -19,10 +19,12 @@ def list_galleries(as_json: AsJson = False) -> None:
     with common.database() as database:
         every = galleries.reached(database, OPERATOR)
     if as_json:
-        kept = ({"spaces": [space.model for space in gallery.spaces]} for gallery in every)
+        kept = ({"faces": g.named_faces, "spaces": [s.model for s in g.spaces]} for g in every)
         common.print_json([asdict(g) | models for g, models in zip(every, kept, strict=True)])
     else:
-        rows = ((g.name, g.people, g.faces, g.stranger_rate, g.backend, g.model) for g in every)
+        rows = (
+            (g.name, g.people, g.named_faces, g.stranger_rate, g.backend, g.model) for g in every
+        )
         common.print_table(("Name", "People", "Faces", "Stranger rate", "Backend", "Model"), rows)
 
 

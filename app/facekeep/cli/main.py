@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from facekeep.cli import enrol, evaluate, galleries, identify, keys, maintenance, people, reembed
+from facekeep.cli import (
+    enrol,
+    evaluate,
+    galleries,
+    identify,
+    keys,
+    maintenance,
+    people,
+    reembed,
+    strangers,
+)
 from facekeep.errors import FacekeepError, SetupError
 from facekeep.settings import load_settings
 
@@ -55,6 +65,7 @@ for command in (
 ):
     cli.command()(command)
 cli.add_typer(people.commands, name="people")
+cli.add_typer(strangers.commands, name="strangers")
 cli.add_typer(galleries.commands, name="galleries")
 cli.add_typer(keys.commands, name="keys")
 

@@ -40,7 +40,9 @@ def restore(file: Annotated[Path, Argument(exists=True, dir_okay=False)]) -> Non
 
     with common.database() as database, file.open("rb") as source:
         for gallery in restore_archive(database, OPERATOR, source):
-            print(f"Restored {gallery.name}: {gallery.people} people, {gallery.faces} faces.")
+            counts = f"{gallery.people} people, {gallery.named_faces} faces"
+            strangers = f", {gallery.strangers} known strangers" if gallery.strangers else ""
+            print(f"Restored {gallery.name}: {counts}{strangers}.")
 
 
 def check(

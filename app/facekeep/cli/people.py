@@ -66,6 +66,13 @@ def merge(name: str, into: str, gallery: GalleryName = "default") -> None:
 
 
 @commands.command()
+def split(to: str, face: list[UUID], gallery: GalleryName = "default") -> None:
+    """Give several faces to another person."""
+    with common.scope(gallery) as scope:
+        people.split(scope, face, to)
+
+
+@commands.command()
 def describe(
     name: str,
     metadata: Annotated[str, Argument(help="A JSON object. It replaces what was there.")],
@@ -115,15 +122,25 @@ def list_findings(
     gallery: GalleryName = "default",
     as_json: AsJson = False,
 ) -> None:
-    """List likely duplicates and mislabelled faces."""
+    """List likely duplicates, wrong labels, and names that hold two people."""
     from facekeep.workflows import review
 
     with common.serving(gallery) as (service, scope):
         findings = common.when_ready(service, scope, lambda: review.findings(service, scope, limit))
     if as_json:
-        common.print_json([asdict(finding) for finding in findings])
+        common.print_json([asdict(one) | {"pair": sorted(one.pair)} for one in findings])
     else:
         rows = (
-            (f.kind, f.person, f.other_person, f"{f.similarity:.2f}", f.face_id) for f in findings
+            (f.id, f.person, f.other_person, f"{f.similarity:.2f}", "\n".join(map(str, f.face_ids)))
+            for f in findings
         )
-        common.print_table(("Kind", "Person", "Looks like", "Similarity", "Face"), rows)
+        common.print_table(("Finding", "Person", "Beside", "Similarity", "Faces"), rows)
+
+
+@commands.command()
+def dismiss(finding: str, gallery: GalleryName = "default") -> None:
+    """Say that a finding of `review` is no mistake, as with twins."""
+    from facekeep.workflows import review
+
+    with common.serving(gallery) as (service, scope):
+        common.when_ready(service, scope, lambda: review.dismiss(service, scope, finding))

@@ -1,3 +1,4 @@
+// @ts-nocheck
 import { refresh, session, unscoped } from "./api.js";
 import { ask, confirmLoss } from "./dialogs.js";
 import { button, count, field, h, heading, muted, percent, select, table } from "./dom.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The public API. The key travels in a header, and is kept only as long as the tab.
 
 export const session = {
@@ -46,7 +47,12 @@ export async function request(method, path, { query = {}, json, form, gallery = 
   throw Object.assign(new Error(problem.detail.replaceAll("`", "")), { code: problem.code, problem });
 }
 
-/** A call within the chosen gallery. */
+/**
+ * A call within the chosen gallery.
+ * @param {string} method
+ * @param {string} path
+ * @param {object} [options]
+ */
 export async function api(method, path, options) {
   const response = await request(method, path, options);
   return response.status === 204 ? null : response.json();

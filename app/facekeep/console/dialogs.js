@@ -1,3 +1,4 @@
+// @ts-nocheck
 import { api } from "./api.js";
 import { button, field, fill, h, muted, notice } from "./dom.js";
 

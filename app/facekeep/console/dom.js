@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Builds elements. Strings only ever become text nodes, so no name can become markup.
 
 export function h(selector, properties = {}, ...children) {

@@ -1,3 +1,4 @@
+// @ts-nocheck
 import { api } from "./api.js";
 import { ask } from "./dialogs.js";
 import { h, muted, toast } from "./dom.js";
@@ -15,7 +16,8 @@ export async function enrol(image, person, box = null, force = false) {
     const form = { image, person, force, face: box && centre(box).join(",") };
     const face = await api("POST", "faces", { form });
     const doubt = face.warnings.includes("unlike_person") ? " It is unlike their other faces: check the name." : "";
-    toast(`Enrolled as ${face.person}.${doubt}`);
+    const stranger = face.warnings.includes("known_stranger") ? " It is like a known stranger: see Strangers." : "";
+    toast(`Enrolled as ${face.person}.${doubt}${stranger}`);
     return face;
   } catch (error) {
     if (error.code === "several_faces") {

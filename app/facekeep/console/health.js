@@ -1,7 +1,7 @@
+// @ts-nocheck
 import { BACKENDS, api, backendsOn, refresh, session, unscoped } from "./api.js";
-import { confirmLoss } from "./dialogs.js";
-import { button, count, field, h, heading, load, muted, notice, pause, percent, personLink, select, toast } from "./dom.js";
-import { crop } from "./photos.js";
+import { button, count, field, h, heading, load, muted, notice, pause, percent, select, toast } from "./dom.js";
+import { findingRow } from "./findings.js";
 
 const RATES = [0.001, 0.005, 0.01, 0.02, 0.05];
 const BINS = 48;
@@ -18,7 +18,7 @@ export async function healthPage(signal) {
   if (cut) load(scores, async () => plot(await api("GET", "scores"), cut.cut));
   load(review, async () => {
     const { items } = await api("GET", "review");
-    return items.length ? items.map(finding) : muted("Nothing looks wrong: no likely duplicates or wrong labels.");
+    return items.length ? items.map(findingRow) : muted("Nothing looks wrong: no likely duplicates or wrong labels.");
   });
   return [
     heading("Gallery health", `${count(gallery.people, "person", "people")}, ${count(gallery.faces, "face")}`),
@@ -42,6 +42,7 @@ function setting({ name, stranger_rate }, cut) {
     muted("A stricter setting names fewer strangers, and more often says “unknown” to someone who is enrolled."),
     h(".row.bottom", {}, field("At most", choice), button("Save", save, ".primary")),
     cut && muted(`The estimate now is ${percent(cut.estimated_stranger_rate)}. ${BASES[cut.basis]}`,
+      cut.prior === "cautious" && " These weights have not been measured, so the gallery is stricter than it may need to be.",
       cut.stale && " The gallery has just changed, so it is stricter for a moment."));
 }
 
@@ -99,20 +100,4 @@ function plot({ strangers, genuine }, cut) {
       key("genuine", "Faces scored against their person's other faces: ",
         genuine.length ? `${passing(genuine)}.` : "nobody has two yet.")),
   ];
-}
-
-function finding({ kind, person, face_id, other_person, other_face_id, similarity }) {
-  const merge = (from, into) => button(`Keep “${into}”`, () => confirmLoss(`Merge ${from} into ${into}?`,
-    `${into} gets all the faces, and the name ${from} goes. This cannot be undone.`, "Merge",
-    () => api("POST", "merges", { json: { person: from, into } }).then(refresh)));
-  const move = async () => {
-    await api("PATCH", `faces/${face_id}`, { json: { person: other_person } });
-    toast(`Moved to ${other_person}.`);
-    refresh();
-  };
-  const [text, fixes] = kind === "duplicate"
-    ? [[personLink(person), " and ", personLink(other_person), " may be one person."], [merge(other_person, person), merge(person, other_person)]]
-    : [["This face of ", personLink(person), " looks more like ", personLink(other_person), "."], button("Move the face", move)];
-  return h(".row.finding", {}, crop(face_id), crop(other_face_id),
-    h(".stack.tight.grow", {}, h("p", {}, text), h("span.muted.small", {}, `similarity ${similarity.toFixed(2)}`)), fixes);
 }

@@ -1,15 +1,18 @@
+// @ts-nocheck
 import { api, backendsOn, personPath, request, session } from "./api.js";
 import { ask, askName } from "./dialogs.js";
 import { button, empty, field, fill, h, heading, load, muted, percent, personHref, select } from "./dom.js";
 import { enrol, flawText } from "./enrol.js";
 import { PHOTO_TYPES, centre, crop, cutOut, imageOf, onDrop, picker, preview, webcam, withBoxes } from "./photos.js";
+import { markStranger } from "./strangers.js";
 
 const POLICIES = { calibrated: "Calibrated", paper: "Paper's rule", fixed: "Fixed threshold" };
 const REASONS = {
   empty_gallery: "Nobody is enrolled yet. Enrol this face, then try another photo of them.",
   gallery_too_small: "This backend needs at least 10 people before it can tell a stranger.",
   below_threshold: "Not enough like anyone in this gallery.",
-  ambiguous: "Two enrolled people look like this. They may be one person: see Health.",
+  ambiguous: "Two enrolled people look like this. Health lists them, unless you have said that they are two.",
+  known_stranger: "More like a known stranger than like anyone enrolled.",
   name_taken: "Another face in this photo matches that person better.",
 };
 
@@ -86,6 +89,11 @@ function faceCard(photo, face, number, backend, again) {
       face.candidates.map(candidate)),
     session.manages && h(".row", {},
       button(face.person ? "Correct the name" : "Enrol this face", name, face.person ? "" : ".primary"),
+      face.person && button("Not them", () => ask({
+        title: `This is not ${face.person}?`, action: "Keep as a stranger",
+        body: h("p", {}, "The face is stored without a name, so that photos of this person stay unknown."),
+        submit: () => markStranger(photo.file, face.box).then(again),
+      })),
       backend === "rsc" && button("Show alignment", () => showAlignment(photo, face))));
 }
 

@@ -1,3 +1,4 @@
+// @ts-nocheck
 import { BACKENDS, api, session } from "./api.js";
 import { confirmLoss } from "./dialogs.js";
 import { button, count, field, fill, h, heading, load, loading, muted, notice, pause, personLink, select, table } from "./dom.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Signing in, the header, and the choice of page. Names travel after the #, which no server sees.
 
 import { adminPage } from "./admin.js";
@@ -8,11 +9,13 @@ import { identifyPage } from "./identify.js";
 import { importPage } from "./import.js";
 import { peoplePage } from "./people.js";
 import { personPage } from "./person.js";
+import { strangersPage } from "./strangers.js";
 
 const ROLES = ["identify", "manage", "admin"];
 const PAGES = {
   identify: { title: "Identify", role: "identify", draw: identifyPage },
   people: { title: "People", role: "manage", draw: (signal, name) => (name ? personPage(signal, name) : peoplePage()) },
+  strangers: { title: "Strangers", role: "manage", draw: strangersPage },
   import: { title: "Import", role: "manage", draw: importPage },
   health: { title: "Health", role: "manage", draw: healthPage },
   admin: { title: "Admin", role: "admin", draw: adminPage },

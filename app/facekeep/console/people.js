@@ -1,3 +1,4 @@
+// @ts-nocheck
 import { api } from "./api.js";
 import { button, count, empty, h, heading, load, personHref } from "./dom.js";
 import { crop } from "./photos.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Getting photos from the user, and showing photos and crops.
 
 import { request } from "./api.js";

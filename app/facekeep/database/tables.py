@@ -67,23 +67,27 @@ class Galleries(Base):
     backend: Mapped[str | None]  # its default; null until it is chosen or a face is enrolled
     model: Mapped[str | None]  # that backend's, if it makes embeddings and there are faces
     people: Mapped[Count]
-    faces: Mapped[Count]
+    faces: Mapped[Count]  # known strangers' too
+    strangers: Mapped[Count]
     revision: Mapped[Count]  # grows by the number of faces that each change touches
     erased_revision: Mapped[Count]  # the last one that removed a person
     created_at: Mapped[Now]
 
 
 class People(Base):
+    """A row without a name is a known stranger, and has one face."""
+
     __tablename__ = "people"
     __table_args__ = (
+        CheckConstraint("(name IS NULL) = (name_key IS NULL)", "name"),
         UniqueConstraint("gallery_id", "name_key"),
         Index(None, "gallery_id", "revision"),
     )
 
     gallery_id: Mapped[InGallery]
     id: Mapped[int] = mapped_column(Identity(), primary_key=True)
-    name: Mapped[str]
-    name_key: Mapped[str] = mapped_column(Text(collation="C"))
+    name: Mapped[str] = mapped_column(nullable=True)
+    name_key: Mapped[str] = mapped_column(Text(collation="C"), nullable=True)
     details: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     faces: Mapped[Count]
     revision: Mapped[Count]  # the gallery's, when this person's faces last changed
@@ -104,7 +108,23 @@ class Faces(Base):
     digest: Mapped[bytes]  # tells a photo sent again
     box: Mapped[dict[str, Any] | None] = mapped_column(JSONB(none_as_null=True))
     flaws: Mapped[list[str]]
+    confirmed: Mapped[bool] = mapped_column(server_default="false")  # as its person's, in review
     created_at: Mapped[Now]
+
+
+class DistinctPairs(Base):
+    """People who look alike, and whom an operator has declared to be two."""
+
+    __tablename__ = "distinct_pairs"
+    __table_args__ = (
+        _part_of("people", "person_id"),
+        _part_of("people", "other_id"),
+        CheckConstraint("person_id < other_id", "order"),
+    )
+
+    gallery_id: Mapped[UUID] = mapped_column(primary_key=True)
+    person_id: Mapped[int] = mapped_column(primary_key=True)
+    other_id: Mapped[int] = mapped_column(primary_key=True)
 
 
 class Crops(Base):

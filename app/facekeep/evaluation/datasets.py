@@ -3,25 +3,30 @@
 import bz2
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from bs4 import UnicodeDammit
+import cv2
+import numpy as np
 
 from facekeep.errors import InvalidInputError
+from facekeep.evaluation.name_lists import listed
 from facekeep.names import name_key
 from facekeep.sources.entries import Entry, looks_like_photo
 from facekeep.sources.folders import files_in, read_file
 from facekeep.sources.opening import open_collection
+from facekeep.vision.crops import to_jpeg
+from facekeep.vision.decoding import decode
 
+KIN_PHOTO = re.compile(r"([fm][ds]_\d{3}_[12])\.jpg")
 FERET_PHOTO = re.compile(r"(\d{5})_\d{6}_[a-z]{2}(_[a-z])?\.ppm(\.bz2)?")
 
 
 @contextmanager
 def open_dataset(path: Path, encoding: str | None = None) -> Iterator[list[Entry]]:
-    if path.is_dir() and (research := _adience(path) or _feret(path)):
+    if path.is_dir() and (research := _adience(path) or _feret(path) or _kin_face(path)):
         yield research
         return
     with open_collection(path, encoding) as entries:
@@ -43,15 +48,18 @@ def select(entries: list[Entry], without: Path | None, half: int | None) -> list
     return [entry for entry in entries if name_key(entry.person) in kept]
 
 
-def listed(file: Path, people: Collection[str]) -> set[str]:
-    """The keys of those people whom a text file names: one a line, or several without spaces."""
-    text = UnicodeDammit(read_file(file)).unicode_markup or ""
-    known, named = set(people), set()
-    for line in map(name_key, text.splitlines()):
-        named |= {line} if line in known else set(line.split()) & known
-    if not named:
-        raise InvalidInputError(f"{file.name} names nobody in this set. Give one name a line.")
-    return named
+def _kin_face(root: Path) -> list[Entry]:
+    """KinFaceW: each file is a person of its own."""
+    found = ((path, KIN_PHOTO.fullmatch(path.rpartition("/")[2])) for path in files_in(root))
+    return [Entry(path, name[1], partial(_framed, root / path)) for path, name in found if name]
+
+
+def _framed(path: Path) -> bytes:
+    """Its 64×64 crops need doubling, and a border, to pass for photos."""
+    doubled = cv2.resize(
+        decode(read_file(path)).pixels, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC
+    )
+    return to_jpeg(np.pad(doubled, [(32, 32), (32, 32), (0, 0)], constant_values=128), quality=100)
 
 
 def _adience(root: Path) -> list[Entry]:

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
+from facekeep.evaluation.samples import Samples
 from facekeep.matching import adaptive, sample_strangers, scores
 from facekeep.matching.arrays import unit
 from facekeep.matching.calibration import Curve, Prior, pick_samples
-from facekeep.matching.decision import Evidence, Policy, Rule, decide
+from facekeep.matching.decision import Evidence, Reason, Rule, decide
 
 NOBODY = -1
 
@@ -24,10 +26,11 @@ class Answers:
     def named(self, rule: Rule) -> np.ndarray:
         return np.where([decide(one, rule).named for one in self.evidence], self.people, NOBODY)
 
-    def scores(self, policy: Policy) -> np.ndarray:
-        """With −inf where no cut would give a name."""
-        possible = self.named(Rule(policy)) != NOBODY
-        return np.where(possible, [one.score for one in self.evidence], -np.inf)
+    def scores(self, rule: Rule) -> np.ndarray:
+        """As the rule judges them, with −inf where no cut would give a name."""
+        verdicts = [decide(one, rule) for one in self.evidence]
+        possible = (None, Reason.BELOW_THRESHOLD)
+        return np.array([v.score if v.reason in possible else -np.inf for v in verdicts])
 
 
 class OfflineGallery:
@@ -37,6 +40,10 @@ class OfflineGallery:
         sums = np.zeros((len(self._people), faces.shape[1]), np.float32)
         np.add.at(sums, self._rows, faces)
         self.templates = unit(sums)
+
+    @classmethod
+    def of(cls, samples: Samples, rows: np.ndarray) -> Self:
+        return cls(samples.vectors[rows], samples.people[rows], samples.flawed[rows])
 
     @cached_property
     def thresholds(self) -> list[float | None]:
@@ -53,17 +60,21 @@ class OfflineGallery:
         ranking = scores.rank(probes, self.templates)
         similarities = adaptive.similarity(probes, self._faces)
         similarities[self._rows != ranking.rows] = adaptive.NO_RIVAL
-        return self._answers(ranking.scores, flawed, similarities)
+        return self._answers(ranking.scores, flawed, similarities, ranking.similarities[:, 0])
 
     def by_best_face(self, probes: np.ndarray, flawed: np.ndarray) -> Answers:
         """For the paper's policy and the fixed one."""
         similarities = adaptive.similarity(probes, self._faces)
-        return self._answers(similarities.max(axis=1), flawed, similarities)
+        best = similarities.max(axis=1)
+        return self._answers(best, flawed, similarities, best)
 
-    def _answers(self, values: np.ndarray, flawed: np.ndarray, similarities: np.ndarray) -> Answers:
+    def _answers(
+        self, values: np.ndarray, flawed: np.ndarray, similarities: np.ndarray, plain: np.ndarray
+    ) -> Answers:
+        """`similarities` are to each face, and `plain` is each probe's to its candidate."""
         best, nearest = adaptive.best_match(similarities), similarities.max(axis=1).tolist()
         hs = [self.thresholds[face] for face in best]
-        columns = zip(values.tolist(), flawed.tolist(), nearest, hs, strict=True)
+        columns = zip(values.tolist(), flawed.tolist(), nearest, hs, plain.tolist(), strict=True)
         return Answers(self._owners[best], [Evidence(*row) for row in columns])
 
 

@@ -13,16 +13,17 @@ from facekeep.evaluation.samples import Samples, progress
 from facekeep.gallery.galleries import DEFAULT_STRANGER_RATE
 from facekeep.matching import adaptive, scores
 from facekeep.matching.arrays import unit
-from facekeep.matching.calibration import Curve, Prior, wary
+from facekeep.matching.calibration import Curve, wary
 from facekeep.matching.decision import Evidence, Policy, Rule, decide
 from facekeep.matching.index import Index
+from facekeep.vision.model import EmbeddingModel
 
 POLICIES = (Policy.FIXED, Policy.PAPER, Policy.CALIBRATED)
 
 
 class GrowingGallery:
-    def __init__(self, capacity: int, dimensions: int, prior: Prior) -> None:
-        self._prior, self.size = prior, 0
+    def __init__(self, capacity: int, dimensions: int, model: EmbeddingModel) -> None:
+        self._prior, self._limits, self.size = model.prior, model.limits, 0
         self._faces, self._sums, self._templates = np.zeros((3, capacity, dimensions), np.float32)
         self._rows, self._flawed = np.zeros(capacity, int), np.zeros(capacity, bool)
         self._h = np.full(capacity, adaptive.NO_RIVAL)
@@ -54,12 +55,16 @@ class GrowingGallery:
         nearest = int(np.where(rows == winner, similarities, adaptive.NO_RIVAL).argmax())
         by_face = Evidence(similarities[best], h=as_h(self._h[best]))
         by_template = Evidence(
-            ranking.scores[0], nearest=similarities[nearest], h=as_h(self._h[nearest])
+            ranking.scores[0],
+            nearest=similarities[nearest],
+            h=as_h(self._h[nearest]),
+            similarity=ranking.similarities[0, 0],
         )
+        calibrated = Rule.calibrated(self._curve(), DEFAULT_STRANGER_RATE, self._limits)
         cases = (
             (rows[best], by_face, Rule(Policy.FIXED, fixed_threshold)),
             (rows[best], by_face, Rule(Policy.PAPER)),
-            (winner, by_template, Rule.calibrated(self._curve(), DEFAULT_STRANGER_RATE)),
+            (winner, by_template, calibrated),
         )
         return [
             self.people[row] if decide(evidence, rule).named else NOBODY
@@ -77,13 +82,13 @@ class GrowingGallery:
 
 
 def run(
-    samples: Samples, prior: Prior, fixed_threshold: float, repeats: int, seed: int
+    samples: Samples, model: EmbeddingModel, fixed_threshold: float, repeats: int, seed: int
 ) -> list[dict[str, Any]]:
     index = Index.empty(samples.vectors.shape[1], compressible=True)
     vectors = index.extended([(samples.people, samples.vectors)]).vectors
     results = []
     for shuffle in progress(range(repeats), "online"):
-        gallery = GrowingGallery(len(vectors), vectors.shape[1], prior)
+        gallery = GrowingGallery(len(vectors), vectors.shape[1], model)
         answers, truths, counted = [], [], []
         for row in np.random.default_rng([seed, shuffle]).permutation(len(vectors)):
             person, usable = int(samples.people[row]), gallery.size and not samples.flawed[row]

@@ -48,21 +48,20 @@ def _measure(
         split = splits.draw(samples, people, photos, random, 500 if people < 100 else 5000)
         if not len(rows := split.enrolled):
             continue  # no face was found to enrol: nobody is named, and the means count that
-        gallery = OfflineGallery(samples.vectors[rows], samples.people[rows], samples.flawed[rows])
+        gallery = OfflineGallery.of(samples, rows)
         curve = gallery.calibrate(model.prior)["identify"]
         asked, truth = np.r_[split.probes, split.strangers], samples.people[split.probes]
         by_template = gallery.by_template(samples.vectors[asked], samples.flawed[asked])
         by_face = gallery.by_best_face(samples.vectors[asked], samples.flawed[asked])
-        names: dict[object, np.ndarray] = {
-            rate: by_template.named(Rule.calibrated(curve, rate)) for rate in rates
-        }
-        names["paper"] = by_face.named(Rule(Policy.PAPER))
-        names["fixed"] = by_face.named(Rule(Policy.FIXED, model.limits.fixed_threshold))
+        rules = {rate: Rule.calibrated(curve, rate, model.limits) for rate in rates}
+        fixed = Rule(Policy.FIXED, model.limits.fixed_threshold)
+        names: dict[object, np.ndarray] = {r: by_template.named(rule) for r, rule in rules.items()}
+        names["paper"], names["fixed"] = by_face.named(Rule(Policy.PAPER)), by_face.named(fixed)
         for key, named in names.items():
             outcome = (named[: len(truth)] == truth).mean(), (named[len(truth) :] != NOBODY).mean()
             outcomes.setdefault(key, []).append(outcome)
-        pooled["calibrated"].append(_scores(by_template, Policy.CALIBRATED, truth))
-        pooled["fixed"].append(_scores(by_face, Policy.FIXED, truth))
+        pooled["calibrated"].append(_scores(by_template, rules[rates[0]], truth))
+        pooled["fixed"].append(_scores(by_face, fixed, truth))
     means = {key: np.sum(values, axis=0) / repeats for key, values in outcomes.items()}
     return [
         {
@@ -84,9 +83,9 @@ def _measure(
     ]
 
 
-def _scores(answers: Answers, policy: Policy, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _scores(answers: Answers, rule: Rule, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of the probes, with −inf for a wrong person; and of the strangers."""
-    count, scores = len(truth), answers.scores(policy)
+    count, scores = len(truth), answers.scores(rule)
     right = np.where(answers.people[:count] == truth, scores[:count], -np.inf)
     return right, scores[count:]
 

@@ -17,8 +17,7 @@ SIZES = (1, 2, 3, 5, 10, 20, 50, 100, 300, 1000)
 
 def of_embeddings(samples: Samples, headroom: float, seed: int) -> Prior:
     def stranger_scores(split: Split) -> np.ndarray:
-        rows = split.enrolled
-        gallery = OfflineGallery(samples.vectors[rows], samples.people[rows], samples.flawed[rows])
+        gallery = OfflineGallery.of(samples, split.enrolled)
         return scores.rank(samples.vectors[split.strangers], gallery.templates).scores
 
     sizes = {size: (max(20, 3000 // size), 500 if size < 20 else 2000) for size in SIZES}

@@ -10,7 +10,7 @@ from rich.table import Table
 
 from facekeep.evaluation.open_set import TRADE_OFF_RATES
 
-NUMBERS = ("threshold", "ms", "seconds")  # every other float is a share
+NUMBERS = ("threshold", "ms", "seconds", "thousand")  # every other float is a share
 
 
 def print_table(title: str, rows: list[dict[str, Any]]) -> None:
@@ -27,6 +27,8 @@ def print_table(title: str, rows: list[dict[str, Any]]) -> None:
 
 
 def _cell(name: str, value: Any) -> str:
+    if value is None:
+        return ""
     if isinstance(value, str | int):
         return str(value)
     return f"{value:.3f}" if name.endswith(NUMBERS) else f"{value:.2%}"

@@ -17,8 +17,11 @@ from facekeep.vision.warp.features import with_flips
 PRIOR_SIZES = {10: (40, 100), 30: (20, 150), 100: (8, 200), 1000: (3, 400)}
 
 
+LOPSIDED_OTHERS, LOPSIDED_PHOTOS = 25, 150
+
+
 def _dictionary(samples: Samples, rows: np.ndarray) -> rsc.Dictionary:
-    return rsc.Dictionary(*with_flips(samples.vectors[rows], samples.people[rows]))
+    return rsc.Dictionary.balanced(*with_flips(samples.vectors[rows], samples.people[rows]))
 
 
 def _answers(dictionary: rsc.Dictionary, samples: Samples, rows: np.ndarray) -> Answers:
@@ -61,3 +64,22 @@ def run(
         "right": right,
         "strangers_named": strangers,
     }
+
+
+def lopsided(samples: Samples, start: Prior, rate: float, repeats: int, seed: int) -> list[Any]:
+    """One person with very many photos among people with one. Those with most take turns."""
+    counts = np.bincount(samples.people)
+    if counts.max() <= 2 * rsc.MAX_TEMPLATES or len(counts) <= LOPSIDED_OTHERS + 5:
+        return []
+    heavy = np.flatnonzero(counts >= min(LOPSIDED_PHOTOS, counts.max()))
+    random, named = np.random.default_rng(seed), []
+    for person in progress(np.resize(heavy, repeats), "rsc lopsided"):
+        others = random.permutation(np.delete(np.arange(len(counts)), person))[:500]
+        firsts = np.array([random.choice(samples.photos_of[other]) for other in others])
+        own = random.permutation(samples.photos_of[person])[:LOPSIDED_PHOTOS]
+        enrolled = np.r_[own, firsts[:LOPSIDED_OTHERS]]
+        dictionary = _dictionary(samples, enrolled[samples.found[enrolled]])
+        rule = Rule.calibrated(rsc.calibrate(start, dictionary, SERVICE_RECIPE), rate)
+        names = _answers(dictionary, samples, firsts[LOPSIDED_OTHERS:]).named(rule)
+        named.append((names != NOBODY).mean())
+    return [{"photos": len(own), "strangers_named": np.mean(named), "worst_gallery": max(named)}]

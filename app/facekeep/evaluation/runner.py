@@ -10,9 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from facekeep.errors import BackendOffError
+from facekeep.errors import BackendOffError, InvalidInputError
 from facekeep.evaluation import (
     closed_set,
+    look_alikes,
+    mistakes,
+    name_lists,
     online,
     open_set,
     prior,
@@ -24,6 +27,7 @@ from facekeep.evaluation import (
 from facekeep.evaluation.samples import Describe, Samples, describe_all
 from facekeep.matching.calibration import Curve, Prior
 from facekeep.metrics import Metrics
+from facekeep.names import name_key
 from facekeep.settings import Settings
 from facekeep.sources.entries import Entry
 from facekeep.vision import models
@@ -49,6 +53,8 @@ class Plan:
     seed: int
     pairs: Path | None
     half: int | None
+    groups: Sequence[Path]
+    relatives: Path | None
 
 
 class Evaluation:
@@ -81,8 +87,35 @@ class Evaluation:
         return {"open set": rows}
 
     def online(self) -> dict[str, Rows]:
-        plan, fixed, start = self._plan, self._verification["threshold"], self._chosen[1].prior
-        return {"online": online.run(self._embeddings, start, fixed, plan.repeats, plan.seed)}
+        plan, fixed, model = self._plan, self._verification["threshold"], self._chosen[1]
+        return {"online": online.run(self._embeddings, model, fixed, plan.repeats, plan.seed)}
+
+    def groups(self) -> dict[str, Rows]:
+        plan, numbers, tables = self._plan, self._numbers, {}
+        if not plan.groups:
+            raise InvalidInputError("Give the people of a group with --group FILE.")
+        members = {file.stem: name_lists.listed(file, numbers) for file in plan.groups}
+        for group, keys in members.items():
+            people = np.array(sorted(numbers[key] for key in keys))
+            sizes, photos = plan.people or look_alikes.SIZES, plan.photos or (1, 3)
+            tables[f"group {group}"] = self._look_alikes.group(people, sizes, photos)
+        return tables
+
+    def relatives(self) -> dict[str, Rows]:
+        keys = name_lists.related(self._plan.relatives, self._numbers)
+        pairs = np.array([[self._numbers[key] for key in pair] for pair in keys])
+        sizes = self._plan.people or (*look_alikes.SIZES, len(pairs))
+        return {"relatives": self._look_alikes.relatives(pairs, sizes)}
+
+    def review(self) -> dict[str, Rows]:
+        plan, model, samples = self._plan, self._chosen[1], self._embeddings
+        sizes = sorted({min(size, len(samples.photos_of)) for size in plan.people or (100, 1000)})
+        trials = [mistakes.Planting(samples, model, n, plan.repeats, plan.seed) for n in sizes]
+        return {
+            "review": [row for trial in trials for row in trial.review()],
+            "false findings": [row for trial in trials for row in trial.false_findings()],
+            "others beside doubles": trials[0].cost_to_others(),
+        }
 
     def prior(self) -> dict[str, Rows]:
         name, model = self._chosen
@@ -117,7 +150,9 @@ class Evaluation:
             for case in cases
             if case[0] > 1 and splits.possible(samples, *case[:2])
         ]
-        return {"rsc open set": rows}
+        start, rate = self._rsc.model.prior, plan.rates[0]
+        uneven = rsc_open_set.lopsided(samples, start, rate, plan.repeats, plan.seed)
+        return {"rsc open set": rows} | ({"rsc, one person with many": uneven} if uneven else {})
 
     def rsc_prior(self) -> dict[str, Rows]:
         samples = closed_set.featured(self._warps, features.edges)
@@ -136,6 +171,17 @@ class Evaluation:
         raise BackendOffError("This protocol needs embeddings: see FACEKEEP_BACKENDS.")
 
     @cached_property
+    def _numbers(self) -> dict[str, int]:
+        """Each person's number in the samples, by name key."""
+        keys = sorted({name_key(entry.person) for entry in self._entries})
+        return {key: number for number, key in enumerate(keys)}
+
+    @cached_property
+    def _look_alikes(self) -> look_alikes.Trial:
+        plan, model = self._plan, self._chosen[1]
+        return look_alikes.Trial(self._embeddings, model, plan.rates[0], plan.repeats, plan.seed)
+
+    @cached_property
     def _rsc(self) -> Pipeline:
         """As with FACEKEEP_BACKENDS=rsc, where Viola-Jones finds the face."""
         return Pipeline(rsc.model(self._settings), self._runtime)
@@ -152,7 +198,7 @@ class Evaluation:
             if file
             else verification.draw_pairs(samples, seed)
         )
-        return verification.run(samples, pairs, self._chosen[1].prior)
+        return verification.run(samples, pairs, self._chosen[1])
 
     @cached_property
     def _embeddings(self) -> Samples:

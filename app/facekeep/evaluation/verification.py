@@ -9,8 +9,9 @@ from sklearn.model_selection import KFold
 from facekeep.errors import InvalidInputError
 from facekeep.evaluation.samples import Samples
 from facekeep.gallery.galleries import DEFAULT_STRANGER_RATE
-from facekeep.matching.calibration import Prior, unfitted
+from facekeep.matching.calibration import unfitted
 from facekeep.matching.decision import Evidence, Rule, decide
+from facekeep.vision.model import EmbeddingModel
 
 FOLDS, PAIRS_A_FOLD = 10, 600
 
@@ -48,7 +49,7 @@ def draw_pairs(samples: Samples, seed: int) -> np.ndarray:
     return np.array(pairs)
 
 
-def run(samples: Samples, pairs: np.ndarray, prior: Prior) -> dict[str, Any]:
+def run(samples: Samples, pairs: np.ndarray, model: EmbeddingModel) -> dict[str, Any]:
     similarity = samples.vectors[pairs].prod(axis=1).sum(axis=1)
     same = samples.people[pairs[:, 0]] == samples.people[pairs[:, 1]]
     candidates = np.linspace(-1, 1, 2001)
@@ -60,7 +61,7 @@ def run(samples: Samples, pairs: np.ndarray, prior: Prior) -> dict[str, Any]:
         best = ties[len(ties) // 2]
         accuracies.append(right[best, fold].mean())
         thresholds.append(candidates[best])
-    rule = Rule.calibrated(unfitted(prior, 1), DEFAULT_STRANGER_RATE)
+    rule = Rule.for_pairs(unfitted(model.prior, 1), DEFAULT_STRANGER_RATE, model.limits)
     cases = zip(similarity, samples.flawed[pairs].any(axis=1), strict=True)
     matched = np.array([decide(Evidence(*case), rule).named for case in cases])
     return {

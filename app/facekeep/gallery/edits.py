@@ -23,6 +23,7 @@ class Edit:
     _touched: set[int] = field(default_factory=set)
     _changes: int = 0
     _people: int = 0
+    _strangers: int = 0
     _faces: int = 0
     _erased: bool = False
 
@@ -35,16 +36,18 @@ class Edit:
         self._changes += faces
         self._faces += net_faces
 
-    def count_people(self, added: int) -> None:
+    def count_people(self, added: int, strangers: int = 0) -> None:
         self._people += added
+        self._strangers += strangers
 
     def drop_people(self, person_ids: Collection[int], *, keep_waiting_files: bool = False) -> None:
         """Removes these people and what jobs know of them. The caller settles their rivals."""
         gone = delete(People).where(People.gallery_id == self.gallery.id, People.id.in_(person_ids))
-        keys = self.connection.scalars(gone.returning(People.name_key)).all()
+        dropped = self.connection.scalars(gone.returning(People.name_key)).all()
+        keys = [key for key in dropped if key is not None]
         import_files.forget(self.connection, self.gallery.id, keys, keep_waiting=keep_waiting_files)
-        self._people -= len(keys)
-        self._erased |= bool(keys)
+        self.count_people(-len(keys), strangers=len(keys) - len(dropped))
+        self._erased |= bool(dropped)
 
     def set_stranger_rate(self, rate: float) -> None:
         if not LOWEST_STRANGER_RATE <= rate <= HIGHEST_STRANGER_RATE:
@@ -74,6 +77,7 @@ class Edit:
             revision=revision,
             erased_revision=revision if self._erased else self.gallery.erased_revision,
             people=self.gallery.people + self._people,
+            strangers=self.gallery.strangers + self._strangers,
             faces=self.gallery.faces + self._faces,
         )
         if not self.gallery.faces:  # any weights may fill it again

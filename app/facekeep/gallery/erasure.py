@@ -22,6 +22,13 @@ def erase_face(edit: Edit, face_id: UUID, *, keep_person: bool = False) -> faces
     return face
 
 
+def erase_stranger(edit: Edit, face_id: UUID) -> None:
+    face = faces.get(edit.connection, edit.gallery, face_id, faces.STRANGERS)
+    _delete(edit, face.person_id, [face_id])
+    edit.drop_people([face.person_id])
+    edit.record("stranger.erased", [face_id])
+
+
 def erase_person(edit: Edit, name: str) -> int:
     """Gives the number of faces. Also erases someone known only from an import's files."""
     connection, gallery_id = edit.connection, edit.gallery.id
@@ -36,7 +43,7 @@ def erase_person(edit: Edit, name: str) -> int:
 
 
 def erase_everyone(edit: Edit) -> int:
-    """Gives the number of people. The gallery and its setting stay."""
+    """Gives the number of people. Known strangers go too; the gallery and its setting stay."""
     everyone = edit.connection.scalars(
         select(People.id).filter_by(gallery_id=edit.gallery.id)
     ).all()
@@ -44,7 +51,7 @@ def erase_everyone(edit: Edit) -> int:
     edit.drop_people(everyone)
     edit.touch([], edit.gallery.faces, net_faces=-edit.gallery.faces)
     edit.record("person.erased", everyone)
-    return len(everyone)
+    return edit.gallery.people
 
 
 def erase_gallery(edit: Edit) -> None:

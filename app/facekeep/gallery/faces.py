@@ -19,11 +19,11 @@ from facekeep.gallery.people import named
 class Face:
     id: UUID
     person_id: int
-    person: str
+    person: str  # empty for a known stranger
     box: dict[str, int] | None
     threshold: float | None
     rival_face_id: UUID | None
-    rival_person: str | None
+    rival_person: str | None  # None also where the rival is a known stranger
     model: str | None
     flaws: list[str]
     created_at: datetime
@@ -36,9 +36,10 @@ class View:
 
     model: str | None = None  # by default, the gallery's
     embedding: bool = False
+    strangers: bool = False  # the known strangers' faces, instead of the people's
 
 
-PLAIN = View()
+PLAIN, STRANGERS = View(), View(strangers=True)
 
 
 def query(gallery: Gallery, person: str | None = None, view: View = PLAIN) -> Query:
@@ -55,13 +56,14 @@ def query(gallery: Gallery, person: str | None = None, view: View = PLAIN) -> Qu
     )
     model = case((Embeddings.face_id.is_not(None), space.model)) if space else null()
     columns = (
-        *(Faces.id, Faces.person_id, People.name, Faces.box),
+        *(Faces.id, Faces.person_id, func.coalesce(People.name, ""), Faces.box),
         *(Embeddings.threshold, Embeddings.rival_id, rival_person, model),
         *(Faces.flaws, Faces.created_at, packed(Embeddings.vector) if view.embedding else null()),
     )
     embedded = space.owns(Embeddings) & (Embeddings.face_id == Faces.id) if space else false()
     faces = select(*columns).join_from(Faces, People).outerjoin(Embeddings, embedded)
-    faces = faces.where(Faces.gallery_id == gallery.id)
+    kind = People.name_key.is_(None) if view.strangers else People.name_key.is_not(None)
+    faces = faces.where(Faces.gallery_id == gallery.id, kind)
     return faces if person is None else faces.where(named(person))
 
 
@@ -74,6 +76,8 @@ def get(connection: Connection, gallery: Gallery, face_id: UUID, view: View = PL
     one = query(gallery, view=view).where(Faces.id == face_id)
     if row := connection.execute(one).first():
         return from_row(row)
+    if view.strangers:
+        raise NotFoundError("No known stranger with that id is in this gallery.")
     raise NotFoundError("No face with that id is in this gallery. GET /faces lists them.")
 
 

@@ -12,7 +12,8 @@ from facekeep.database.tables import Galleries, Spaces
 from facekeep.names import check_gallery_name
 
 DEFAULT_STRANGER_RATE = 0.01
-LOWEST_STRANGER_RATE, HIGHEST_STRANGER_RATE = 0.0001, 0.2
+# Public photos have too few people to check a lower rate. Older galleries may still hold one.
+LOWEST_STRANGER_RATE, HIGHEST_STRANGER_RATE = 0.001, 0.2
 NOWHERE = UUID(int=0)
 
 
@@ -44,7 +45,8 @@ class Gallery:
     backend: str | None = None
     model: str | None = None
     people: int = 0
-    faces: int = 0
+    faces: int = 0  # known strangers' too
+    strangers: int = 0
     revision: int = 0
     erased_revision: int = 0
     spaces: tuple[Space, ...] = ()
@@ -52,6 +54,10 @@ class Gallery:
     @property
     def exists(self) -> bool:
         return self.id != NOWHERE
+
+    @property
+    def named_faces(self) -> int:
+        return self.faces - self.strangers
 
     @property
     def embedding_spaces(self) -> list[Space]:

@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 import numpy as np
 from sqlalchemy import insert, select
 
-from facekeep.database.tables import Crops, Embeddings, Faces, Warps
+from facekeep.database.tables import Crops, Embeddings, Faces, People, Warps
 from facekeep.gallery import people, spaces, thresholds
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.galleries import Space
@@ -19,7 +19,7 @@ from facekeep.names import name_key
 
 @dataclass(frozen=True)
 class NewFace:
-    person: str
+    person: str  # empty for a known stranger
     digest: bytes
     # By model id: (dimensions,) float32 of unit length, or a warp's grey levels.
     embeddings: Mapping[str, np.ndarray] = field(default_factory=dict)
@@ -28,6 +28,7 @@ class NewFace:
     crop: bytes | None = None  # JPEG
     landmarks: list[list[float]] | None = None  # five points, in pixels of the crop
     other_digests: Collection[bytes] = ()  # that another detector may have given this very face
+    confirmed: bool = False
     id: UUID = field(default_factory=uuid4)
     created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     # By model id: h and its rival. Known beforehand only in an archive.
@@ -51,6 +52,24 @@ def add(edit: Edit, faces: Sequence[NewFace]) -> list[UUID]:
     return ids
 
 
+def add_stranger(edit: Edit, face: NewFace) -> UUID:
+    """Its id: the earlier one, if this very face is a known stranger already."""
+    connection, gallery_id = edit.connection, edit.gallery.id
+    same = select(Faces.id).join(People).where(People.gallery_id == gallery_id)
+    same = same.where(
+        People.name_key.is_(None), Faces.digest.in_([face.digest, *face.other_digests])
+    )
+    if earlier := connection.scalar(same):
+        return earlier
+    nameless = insert(People).values(gallery_id=gallery_id).returning(People.id)
+    store(edit, [face], [connection.execute(nameless).scalar_one()])
+    edit.count_people(0, strangers=1)
+    for space in edit.gallery.embedding_spaces:
+        thresholds.settle(connection, space, [face.id])
+    edit.record("stranger.added", [face.id])
+    return face.id
+
+
 def _digests_of(edit: Edit, person_ids: Collection[int]) -> dict[int, dict[bytes, UUID]]:
     query = select(Faces.person_id, Faces.digest, Faces.id).where(
         Faces.gallery_id == edit.gallery.id, Faces.person_id.in_(person_ids)
@@ -66,7 +85,7 @@ def store(edit: Edit, faces: Sequence[NewFace], owners: Sequence[int]) -> None:
     if not faces:
         return
     here: dict[str, Any] = {"gallery_id": edit.gallery.id}
-    columns = ("id", "digest", "box", "created_at")
+    columns = ("id", "digest", "box", "confirmed", "created_at")
     rows = [
         here | {c: getattr(face, c) for c in columns} | {"person_id": owner, "flaws": [*face.flaws]}
         for face, owner in zip(faces, owners, strict=True)

@@ -42,7 +42,7 @@ def _query(gallery_id: UUID) -> Query:
     )
     columns = (People.id, People.name, People.details, People.faces, People.created_at)
     query = select(*columns, cover.scalar_subquery(), People.name_key)
-    return query.where(People.gallery_id == gallery_id)
+    return query.where(People.gallery_id == gallery_id, People.name_key.is_not(None))
 
 
 def _person(row: AnyRow) -> Person:
@@ -77,8 +77,8 @@ def page(
 
 
 def all_names(connection: Connection, gallery_id: UUID) -> list[str]:
-    query = select(People.name).where(People.gallery_id == gallery_id).order_by(People.name_key)
-    return list(connection.scalars(query))
+    query = select(People.name).where(People.gallery_id == gallery_id, People.name_key.is_not(None))
+    return list(connection.scalars(query.order_by(People.name_key)))
 
 
 def ids_of(connection: Connection, gallery_id: UUID, names: Iterable[str]) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Giving faces to another person: one at a time, or all of them in a merge."""
+"""Giving faces to another person: some, or all of them in a merge."""
 
 from collections.abc import Collection
 from uuid import UUID
@@ -7,16 +7,18 @@ from sqlalchemy import update
 
 from facekeep.database.tables import Faces
 from facekeep.errors import InvalidInputError
-from facekeep.gallery import faces, import_files, people, thresholds
+from facekeep.gallery import dismissals, faces, import_files, people, thresholds
 from facekeep.gallery.edits import Edit
+from facekeep.gallery.faces import PLAIN, View
 
 
-def move_face(edit: Edit, face_id: UUID, name: str) -> None:
-    face = faces.get(edit.connection, edit.gallery, face_id)
+def move_faces(edit: Edit, face_ids: Collection[UUID], name: str, view: View = PLAIN) -> None:
+    owners = {faces.get(edit.connection, edit.gallery, id, view).person_id for id in face_ids}
     [target] = people.ensure(edit, [name]).values()
-    _reassign(edit, [face_id], face.person_id, target)
-    people.drop_if_blank(edit, face.person_id)
-    edit.record("face.moved", [f"{face_id} to {target}"])
+    _reassign(edit, face_ids, owners, target, confirmed=False)
+    for owner in owners:
+        people.drop_if_blank(edit, owner)
+    edit.record("face.moved", [f"{face_id} to {target}" for face_id in face_ids])
 
 
 def merge(edit: Edit, name: str, into: str) -> None:
@@ -24,7 +26,8 @@ def merge(edit: Edit, name: str, into: str) -> None:
     source, target = (people.get(edit.connection, edit.gallery.id, n) for n in (name, into))
     if source.id == target.id:
         raise InvalidInputError("Both names are the same person, so there is nothing to merge.")
-    _reassign(edit, people.face_ids(edit, source.id), source.id, target.id)
+    _reassign(edit, people.face_ids(edit, source.id), [source.id], target.id)
+    dismissals.hand_over(edit, source.id, target.id)
     if source.metadata:
         people.set_metadata(edit, target, source.metadata | target.metadata)
     import_files.redirect(edit.connection, edit.gallery.id, source.name, target.name)
@@ -32,8 +35,10 @@ def merge(edit: Edit, name: str, into: str) -> None:
     edit.record("person.merged", [f"{source.id} into {target.id}"])
 
 
-def _reassign(edit: Edit, face_ids: Collection[UUID], source: int, target: int) -> None:
+def _reassign(
+    edit: Edit, face_ids: Collection[UUID], owners: Collection[int], target: int, **values: bool
+) -> None:
     moved = update(Faces).where(Faces.gallery_id == edit.gallery.id, Faces.id.in_(face_ids))
     with thresholds.resettling(edit, face_ids):
-        edit.connection.execute(moved.values(person_id=target))
-    edit.touch([source, target], len(face_ids))
+        edit.connection.execute(moved.values(person_id=target, **values))
+    edit.touch([*owners, target], len(face_ids))

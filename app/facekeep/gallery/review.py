@@ -1,65 +1,64 @@
-"""Likely duplicates and wrong labels, found from each h and the face that sets it."""
+"""The reads behind a review: who is worth a look, and their faces."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import groupby
 from uuid import UUID
 
-from sqlalchemy import Connection, select
-from sqlalchemy.orm import aliased
+import numpy as np
+from sqlalchemy import Connection, func, select
 
-from facekeep.database.paging import Query
 from facekeep.database.tables import Embeddings, Faces, People, Templates
-from facekeep.database.vectors import packed, unpack
+from facekeep.database.vectors import packed, similarity, unpack
 from facekeep.gallery.galleries import Space
-from facekeep.matching.arrays import unit
-from facekeep.matching.limits import Limits
-from facekeep.matching.scores import template_without
-
-FACES_EXAMINED = 3000
 
 
 @dataclass(frozen=True)
-class Finding:
-    kind: str  # "duplicate" or "mislabelled"
-    person: str
-    face_id: UUID
-    other_person: str
-    other_face_id: UUID
-    similarity: float
+class Suspect:
+    name: str | None  # None for a known stranger
+    face_ids: list[UUID]  # oldest first
+    confirmed: np.ndarray  # (faces,) bool
+    embeddings: np.ndarray  # (faces, dimensions)
 
 
-def findings(connection: Connection, space: Space, limits: Limits, count: int) -> list[Finding]:
-    """The most certain first."""
-    rival, other, theirs = aliased(Faces), aliased(People), aliased(Templates)
-    gallery_id = space.gallery_id
-    query: Query = (
-        select(
-            *(People.name, Embeddings.face_id, other.name, Embeddings.rival_id, Templates.faces),
-            *map(packed, (Embeddings.vector, Templates.mean, theirs.mean)),
-        )
-        .select_from(Embeddings)
-        .join(People, (People.gallery_id == gallery_id) & (People.id == Embeddings.person_id))
-        .join(Templates, space.owns(Templates) & (Templates.person_id == People.id))
-        .join(rival, (rival.gallery_id == gallery_id) & (rival.id == Embeddings.rival_id))
-        .join(other, (other.gallery_id == gallery_id) & (other.id == rival.person_id))
-        .join(theirs, space.owns(theirs) & (theirs.person_id == other.id))
-        .where(space.owns(Embeddings), Embeddings.threshold >= limits.suspect)
-        .order_by(Embeddings.threshold.desc())
-        .limit(FACES_EXAMINED)
-    )
-    mislabelled: list[Finding] = []
-    duplicates: dict[frozenset[str], Finding] = {}
-    for row in connection.execute(query):
-        (name, face_id, other_name, rival_id, own_faces), vectors = row[:5], row[5:]
-        face, own_mean, other_mean = unpack(vectors)
-        pair = (name, face_id, other_name, rival_id)
-        to_other, between = float(face @ unit(other_mean)), float(unit(own_mean) @ unit(other_mean))
-        to_own = face @ template_without(own_mean, own_faces, face) if own_faces > 1 else 1
-        if to_other >= max(limits.suspect, to_own + limits.mislabelled_gap):
-            mislabelled.append(Finding("mislabelled", *pair, to_other))
-        elif between >= limits.duplicate:
-            duplicates.setdefault(
-                frozenset({name, other_name}), Finding("duplicate", *pair, between)
-            )
-    for finding in mislabelled:  # a stray face makes two people look like one
-        duplicates.pop(frozenset({finding.person, finding.other_person}), None)
-    return sorted([*mislabelled, *duplicates.values()], key=lambda f: -f.similarity)[:count]
+def crowded(connection: Connection, space: Space, least_h: float, limit: int) -> list[int]:
+    """The people whose faces have the highest h."""
+    query = select(Embeddings.person_id).where(space.owns(Embeddings))
+    query = query.where(Embeddings.threshold >= least_h).group_by(Embeddings.person_id)
+    highest_first = query.order_by(func.max(Embeddings.threshold).desc())
+    return list(connection.scalars(highest_first.limit(limit)))
+
+
+def scattered(connection: Connection, space: Space, below: float, limit: int) -> list[int]:
+    """The people with a face whose mean similarity to their others is lowest."""
+    to_all = Templates.faces * similarity(Embeddings.vector, Templates.mean)
+    lowest = func.min((to_all - 1) / (Templates.faces - 1))
+    own = space.owns(Templates) & (Templates.person_id == Embeddings.person_id)
+    query = select(Embeddings.person_id).join(Templates, own)
+    query = query.where(space.owns(Embeddings), Templates.faces > 1).group_by(Embeddings.person_id)
+    return list(connection.scalars(query.having(lowest < below).order_by(lowest).limit(limit)))
+
+
+def rivalries(
+    connection: Connection, space: Space, people: Collection[int], least_h: float
+) -> list[tuple[int, int, float]]:
+    """Each of these people with whoever sets such an h of theirs, and the highest that they set."""
+    rival = (Faces.gallery_id == space.gallery_id) & (Faces.id == Embeddings.rival_id)
+    pair = (Embeddings.person_id, Faces.person_id)
+    query = select(*pair, func.max(Embeddings.threshold)).join_from(Embeddings, Faces, rival)
+    query = query.where(space.owns(Embeddings), Embeddings.threshold >= least_h)
+    rows = connection.execute(query.where(Embeddings.person_id.in_(people)).group_by(*pair))
+    return [(person, other, h) for person, other, h in rows if h is not None]
+
+
+def suspects(connection: Connection, space: Space, people: Collection[int]) -> dict[int, Suspect]:
+    query = select(People.id, People.name, Faces.id, Faces.confirmed, packed(Embeddings.vector))
+    own = space.owns(Embeddings) & (Embeddings.face_id == Faces.id)
+    query = query.join_from(Faces, People).join(Embeddings, own).where(People.id.in_(people))
+    query = query.where(Faces.gallery_id == space.gallery_id)
+    rows = connection.execute(query.order_by(People.id, Faces.created_at, Faces.id))
+    found = {}
+    for (person, name), faces in groupby(rows, lambda row: row[:2]):
+        _, _, ids, confirmed, vectors = zip(*faces, strict=True)
+        found[person] = Suspect(name, list(ids), np.array(confirmed), unpack(vectors))
+    return found

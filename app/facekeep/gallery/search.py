@@ -44,11 +44,12 @@ class OwnFaces:
 
 
 def templates(
-    connection: Connection, space: Space, since: int
+    connection: Connection, space: Space, since: int, *, strangers: bool = False
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Blocks of people and their templates, for those changed after revision `since`."""
     query = select(People.id, packed(Templates.mean)).join_from(Templates, People)
-    query = query.where(space.owns(Templates), People.revision > since)
+    kind = People.name_key.is_(None) if strangers else People.name_key.is_not(None)
+    query = query.where(space.owns(Templates), People.revision > since, kind)
     for rows in connection.execute(query.execution_options(yield_per=STREAM_ROWS)).partitions():
         ids, means = zip(*rows, strict=True)
         yield np.array(ids), unit(unpack(means))
@@ -95,10 +96,11 @@ def faces_of(connection: Connection, space: Space, person_ids: list[int]) -> dic
 def people_by_best_face(
     connection: Connection, space: Space, probe: np.ndarray, count: int
 ) -> list[int]:
-    """Equation 3 as an exact scan of every face."""
+    """Equation 3 as an exact scan of every face that has a name."""
+    strangers = select(People.id).filter_by(gallery_id=space.gallery_id, name_key=None)
     query = (
         select(Embeddings.person_id)
-        .where(space.owns(Embeddings))
+        .where(space.owns(Embeddings), Embeddings.person_id.not_in(strangers))
         .group_by(Embeddings.person_id)
         .order_by(func.max(similarity(Embeddings.vector, probe)).desc())
     )
@@ -121,7 +123,8 @@ def means_of(
 
 
 def names_of(connection: Connection, gallery_id: UUID, ids: Collection[int]) -> dict[int, str]:
-    query = select(People.id, People.name).where(
+    """Of those who are still there. A known stranger's is empty."""
+    query = select(People.id, func.coalesce(People.name, "")).where(
         People.gallery_id == gallery_id, People.id.in_(ids)
     )
     return dict(connection.execute(query).all())

@@ -10,7 +10,10 @@ import numpy as np
 
 RATES = np.array([0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001])
 PRIOR_WEIGHT = 10  # sample strangers beyond a point of the curve that count as much as the prior
-SAME_PERSON_RATE = 2e-5  # a sample stranger rarer than this is someone enrolled under two names
+# A sample is taken for someone enrolled under two names if so few of all the samples should reach
+# its score (Chauvenet's criterion), and if that is a rate of no more than this.
+DOUBLE_EXPECTED, DOUBLE_RATE = 0.5, 0.005
+SURELY_STRANGERS = 0.25  # the lowest-scoring share of the samples, however many are doubles
 MAX_FACES_A_PERSON = 3
 TAIL_RATES = (0.02, 0.001)  # the curve's slope between these carries on beyond its last point
 TAIL_LENGTH = 30  # in rarity: to a rate of 1e-16, past which a confidence would round to 1
@@ -62,7 +65,8 @@ class Prior:
 
     people: tuple[int, ...]
     curves: tuple[tuple[float, ...], ...]
-    headroom: float  # added at the smallest size, for other weights and other cameras
+    headroom: float  # added at the smallest size, for other cameras
+    borrowed: bool = False  # it was measured on other weights
 
     def at(self, people: int) -> np.ndarray:
         sizes = np.log(self.people)
@@ -70,7 +74,11 @@ class Prior:
 
     def headroom_at(self, people: int) -> float:
         """Larger galleries normalise their scores better, and so need less."""
-        return self.headroom * min(1, (people / self.people[0]) ** -HEADROOM_DECAY)
+        headroom = self.headroom * min(1, (people / self.people[0]) ** -HEADROOM_DECAY)
+        if self.borrowed:  # aim at a tenth of the rate, until the gallery's own faces say more
+            curve = Curve(tuple(self.at(people)))
+            headroom += curve.cut(0.001) - curve.cut(0.01)
+        return headroom
 
 
 def wary(curve: Curve, change: float) -> Curve:
@@ -97,11 +105,25 @@ def fit(prior: Prior, people: int, strangers: np.ndarray, independent: int) -> C
 
     Repeated faces of one person say little more than one does: `independent` caps their count.
     """
-    central = _blend(prior, people, strangers, independent, up_to=1)
+    return _blend(prior, people, _without_doubles(prior, people, strangers), independent)
+
+
+def _without_doubles(prior: Prior, people: int, strangers: np.ndarray) -> np.ndarray:
+    """Drops the samples of people who are enrolled under two names, even if most are.
+
+    It starts from the lowest scores, and takes in all that strangers of their median could reach,
+    until no more come. The gap between strangers and doubles stops it.
+    """
+    rate = min(DOUBLE_RATE, DOUBLE_EXPECTED / max(len(strangers), 1))
+    honest = np.sort(strangers)[: int(SURELY_STRANGERS * len(strangers))]
     if len(strangers) < 10:  # too few to vouch for each other
-        central = _blend(prior, people, strangers[:0], 0)
-    honest = strangers[strangers < central.cut(SAME_PERSON_RATE)]
-    return _blend(prior, people, honest, independent)
+        return strangers[strangers < Curve(tuple(prior.at(people))).cut(rate)]
+    while True:
+        central = _blend(prior, people, honest, len(honest), up_to=1)
+        reached = strangers[strangers < replace(central, margin=0).cut(rate)]
+        if len(reached) <= len(honest):
+            return reached
+        honest = reached
 
 
 def unfitted(prior: Prior, people: int) -> Curve:

@@ -10,6 +10,7 @@ import numpy as np
 
 from facekeep.matching import adaptive
 from facekeep.matching.calibration import Curve
+from facekeep.matching.limits import Limits
 
 
 class Policy(StrEnum):
@@ -24,6 +25,7 @@ class Reason(StrEnum):
     POOR_QUALITY = "poor_quality"
     BELOW_THRESHOLD = "below_threshold"
     AMBIGUOUS = "ambiguous"
+    KNOWN_STRANGER = "known_stranger"
     NAME_TAKEN = "name_taken"
 
 
@@ -41,7 +43,9 @@ class Evidence:
     flawed: bool = False
     nearest: float | None = None  # the similarity to the candidate's nearest face, if it has an h
     h: float | None = None  # that face's; None while nobody else is enrolled
-    obstacle: Reason | None = None  # why this gallery can name nobody
+    similarity: float = math.inf  # to the candidate's template, if it has one
+    stranger: float = -math.inf  # the similarity to the nearest known stranger
+    obstacle: Reason | None = None  # why no name can be given, whatever the score
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,26 @@ class Rule:
     policy: Policy
     cut: float = -math.inf  # for the score; the paper's policy uses h instead
     curve: Curve | None = None  # gives the confidence
-    close: float = math.inf  # see `Limits.close`
+    floor: float = -math.inf  # for the similarity; see `Limits`
+    close: float = math.inf
 
     @classmethod
-    def calibrated(cls, curve: Curve, stranger_rate: float, close: float = math.inf) -> Self:
-        return cls(Policy.CALIBRATED, curve.cut(stranger_rate), curve, close)
+    def calibrated(cls, curve: Curve, stranger_rate: float, limits: Limits | None = None) -> Self:
+        rule = cls(Policy.CALIBRATED, curve.cut(stranger_rate), curve)
+        if limits is None:
+            return rule
+        return replace(rule, floor=limits.floor_at(stranger_rate), close=limits.close)
+
+    @classmethod
+    def for_pairs(cls, curve: Curve, stranger_rate: float, limits: Limits) -> Self:
+        """A pair's score is its similarity, so the floor simply raises the cut."""
+        lift = max(0, limits.floor_at(stranger_rate) - curve.cut(stranger_rate))
+        return cls.calibrated(replace(curve, margin=curve.margin + lift), stranger_rate, limits)
+
+    def judged(self, score: float, similarity: float) -> float:
+        """The score, but no further over the cut than the similarity is over the floor."""
+        room = similarity - self.floor
+        return score if room == math.inf else min(score, self.cut + room)
 
 
 @dataclass(frozen=True)
@@ -81,21 +100,32 @@ def decide(evidence: Evidence, rule: Rule) -> Verdict:
     """The one place where a face is named or left unknown, in the service and in evaluation."""
     if evidence.obstacle:
         return Verdict(Reason.POOR_QUALITY if evidence.flawed else evidence.obstacle)
-    score = evidence.score
+    score = rule.judged(evidence.score, evidence.similarity)
     threshold = adaptive.required(evidence.h) if rule.policy is Policy.PAPER else rule.cut
     if evidence.flawed:  # the curve knows nothing of poor faces, so they get no confidence
         return Verdict(Reason.POOR_QUALITY, score, threshold)
     reason = None if score >= threshold else Reason.BELOW_THRESHOLD
-    if rule.policy is Policy.CALIBRATED and _ambiguous(evidence, rule, passed=reason is None):
-        reason = Reason.AMBIGUOUS
+    if evidence.stranger >= max(evidence.similarity, rule.floor):
+        reason = Reason.KNOWN_STRANGER
+    elif rule.policy is Policy.CALIBRATED and (shortfall := _short_of_h(evidence)):
+        if _ambiguous(evidence, rule, passed=reason is None):
+            reason = Reason.AMBIGUOUS
+        else:  # the rival is merely similar, and this match is weaker still
+            reason, score = Reason.BELOW_THRESHOLD, min(score, threshold - shortfall)
     return Verdict(reason, score, threshold, 1 - rule.curve.rate(score) if rule.curve else None)
 
 
+def _short_of_h(evidence: Evidence) -> float:
+    """The paper's test as a further condition: nobody else may be nearer to the matched face."""
+    if evidence.nearest is None:
+        return 0
+    return max(0, adaptive.required(evidence.h) - evidence.nearest)
+
+
 def _ambiguous(evidence: Evidence, rule: Rule, passed: bool) -> bool:
-    """The paper's test as a further condition: no other person may be nearer to that face."""
-    if evidence.nearest is None or evidence.nearest >= adaptive.required(evidence.h):
-        return False
-    return passed or evidence.nearest >= rule.close
+    """Only between faces so close that review lists them."""
+    close_rival = adaptive.required(evidence.h) >= rule.close
+    return close_rival and (passed or (evidence.nearest or 0) >= rule.close)
 
 
 def one_face_a_name(verdicts: Sequence[Verdict], people: Sequence[Hashable]) -> list[Verdict]:

@@ -1,14 +1,28 @@
 """Similarities that mean something only on one model's scale."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+FLOOR_RATE = 0.01  # the stranger rate at which a floor is stated
+CAUTION = 4  # unmeasured weights get the floor of a rate this many times lower
 
 
 @dataclass(frozen=True)
 class Limits:
+    # What a name takes whatever the cut. A cut that suits random strangers is too low for relatives
+    # and for strangers of the same origin, so this is measured on those.
+    floor: float
+    floor_step: float  # what it takes to halve the share of relatives who pass
     look_alike: float  # from here, a new face may be refused as someone else's
-    unlike_own: float  # below this to its person's template, a new face gets a warning
-    close: float  # a match this close fails only where two people look the same
-    suspect: float  # review looks at faces whose h reaches this
-    duplicate: float  # between two people's templates; look-alikes seldom reach it
-    mislabelled_gap: float  # how much more a face must resemble another person than its own
+    suspect: float  # from here between their faces on average, two people may be listed as one
+    unlike_own: float  # below this to its person's other faces, a face is doubted
+    close: float  # two people's faces this close make answers ambiguous, and are reviewed
     fixed_threshold: float  # the `fixed` policy's, unless the caller gives one
+
+    def floor_at(self, stranger_rate: float) -> float:
+        return self.floor + self.floor_step * math.log2(FLOOR_RATE / stranger_rate)
+
+    def cautious(self) -> Self:
+        """For other weights than those that these were measured on."""
+        return replace(self, floor=self.floor_at(FLOOR_RATE / CAUTION))

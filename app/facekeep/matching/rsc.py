@@ -3,16 +3,20 @@
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import scipy  # loads its parts on first use, so a service that never runs rsc saves their memory
 
-from facekeep.matching.calibration import Curve, Prior, fit, pick_samples
+from facekeep.matching.arrays import unit
+from facekeep.matching.calibration import MAX_FACES_A_PERSON, Curve, Prior, fit, pick_samples
 from facekeep.matching.decision import Evidence, Reason
 
 STEEPNESS = 8
 MIN_PEOPLE = 10  # among fewer, no residual can be said to stand out
 MAX_SAMPLES = 100
+# One person with very many templates explains any face, and strangers then stand out.
+MAX_TEMPLATES = 10  # a person, before flipping
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,25 @@ class Dictionary:
     def __init__(self, templates: np.ndarray, owners: np.ndarray) -> None:
         self.templates = templates
         self.people, self.rows = np.unique(owners, return_inverse=True)
+        self.sample_rows = np.empty(0, np.intp)  # real, unflipped faces, in a fixed shuffle
+
+    @classmethod
+    def balanced(cls, vectors: np.ndarray, owners: np.ndarray) -> Self:
+        """From faces, each followed by its flip. Those past a person's share are pooled."""
+        pairs, people = vectors.reshape(-1, 2, vectors.shape[1]), owners[::2]
+        # Ordered by content, so that the same faces give the same dictionary on every replica.
+        shuffle = np.array([zlib.crc32(pair[0].data) for pair in pairs])
+        order = np.lexsort([shuffle, people])
+        groups = np.split(order, np.flatnonzero(np.diff(people[order])) + 1)
+        kept = [_pooled(pairs[group]) for group in groups]
+        counts = [2 * len(own) for own in kept]
+        templates = np.concatenate(kept).reshape(-1, vectors.shape[1])
+        dictionary = cls(templates, np.repeat(np.unique(people), counts))
+        real = [group[:MAX_FACES_A_PERSON] for group in groups]
+        firsts = np.cumsum(counts) - counts
+        rows = [first + 2 * np.arange(len(own)) for first, own in zip(firsts, real, strict=True)]
+        dictionary.sample_rows = np.concatenate(rows)[np.argsort(shuffle[np.concatenate(real)])]
+        return dictionary
 
     @cached_property
     def _outer(self) -> np.ndarray:
@@ -102,6 +125,15 @@ class Dictionary:
         return np.sqrt(np.square(parts, out=parts) @ weights)
 
 
+def _pooled(faces: np.ndarray) -> np.ndarray:
+    """The first few as they are, to serve as samples, and means of the rest."""
+    if len(faces) <= MAX_TEMPLATES:
+        return faces
+    real, rest = np.split(faces, [MAX_FACES_A_PERSON])
+    means = [part.mean(axis=0) for part in np.array_split(rest, MAX_TEMPLATES - len(real))]
+    return np.concatenate([real, unit(np.array(means))])
+
+
 def _ridge_solve(system: np.ndarray, target: np.ndarray, ridge: float) -> np.ndarray:
     """Overwrites `system`, of which it reads the lower triangle."""
     system[np.diag_indices_from(system)] += ridge
@@ -128,14 +160,10 @@ def evidence(coding: Coding, flawed: bool) -> Evidence:
 
 
 def calibrate(prior: Prior, dictionary: Dictionary, recipe: Recipe) -> Curve:
-    """A face, coded without its own person, is a sample stranger. Odd rows are flipped faces."""
+    """A face, coded without its own person, is a sample stranger. The dictionary is `balanced`."""
     people, scores = len(dictionary.people), []
     if people >= MIN_PEOPLE:
-        # Ordered by content, so that the same faces give the same curve on every replica.
-        originals = np.arange(0, len(dictionary.rows), 2)
-        order = originals[
-            np.argsort([zlib.crc32(dictionary.templates[row].data) for row in originals])
-        ]
+        order = dictionary.sample_rows
         for row in order[pick_samples(dictionary.rows[order], MAX_SAMPLES)]:
             coding = dictionary.code(dictionary.templates[row], recipe, dictionary.rows[row])
             scores.append(standing(coding))

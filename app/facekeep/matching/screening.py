@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from facekeep.matching import scores
-from facekeep.matching.calibration import Prior, unfitted
+from facekeep.matching.calibration import Prior
 from facekeep.matching.index import Index
 from facekeep.matching.limits import Limits
+from facekeep.matching.look_alikes import LookAlikeRule
 
-LOOK_ALIKE_RATE = 5e-4  # of honest strangers score as high as a look-alike must
 TIE = 1e-4  # another person must be nearer than the face's own by more than rounding
 
 
@@ -23,7 +23,8 @@ class Screen:
     """Holds each face against the gallery, and against the faces that it has passed before."""
 
     def __init__(self, gallery: Index, prior: Prior, limits: Limits) -> None:
-        self._gallery, self._prior, self._limits = gallery, prior, limits
+        self._gallery, self._limits = gallery, limits
+        self._rule = LookAlikeRule.for_refusal(prior, limits)
         self._passed: dict[int, list[np.ndarray]] = {}
         self._templates: dict[int, np.ndarray] = {}
 
@@ -31,7 +32,7 @@ class Screen:
         """Someone who is not in the gallery yet needs an id that nobody there has."""
         groups = (self._gallery, self._newcomers(len(embedding)))
         to_own = [value for group in groups for value in _to_person(group, embedding, person)]
-        floor = max([self._limits.look_alike, *to_own]) + TIE
+        floor = max([self._rule.similarity, *to_own]) + TIE
         matches = (self._sure_match(group, embedding, floor) for group in groups)
         look_alike = next((match for match in matches if match is not None), None)
         if look_alike is None:
@@ -48,7 +49,7 @@ class Screen:
         if (group.vectors @ probe).max(initial=-np.inf) < floor:
             return None
         ranking = scores.rank(probe[None], group.vectors)
-        if ranking.scores[0] < unfitted(self._prior, len(group.people)).cut(LOOK_ALIKE_RATE):
+        if not self._rule.met(ranking.similarities[0], ranking.scores, len(group.people))[0]:
             return None
         return int(group.people[ranking.rows[0, 0]])
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from facekeep.backends.embedding import EmbeddingBackend
+from facekeep.backends.interface import Backend
 from facekeep.errors import LookAlikeError, ModelMismatchError
 from facekeep.gallery import faces, new_faces
 from facekeep.gallery.new_faces import NewFace
@@ -77,5 +79,12 @@ def _admit(prepared: Prepared) -> Enrolled:
         "unlike_person": screening.unlike_own,
         "look_alike": screening.look_alike,
         "poor_quality": face.flaws,
+        "known_stranger": _like_a_stranger(face, intake.backend),
     }
     return Enrolled(face, face_id == new.id, [name for name, present in signs.items() if present])
+
+
+def _like_a_stranger(face: faces.Face, backend: Backend) -> bool:
+    if face.threshold is None or face.rival_person or not isinstance(backend, EmbeddingBackend):
+        return False
+    return face.threshold >= backend.model.limits.look_alike

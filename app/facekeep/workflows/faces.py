@@ -36,7 +36,7 @@ def crop(scope: Scope, face_id: UUID) -> bytes:
 
 def move(scope: Scope, face_id: UUID, person: str) -> Face:
     with scope.editing() as edit:
-        relabelling.move_face(edit, face_id, person)
+        relabelling.move_faces(edit, [face_id], person)
         return faces.get(edit.connection, edit.gallery, face_id)
 
 

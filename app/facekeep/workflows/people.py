@@ -1,7 +1,8 @@
 """Listing, naming, merging and erasing people."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
+from uuid import UUID
 
 from facekeep.database.paging import Page, Window
 from facekeep.errors import ConflictError
@@ -54,6 +55,13 @@ def update(
 def merge(scope: Scope, name: str, into: str) -> Person:
     with scope.editing() as edit:
         relabelling.merge(edit, name, into)
+    return get(scope, into)
+
+
+def split(scope: Scope, face_ids: Collection[UUID], into: str) -> Person:
+    """Gives all these faces to one person, or none of them."""
+    with scope.editing() as edit:
+        relabelling.move_faces(edit, set(face_ids), into)
     return get(scope, into)
 
 

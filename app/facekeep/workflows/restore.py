@@ -12,11 +12,18 @@ from sqlalchemy.dialects.postgresql import insert
 
 from facekeep.access.callers import Caller
 from facekeep.archive import reading
-from facekeep.archive.reading import EventRecord, FaceRecord, GalleryRecord, KeyRecord, PersonRecord
+from facekeep.archive.reading import (
+    DistinctRecord,
+    EventRecord,
+    FaceRecord,
+    GalleryRecord,
+    KeyRecord,
+    PersonRecord,
+)
 from facekeep.database.engine import Database
 from facekeep.database.tables import Events, Keys, People
 from facekeep.errors import ConflictError
-from facekeep.gallery import backlog, galleries, new_faces, spaces
+from facekeep.gallery import backlog, dismissals, galleries, new_faces, spaces
 from facekeep.gallery.edits import Edit, editing_within
 from facekeep.gallery.new_faces import NewFace
 from facekeep.names import clean_name, name_key
@@ -50,6 +57,7 @@ class _Restorer:
             GalleryRecord: self._galleries,
             PersonRecord: self._people,
             FaceRecord: self._faces,
+            DistinctRecord: self._distinct_pairs,
             KeyRecord: self._keys,
             EventRecord: self._events,
         }
@@ -65,15 +73,15 @@ class _Restorer:
         for record in records:
             opened = editing_within(self._connection, record.name, self._actor, create=True)
             edit = self.edits[record.id] = self._stack.enter_context(opened)
-            if edit.gallery.people:
+            if edit.gallery.people or edit.gallery.strangers:
                 raise ConflictError(
                     f"Gallery {record.name} already holds people, so nothing was restored. "
                     "Erase it first, or restore into an empty database."
                 )
             edit.update(backend=record.backend, model=record.model)
+            edit.update(stranger_rate=record.stranger_rate)  # even one that is no longer offered
             for model, backend in record.models.items():
                 spaces.keep(edit, backend, model)
-            edit.set_stranger_rate(record.stranger_rate)
             edit.record("gallery.restored", [edit.gallery.id])
 
     def _people(self, records: list[PersonRecord]) -> None:
@@ -81,15 +89,16 @@ class _Restorer:
             {
                 "gallery_id": self._edit.gallery.id,
                 "id": record.id,
-                "name": clean_name(record.name),
-                "name_key": name_key(record.name),
+                "name": None if record.name is None else clean_name(record.name),
+                "name_key": None if record.name is None else name_key(record.name),
                 "details": record.metadata,
                 "created_at": record.created_at,
             }
             for record in records
         ]
         self._connection.execute(insert(People), rows)
-        self._edit.count_people(len(rows))
+        strangers = sum(record.name is None for record in records)
+        self._edit.count_people(len(rows) - strangers, strangers)
         highest = {"id": max(record.id for record in records)}
         self._connection.execute(
             text("SELECT setval('people_id_seq', greatest(:id, nextval('people_id_seq')))"), highest
@@ -103,6 +112,9 @@ class _Restorer:
         if any(reading.WARPS in face.embeddings for face in faces):
             spaces.keep(self._edit, reading.WARPS, reading.WARPS)
         new_faces.store(self._edit, faces, [record.person_id for record in records])
+
+    def _distinct_pairs(self, records: list[DistinctRecord]) -> None:
+        dismissals.declare_distinct(self._edit, (record.people for record in records))
 
     def _keys(self, records: list[KeyRecord]) -> None:
         revocations = select(Events.subject).filter_by(action="key.revoked")

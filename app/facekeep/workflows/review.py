@@ -1,58 +1,35 @@
-"""How well a gallery tells its people from strangers, and what in it looks wrong."""
+"""What in a gallery looks wrong, and saying that it is right."""
 
-from dataclasses import dataclass
-
-from facekeep.backends.calibrator import Calibration
-from facekeep.backends.sample_scores import SampleScores, sample_scores
-from facekeep.gallery import review
-from facekeep.gallery.galleries import Gallery
-from facekeep.gallery.review import Finding
+from facekeep.backends import review
+from facekeep.backends.review import Finding
+from facekeep.errors import NotFoundError
+from facekeep.gallery import dismissals, search
 from facekeep.jobs import building
+from facekeep.matching.review import Kind
 from facekeep.service import Service
 from facekeep.workflows.scope import Scope
 
-# The weight of a gallery's own faces at the cut, from which the cut is said to rest on them.
-MAINLY_GALLERY, PARTLY_GALLERY = 0.4, 0.05
 
-
-@dataclass(frozen=True)
-class Cut:
-    cut: float
-    estimated_stranger_rate: float
-    basis: str  # "prior", "mixed" or "gallery"
-    evidence: float
-    samples: int
-    stale: bool
-
-
-def cuts(service: Service, gallery: Gallery) -> dict[str, Cut]:
-    """For each backend that the gallery is ready for."""
-    return {
-        backend.name: _cut(backend.calibrator.current(gallery), gallery.stranger_rate)
-        for backend in service.backends_for(gallery)
-        if gallery.ready_for(backend.model_id)
-    }
-
-
-def _cut(calibration: Calibration, rate: float) -> Cut:
-    curve = calibration.curves["identify"]
-    cut, evidence = curve.cut(rate), curve.evidence(rate)
-    basis = "mixed" if evidence >= PARTLY_GALLERY else "prior"
-    basis = "gallery" if evidence >= MAINLY_GALLERY else basis
-    return Cut(cut, curve.likely_rate(cut), basis, evidence, curve.samples, calibration.stale)
-
-
-def findings(service: Service, scope: Scope, count: int) -> list[Finding]:
+def findings(service: Service, scope: Scope, count: int | None = None) -> list[Finding]:
     """They come from embeddings, so a service that makes none finds nothing."""
     if not service.embedding_backends:
         return []
     backend = service.embedding_backend_for(gallery := scope.find())
-    if not (space := building.ready(service, gallery, backend).space(backend.model_id)):
-        return []
+    gallery = building.ready(service, gallery, backend)
     with service.database.connect() as connection:
-        return review.findings(connection, space, backend.model.limits, count)
+        return review.findings(connection, backend, gallery)[:count]
 
 
-def scores(service: Service, scope: Scope, asked: str | None = None) -> SampleScores:
-    backend = service.embedding_backend_for(gallery := scope.find(), asked)
-    return sample_scores(service.database, backend, building.ready(service, gallery, backend))
+def dismiss(service: Service, scope: Scope, finding_id: str) -> None:
+    finding = next((one for one in findings(service, scope) if one.id == finding_id), None)
+    with scope.editing() as edit:
+        present = search.names_of(edit.connection, edit.gallery.id, finding.pair if finding else ())
+        if not finding or present.keys() != finding.pair:
+            raise NotFoundError("There is no such finding. It may have been mended or dismissed.")
+        if finding.kind is Kind.MISLABELLED:
+            dismissals.confirm(edit, finding.face_ids)
+        elif finding.kind is Kind.TWO_PEOPLE:  # either side may come to be the smaller one
+            dismissals.confirm(edit, [*finding.face_ids, finding.other_face_id])
+        else:
+            dismissals.declare_distinct(edit, [finding.pair])
+        edit.record("finding.dismissed", [finding.id])

@@ -43,7 +43,9 @@ class Verifier:
         observation, space = self._observe(photo), self._gallery.space(self._model_id)
         with self._scope.database.connect() as connection:
             template = search.template_of(connection, space, name) if space else None
-        verdict = None if template is None else self.compare(observation.probe, Probe(template))
+        verdict = None
+        if template is not None:
+            verdict = self.compare(observation.probe, Probe(template), enrolled=True)
         if self._scope.caller.discreet:
             # To them, a wrong name and a name that is not there must look the same.
             refusal = Verdict(Reason.POOR_QUALITY if observation.flaws else Reason.BELOW_THRESHOLD)
@@ -67,9 +69,9 @@ class Verifier:
             raise NotFoundError("That face was enrolled as another model's embedding.")
         return face.person, Probe(np.array(face.embedding, np.float32))
 
-    def compare(self, probe: Probe, claimed: Probe) -> Verdict:
+    def compare(self, probe: Probe, claimed: Probe, *, enrolled: bool = False) -> Verdict:
         either = replace(probe, flawed=probe.flawed or claimed.flawed)
-        return self._backend.compare(self._gallery, either, claimed.embedding)
+        return self._backend.compare(self._gallery, either, claimed.embedding, enrolled=enrolled)
 
     def _observe(self, photo: Upload) -> Observation:
         return self._backend.pipeline.observe_one(photo.data, photo.selector)

@@ -81,7 +81,7 @@ async def verify_against_face(call: Asking, image_id: str) -> Json:
         person, claimed = _enrolled(verifier, image_id)
         scene, result = Scene(verifier.survey(data, options.choice), options), []
         for seen in scene.observations:
-            verdict = verifier.compare(seen.probe, claimed)
+            verdict = verifier.compare(seen.probe, claimed, enrolled=True)
             hidden = call.scope.caller.discreet and not verdict.named
             answer = {"subject": UNKNOWN if hidden else person, "similarity": _shown(call, verdict)}
             result.append(scene.describe(seen) | answer)

@@ -19,12 +19,12 @@ MOBILE = WeightsFile(
 SETTING = "FACEKEEP_ARCFACE_WEIGHTS"
 SCALING = Scaling(centre=127.5, span=127.5)
 LIMITS = Limits(
-    look_alike=0.45,
-    unlike_own=0.25,
-    close=0.55,
-    suspect=0.45,
-    duplicate=0.55,
-    mislabelled_gap=0.2,
+    floor=0.375,
+    floor_step=0.018,
+    look_alike=0.42,
+    suspect=0.36,
+    unlike_own=0.19,
+    close=0.52,
     fixed_threshold=0.3,
 )
 
@@ -36,15 +36,16 @@ def model(settings: Settings) -> EmbeddingModel:
     def source() -> Path:
         return own or obtain(MOBILE, settings.models_dir)
 
+    prior = priors.load("arcface", model_id, settings.prior_file)
     return EmbeddingModel(
         id=model_id,
         detector=yunet.detector(settings),
         alignment=FivePoints(),
         embedder=yunet.embedder(settings, model_id, source, SCALING),
         dimensions=_dimensions(own) if own else 512,
-        prior=priors.load("arcface", settings.prior_file),
+        prior=prior,
         quality=yunet.QUALITY,
-        limits=LIMITS,
+        limits=LIMITS.cautious() if prior.borrowed else LIMITS,
     )
 
 

@@ -35,12 +35,12 @@ QUALITY = QualityLimits(
     max_turn=0.65,
 )
 LIMITS = Limits(
+    floor=0.655,
+    floor_step=0.02,
     look_alike=0.6,
-    unlike_own=0.35,
-    close=0.75,
-    suspect=0.65,
-    duplicate=0.76,
-    mislabelled_gap=0.25,
+    suspect=0.58,
+    unlike_own=0.3,
+    close=0.78,
     fixed_threshold=0.6,
 )
 
@@ -76,13 +76,14 @@ def model(settings: Settings) -> EmbeddingModel:
         session = runtime.session(graphs() / f"{name}.onnx", fixed_shape=True)
         return NetworkEmbedder(session, SCALING)
 
+    prior = priors.load("facenet", model_id, settings.prior_file)
     return EmbeddingModel(
         id=model_id,
         detector=Part("MTCNN", load_detector, graphs),
         alignment=LevelledBox(),
         embedder=Part(model_id, load_embedder, graphs),
         dimensions=512,
-        prior=priors.load("facenet", settings.prior_file),
+        prior=prior,
         quality=QUALITY,
-        limits=LIMITS,
+        limits=LIMITS.cautious() if prior.borrowed else LIMITS,
     )

@@ -46,7 +46,7 @@ def model(settings: Settings, lender: Model | None = None) -> Model:
         alignment=WholeCrop(),
         embedder=Part("warp", lambda _: Warper(landmarks()), landmarks),
         dimensions=math.prod(WARP_SHAPE),
-        prior=priors.load("rsc", settings.prior_file),
+        prior=priors.load("rsc", "rsc", settings.prior_file),
         quality=lender.quality if lender else QUALITY,
     )
 

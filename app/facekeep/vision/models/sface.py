@@ -16,12 +16,12 @@ SFACE = WeightsFile(
 )
 SCALING = Scaling(centre=0, span=1)  # the graph does its own
 LIMITS = Limits(
+    floor=0.45,
+    floor_step=0.02,
     look_alike=0.5,
-    unlike_own=0.3,
+    suspect=0.44,
+    unlike_own=0.27,
     close=0.6,
-    suspect=0.5,
-    duplicate=0.6,
-    mislabelled_gap=0.2,
     fixed_threshold=0.363,  # OpenCV's own
 )
 
@@ -36,7 +36,7 @@ def model(settings: Settings) -> EmbeddingModel:
             settings, model_id, lambda: obtain(SFACE, settings.models_dir), SCALING
         ),
         dimensions=128,
-        prior=priors.load("sface", settings.prior_file),
+        prior=priors.load("sface", model_id, settings.prior_file),
         quality=yunet.QUALITY,
         limits=LIMITS,
     )

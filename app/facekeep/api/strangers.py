@@ -1,0 +1,80 @@
+"""Known strangers."""
+
+from datetime import datetime
+from typing import Annotated, Any
+from uuid import UUID
+
+from fastapi import Query, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
+
+from facekeep import errors
+from facekeep.api.access import Manager
+from facekeep.api.common import (
+    BODY_ERRORS,
+    PHOTO_ERRORS,
+    Box,
+    InGallery,
+    Output,
+    Paged,
+    PageOf,
+    failures,
+)
+from facekeep.api.faces import Face, Move
+from facekeep.api.recognition import Photo
+from facekeep.api.routing import keyed_router
+from facekeep.workflows import strangers
+from facekeep.workflows.inputs import Upload
+
+router = keyed_router("strangers")
+
+
+class Stranger(Output):
+    id: UUID = Field(description="`GET /faces/{id}/crop` gives its picture.")
+    box: Box
+    threshold: float | None = Field(description="The highest similarity to any other face.")
+    rival_face_id: UUID | None
+    rival_person: str | None = Field(description="Whose face that is.")
+    created_at: datetime
+
+
+class StrangersQuery(InGallery, Paged):
+    pass
+
+
+REPEATED: dict[int | str, dict[str, Any]] = {
+    200: {"model": Stranger, "description": "This very face is a known stranger already."}
+}
+
+
+@router.post(
+    "/strangers",
+    status_code=201,
+    responses=REPEATED | failures(*PHOTO_ERRORS, errors.SeveralFacesError),
+)
+async def add_stranger(access: Manager, form: Photo, response: Response) -> Stranger:
+    """Keeps a face that is nobody enrolled. A probe nearer to it than to a person gets no name."""
+    scope, photo = access.scope(form.gallery), Upload(form.image, form.face)
+    prepared = await access.infer(lambda: strangers.prepare(access.service, scope, photo))
+    face, created = await run_in_threadpool(strangers.admit, prepared)
+    response.status_code = 201 if created else 200
+    return Stranger.model_validate(face)
+
+
+@router.get("/strangers", responses=failures())
+def list_strangers(access: Manager, query: Annotated[StrangersQuery, Query()]) -> PageOf[Stranger]:
+    """Oldest first."""
+    page = strangers.page(access.scope(query.gallery), query.window)
+    return PageOf[Stranger].model_validate(page)
+
+
+@router.patch("/strangers/{id}", responses=failures(errors.NotFoundError, *BODY_ERRORS))
+def name_stranger(access: Manager, id: UUID, form: Move) -> Face:
+    """Gives the face to a person, so that it is no stranger any more."""
+    return Face.model_validate(strangers.name(access.scope(form.gallery), id, form.person))
+
+
+@router.delete("/strangers/{id}", status_code=204, responses=failures(errors.NotFoundError))
+def erase_stranger(access: Manager, id: UUID, query: Annotated[InGallery, Query()]) -> None:
+    """Erases the face, its crop and its embeddings for good."""
+    strangers.erase(access.scope(query.gallery), id)

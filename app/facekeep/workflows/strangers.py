@@ -1,0 +1,63 @@
+"""Known strangers: faces without a name, which keep a look-alike from getting someone's."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from facekeep.database.paging import Page, Window
+from facekeep.gallery import erasure, faces, new_faces, relabelling
+from facekeep.gallery.faces import STRANGERS, Face
+from facekeep.gallery.new_faces import NewFace
+from facekeep.intake import Intake, OvertakenError
+from facekeep.jobs import building
+from facekeep.service import Service
+from facekeep.workflows.inputs import Upload
+from facekeep.workflows.scope import Scope
+
+
+@dataclass(frozen=True)
+class Prepared:
+    scope: Scope
+    photo: Upload
+    intake: Intake
+    face: NewFace
+
+
+def prepare(service: Service, scope: Scope, photo: Upload) -> Prepared:
+    """The inference. A poor face will do, since a known stranger can only withhold a name."""
+    backend = service.backend_for(gallery := scope.find())
+    intake = Intake(service, building.ready(service, gallery, backend), backend)
+    return Prepared(scope, photo, intake, intake.from_photo(photo.data, None, photo.selector, True))
+
+
+def admit(prepared: Prepared) -> tuple[Face, bool]:
+    """The face, and whether it is new."""
+    try:
+        return _admit(prepared)
+    except OvertakenError:
+        return _admit(prepare(prepared.intake.service, prepared.scope, prepared.photo))
+
+
+def _admit(prepared: Prepared) -> tuple[Face, bool]:
+    with prepared.intake.admitting(prepared.scope.caller.id, create=True) as edit:
+        face_id = new_faces.add_stranger(edit, prepared.face)
+        face = faces.get(edit.connection, edit.gallery, face_id, STRANGERS)
+    return face, face_id == prepared.face.id
+
+
+def page(scope: Scope, window: Window | None) -> Page[Face]:
+    """Without a window, all."""
+    with scope.reading() as (connection, gallery):
+        query = faces.query(gallery, view=STRANGERS)
+        return faces.page(connection, query, window or Window(gallery.strangers + 1))
+
+
+def name(scope: Scope, face_id: UUID, person: str) -> Face:
+    """Makes it an enrolled face."""
+    with scope.editing() as edit:
+        relabelling.move_faces(edit, [face_id], person, STRANGERS)
+        return faces.get(edit.connection, edit.gallery, face_id)
+
+
+def erase(scope: Scope, face_id: UUID) -> None:
+    with scope.editing() as edit:
+        erasure.erase_stranger(edit, face_id)
