@@ -82,7 +82,7 @@ class TooLargeError(FacekeepError):
 
 
 class UnsupportedMediaError(FacekeepError):
-    """The body is neither a multipart form nor JSON."""
+    """The body is not a multipart form, JSON, or a photo where one will do."""
 
     status, code = 415, "unsupported_media_type"
 

@@ -13,8 +13,10 @@ def orl(person, photo=1):
     return (assets.orl() / f"s{person}" / f"{photo}.pgm").read_bytes()
 
 
-def opened(data):
-    return Image.open(io.BytesIO(data)).convert("RGB")
+def opened(data, draft=None):
+    image = Image.open(io.BytesIO(data))
+    image.draft(None, draft)
+    return image.convert("RGB")
 
 
 def saved(image, format="PNG", **options):

@@ -54,3 +54,12 @@ def test_hands_and_the_backs_of_heads_are_no_faces(vision, shared):
     signing = [f for clip in (shared / "clips" / "signer-b").iterdir() for f in frames(clip, 9)]
     assert {len(vision.observe(frame)) for frame in signing} == {1}
     assert len(vision.observe((shared / "photos" / "expedition38.jpg").read_bytes())) == 6
+
+
+def test_a_lit_face_at_night_and_a_dim_one_against_the_light_are_both_found(vision):
+    [clean] = vision.observe(orl(1))
+    for background, light in ((8, 1), (200, 0.2)):
+        photo = Image.new("RGB", (1280, 720), (background,) * 3)
+        photo.paste(opened(orl(1)).point(lambda level, light=light: level * light), (900, 300))
+        [seen] = vision.observe(saved(photo))
+        assert seen.embedding @ clean.embedding > 0.85

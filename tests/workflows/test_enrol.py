@@ -76,7 +76,7 @@ def test_a_small_face_in_the_background_does_not_block_a_portrait(api):
         ("blocky", lambda image: saved(image, "JPEG", quality=5)),
     ],
 )
-def test_a_poor_face_is_refused_unless_forced_and_is_never_named(api, flaw, spoil):
+def test_a_poor_face_is_refused_unless_forced_and_never_names_another(api, flaw, spoil):
     photo = spoil(opened(orl(1)))
     assert flaw in problem(api.send("/faces", photo, person="s1"), 422, "poor_quality")["flaws"]
     assert api.enrol("s1", photo, force=True)["warnings"] == ["poor_quality"]

@@ -14,7 +14,7 @@ from facekeep.vision.quality import Flaw
 
 REASONS = """Why the face is unknown; null if it is named.
 - `below_threshold`: it is not enough like anyone.
-- `poor_quality`: see `flaws`.
+- `poor_quality`: the same, for a face with `flaws`. A better photo may get a name.
 - `ambiguous`: the best match is itself closer to someone else's face. `GET /review` lists the pair.
 - `known_stranger`: it is more like a known stranger than like anyone enrolled.
 - `name_taken`: another face in the photo matches that person better.
@@ -24,7 +24,7 @@ REASONS = """Why the face is unknown; null if it is named.
 
 class Seen(Output):
     box: Box | None = Field(description="Null where an embedding was sent.")
-    flaws: list[Flaw] = Field(description="Quality faults. A face with any is never named.")
+    flaws: list[Flaw] = Field(description="Quality faults. They make a name less likely.")
 
 
 class DetectedFace(Seen):
@@ -42,7 +42,7 @@ class Decided(Output):
     threshold: float | None = Field(description="What `score` had to reach.", examples=[0.37])
     confidence: float | None = Field(
         description="The share of strangers who would score lower, in any gallery. At the "
-        "default setting a name needs 0.99. Null under other policies, and for poor faces.",
+        "default setting a name needs 0.99. Null under other policies, and with `poor_quality`.",
         examples=[0.9999],
     )
 

@@ -37,8 +37,9 @@ Face identification that knows when to say "unknown".
 2. Enrol a few photos of each person with `POST /faces`.
 3. Ask who is in a photo with `POST /identify`. `person` is null for a stranger.
 
-Send photos as multipart form fields, or as base64 in JSON. Errors are RFC 9457 problem documents
-with a stable `code`.
+Send photos as multipart form fields, as base64 in JSON, or as the whole body (`Content-Type:
+image/jpeg`) with the other fields in the query. Errors are RFC 9457 problem documents with a stable
+`code`.
 """
 
 

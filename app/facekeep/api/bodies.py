@@ -28,6 +28,7 @@ class Allowance:
     file_bytes: int = 0
     repeated: tuple[str, ...] = ()  # a form's fields that make lists
     repeats: int = 0  # of each of those
+    bare: str | None = None  # the field that a body which is just a photo fills
 
 
 def from_base64(value: Any) -> Any:
@@ -53,8 +54,13 @@ async def read_fields(request: Request, allowance: Allowance) -> dict[str, Any]:
     if kind == "multipart/form-data":
         chunks = capacity.read(request, allowance.file_bytes + FIELD_BYTES)
         return await _form(request, chunks, allowance)
+    if allowance.bare and (kind.startswith("image/") or kind == "application/octet-stream"):
+        return {
+            allowance.bare: b"".join([chunk async for chunk in capacity.read(request, MAX_BYTES)])
+        }
     if kind not in ("application/json", "application/x-www-form-urlencoded"):
-        raise UnsupportedMediaError("Send the fields as multipart/form-data or as JSON.")
+        or_bare = " Or send just the photo, as image/jpeg or the like." if allowance.bare else ""
+        raise UnsupportedMediaError(f"Send the fields as multipart/form-data or as JSON.{or_bare}")
     limit = allowance.file_bytes * 4 // 3 + FIELD_BYTES
     raw = b"".join([chunk async for chunk in capacity.read(request, limit)])
     try:
@@ -64,7 +70,9 @@ async def read_fields(request: Request, allowance: Allowance) -> dict[str, Any]:
             raise ValueError("it has too many values")
         fields = json.loads(raw)
     except (ValueError, RecursionError) as error:
-        raise MalformedBodyError(f"The body cannot be parsed: {error}") from error
+        binary = allowance.bare and isinstance(error, UnicodeError)
+        hint = " If it is a photo, send Content-Type: image/jpeg." if binary else ""
+        raise MalformedBodyError(f"The body cannot be parsed: {error}.{hint}") from error
     if not isinstance(fields, dict):
         raise MalformedBodyError("The body must be a JSON object.")
     return fields

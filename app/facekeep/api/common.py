@@ -21,7 +21,7 @@ Selector = Annotated[
 ]
 Backend = Annotated[BackendName | None, Field(description="Default: the gallery's own.")]
 MAX_ARCHIVE_BYTES = 256 * 2**20
-ONE_PHOTO, TWO_PHOTOS = Allowance(MAX_BYTES), Allowance(2 * MAX_BYTES)
+ONE_PHOTO, TWO_PHOTOS = Allowance(MAX_BYTES, bare="image"), Allowance(2 * MAX_BYTES, bare="image")
 BODY_ERRORS = (
     errors.MalformedBodyError,
     errors.UploadTimeoutError,

@@ -104,10 +104,12 @@ async def identify_faces(access: AnyKey, form: Probe) -> Identification:
 @router.post(
     "/verify",
     name="verify",
-    responses=failures(*PHOTO_ERRORS, errors.NotFoundError, errors.SeveralFacesError),
+    responses=failures(
+        *PHOTO_ERRORS, errors.NotFoundError, errors.SeveralFacesError, errors.TooManyFacesError
+    ),
 )
 async def verify_claim(access: AnyKey, form: Claim) -> Verification:
-    """Whether the photo shows a given person, or the same person as a second photo."""
+    """Whether any face in the photo is a given person, or its one face that of a second photo."""
     scope, photo = access.scope(form.gallery), Upload(form.image, form.face)
 
     def work() -> verify.Verification:

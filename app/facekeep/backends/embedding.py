@@ -75,18 +75,25 @@ class EmbeddingBackend:
         return [self._by_best_face(gallery, space, probe, question) for probe in probes]
 
     def compare(
-        self, gallery: Gallery, probe: Probe, claimed: np.ndarray, *, enrolled: bool
+        self, gallery: Gallery, probe: Probe, claimed: Probe, *, enrolled: bool, tries: int = 1
     ) -> Verdict:
-        """Two different people pass at most at the gallery's stranger rate.
+        """Of so many `tries` by others, any passes at most at the gallery's stranger rate.
 
         Against someone who is `enrolled`, the gallery's known strangers count too.
         """
-        similarity = float(probe.embedding @ claimed)
-        evidence = Evidence(similarity, probe.flawed, similarity=similarity)
-        if enrolled:
-            evidence = replace(evidence, stranger=self._to_strangers(gallery, probe))
-        curve = self.calibrator.current(gallery).curves["verify"]
-        return decide(evidence, Rule.for_pairs(curve, gallery.stranger_rate, self.model.limits))
+        similarity = float(probe.embedding @ claimed.embedding)
+        evidence = Evidence(
+            similarity,
+            probe.flawed or claimed.flawed,
+            similarity=similarity,
+            to_sound=None if probe.flawed and claimed.flawed else similarity,
+            stranger=self._to_strangers(gallery, probe) if enrolled else -np.inf,
+        )
+        curve, rate = self.calibrator.current(gallery).curves["verify"], gallery.stranger_rate
+        verdict = decide(evidence, Rule.for_pairs(curve, rate / tries, self.model.limits))
+        if verdict.confidence is None:
+            return verdict
+        return replace(verdict, confidence=max(0, 1 - tries * (1 - verdict.confidence)))
 
     def samples(self, space: Space, index: Index) -> tuple[np.ndarray, np.ndarray]:
         """The faces that serve as sample strangers, and the row of each one's own template."""
@@ -133,6 +140,7 @@ class EmbeddingBackend:
                 nearest=best.similarity,
                 h=best.threshold,
                 similarity=candidates[0].similarity,
+                to_sound=best.to_sound,
                 stranger=self._to_strangers(gallery, probe),
             )
             matches.append(Match(decide(evidence, rule), candidates))

@@ -19,10 +19,12 @@ class Protocol(StrEnum):
     GROUPS = "groups"
     RELATIVES = "relatives"
     REVIEW = "review"
+    CAMERAS = "cameras"
     PRIOR = "prior"
     RSC_PAPER = "rsc-paper"
     RSC_SERVICE = "rsc-service"
     RSC_OPEN_SET = "rsc-open-set"
+    RSC_CAMERAS = "rsc-cameras"
     RSC_PRIOR = "rsc-prior"
 
 

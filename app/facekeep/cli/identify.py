@@ -40,7 +40,7 @@ def identify(
     found = list(zip(result.survey.observations, result.matches, strict=True))
     if annotate:
         labels = [(seen.face.box, match.person) for seen, match in found]
-        pictures.annotated(decoding.decode(data), labels).save(annotate)
+        pictures.annotated(decoding.decode(data, decoding.PREVIEW_SIDE), labels).save(annotate)
     if as_json:
         faces = [
             {"box": asdict(s.face.box), "person": m.person, **asdict(m.verdict), "flaws": s.flaws}

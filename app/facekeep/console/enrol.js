@@ -6,7 +6,7 @@ import { centre, preview, withBoxes } from "./photos.js";
 
 export const FLAWS = {
   too_small: "too small", blurred: "blurred", too_dark: "too dark", low_contrast: "washed out",
-  blocky: "heavily compressed", turned_away: "turned away", unclear: "hidden, or not a face",
+  blocky: "heavily compressed", turned_away: "turned away", covered: "partly covered", unclear: "hidden, or not a face",
 };
 export const flawText = (flaws) => `The face is ${flaws.map((flaw) => FLAWS[flaw]).join(" and ")}.`;
 

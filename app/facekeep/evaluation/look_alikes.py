@@ -1,7 +1,7 @@
 """Strangers who resemble someone enrolled: people of one group, and relatives."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from facekeep.evaluation.offline import NOBODY, OfflineGallery
 from facekeep.evaluation.samples import Samples, progress
-from facekeep.matching.decision import Evidence, Rule, decide
+from facekeep.matching.decision import Rule, decide
 from facekeep.vision.model import EmbeddingModel
 
 SIZES = (1, 5, 20, 100)
@@ -92,7 +92,9 @@ class Trial:
         names = answers.named(Rule.calibrated(curves["identify"], self.rate, limits))
         # Each stranger also claims to be the person whom they are most like.
         rule = Rule.for_pairs(curves["verify"], self.rate, limits)
-        claims = (Evidence(one.similarity, one.flawed) for one in answers.evidence[len(probes) :])
+        claims = (
+            replace(e, score=e.similarity, nearest=None) for e in answers.evidence[len(probes) :]
+        )
         return Outcome(
             right=names[: len(probes)] == samples.people[probes],
             named=names[len(probes) :] != NOBODY,

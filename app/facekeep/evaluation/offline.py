@@ -1,7 +1,7 @@
 """A gallery in memory that gathers the same evidence as the service, for the same `decide`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,7 @@ from facekeep.matching import adaptive, sample_strangers, scores
 from facekeep.matching.arrays import unit
 from facekeep.matching.calibration import Curve, Prior, pick_samples
 from facekeep.matching.decision import Evidence, Reason, Rule, decide
+from facekeep.vision.model import EmbeddingModel
 
 NOBODY = -1
 
@@ -37,9 +38,9 @@ class OfflineGallery:
     def __init__(self, faces: np.ndarray, people: np.ndarray, flawed: np.ndarray) -> None:
         self._faces, self._owners, self._flawed = faces, people, flawed
         self._people, self._rows = np.unique(people, return_inverse=True)
-        sums = np.zeros((len(self._people), faces.shape[1]), np.float32)
-        np.add.at(sums, self._rows, faces)
-        self.templates = unit(sums)
+        sums = np.zeros((2, len(self._people), faces.shape[1]), np.float32)
+        np.add.at(sums, (flawed.astype(int), self._rows), faces)
+        self.templates, self._sound_templates = unit(sums.sum(axis=0)), unit(sums[0])
 
     @classmethod
     def of(cls, samples: Samples, rows: np.ndarray) -> Self:
@@ -60,7 +61,13 @@ class OfflineGallery:
         ranking = scores.rank(probes, self.templates)
         similarities = adaptive.similarity(probes, self._faces)
         similarities[self._rows != ranking.rows] = adaptive.NO_RIVAL
-        return self._answers(ranking.scores, flawed, similarities, ranking.similarities[:, 0])
+        answers = self._answers(ranking.scores, flawed, similarities, ranking.similarities[:, 0])
+        sound = self._sound_templates[ranking.rows[:, 0]]
+        evidence = [
+            replace(one, to_sound=float(own @ probe)) if one.flawed and own.any() else one
+            for one, own, probe in zip(answers.evidence, sound, probes, strict=True)
+        ]
+        return Answers(answers.people, evidence)
 
     def by_best_face(self, probes: np.ndarray, flawed: np.ndarray) -> Answers:
         """For the paper's policy and the fixed one."""
@@ -80,3 +87,10 @@ class OfflineGallery:
 
 def as_h(value: float) -> float | None:
     return None if value == adaptive.NO_RIVAL else value
+
+
+def names(model: EmbeddingModel, rate: float, enrolled: Samples, probes: Samples) -> np.ndarray:
+    """Each probe's person under the calibrated policy, or NOBODY."""
+    gallery = OfflineGallery(enrolled.vectors, enrolled.people, enrolled.flawed)
+    rule = Rule.calibrated(gallery.calibrate(model.prior)["identify"], rate, model.limits)
+    return gallery.by_template(probes.vectors, probes.flawed).named(rule)

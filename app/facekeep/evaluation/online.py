@@ -46,16 +46,21 @@ class GrowingGallery:
         self._templates[row] = unit(self._sums[row])
         self.size += 1
 
-    def identify(self, probe: np.ndarray, fixed_threshold: float) -> list[int]:
+    def identify(
+        self, probe: np.ndarray, fixed_threshold: float, flawed: bool = False
+    ) -> list[int]:
         """The answer of each of POLICIES."""
         rows, similarities = self._rows[: self.size], self._faces[: self.size] @ probe
         best = int(adaptive.best_match(similarities))
         ranking = scores.rank(probe[None], self._templates[: len(self.people)])
         winner = ranking.rows[0, 0]
         nearest = int(np.where(rows == winner, similarities, adaptive.NO_RIVAL).argmax())
-        by_face = Evidence(similarities[best], h=as_h(self._h[best]))
+        sound = self._faces[: self.size][(rows == winner) & ~self._flawed[: self.size]]
+        by_face = Evidence(similarities[best], flawed, h=as_h(self._h[best]))
         by_template = Evidence(
             ranking.scores[0],
+            flawed,
+            to_sound=scores.template(sound) @ probe if len(sound) else None,
             nearest=similarities[nearest],
             h=as_h(self._h[nearest]),
             similarity=ranking.similarities[0, 0],
@@ -91,9 +96,11 @@ def run(
         gallery = GrowingGallery(len(vectors), vectors.shape[1], model)
         answers, truths, counted = [], [], []
         for row in np.random.default_rng([seed, shuffle]).permutation(len(vectors)):
-            person, usable = int(samples.people[row]), gallery.size and not samples.flawed[row]
+            person, usable = int(samples.people[row]), gallery.size and samples.found[row]
             answers.append(
-                gallery.identify(vectors[row], fixed_threshold) if usable else [NOBODY] * 3
+                gallery.identify(vectors[row], fixed_threshold, samples.flawed[row])
+                if usable
+                else [NOBODY] * 3
             )
             truths.append(person if person in gallery.row_of else NOBODY)
             counted.append(samples.found[row])  # no face is a miss, even for a stranger

@@ -1,4 +1,4 @@
-"""The open-set protocol and the prior for the rsc backend, on samples of `features.edges`."""
+"""The open-set protocols and the prior for the rsc backend, on samples of `features.edges`."""
 
 from typing import Any
 
@@ -15,25 +15,28 @@ from facekeep.vision.warp.features import with_flips
 
 # people → (splits, strangers in each)
 PRIOR_SIZES = {10: (40, 100), 30: (20, 150), 100: (8, 200), 1000: (3, 400)}
-
-
 LOPSIDED_OTHERS, LOPSIDED_PHOTOS = 25, 150
 
 
-def _dictionary(samples: Samples, rows: np.ndarray) -> rsc.Dictionary:
-    return rsc.Dictionary.balanced(*with_flips(samples.vectors[rows], samples.people[rows]))
+def _dictionary(enrolled: Samples) -> rsc.Dictionary:
+    return rsc.Dictionary.balanced(*with_flips(enrolled.vectors, enrolled.people))
 
 
-def _answers(dictionary: rsc.Dictionary, samples: Samples, rows: np.ndarray) -> Answers:
-    codings = [dictionary.code(probe, SERVICE_RECIPE) for probe in samples.vectors[rows]]
-    winners = [coding.residuals.argmin() for coding in codings]
-    evidence = [rsc.evidence(*pair) for pair in zip(codings, samples.flawed[rows], strict=True)]
-    return Answers(dictionary.people[winners], evidence)
+def names(start: Prior, rate: float, enrolled: Samples, probes: Samples) -> np.ndarray:
+    """Each probe's person, or NOBODY."""
+    dictionary = _dictionary(enrolled)
+    rule = Rule.calibrated(rsc.calibrate(start, dictionary, SERVICE_RECIPE), rate)
+    codings = [dictionary.code(probe, SERVICE_RECIPE) for probe in probes.vectors]
+    winners = dictionary.people[[coding.residuals.argmin() for coding in codings]]
+    sound = probes.found & ~np.isin(winners, enrolled.people[enrolled.flawed])
+    evidence = list(map(rsc.evidence, codings, probes.flawed, sound))
+    return Answers(winners, evidence).named(rule)
 
 
 def measure_prior(samples: Samples, headroom: float, seed: int) -> Prior:
     def stranger_scores(split: splits.Split) -> np.ndarray:
-        dictionary, probes = _dictionary(samples, split.enrolled), samples.vectors[split.strangers]
+        dictionary = _dictionary(samples.subset(split.enrolled))
+        probes = samples.vectors[split.strangers]
         return np.array([rsc.standing(dictionary.code(probe, SERVICE_RECIPE)) for probe in probes])
 
     return prior.measure(samples, stranger_scores, PRIOR_SIZES, (1, 5), headroom, seed)
@@ -46,24 +49,15 @@ def run(
     random, outcomes = np.random.default_rng([seed, people, photos]), []
     for _ in progress(range(repeats), "rsc open set"):
         split = splits.draw(samples, people, photos, random, 300)
-        dictionary = _dictionary(samples, split.enrolled)
-        rule = Rule.calibrated(rsc.calibrate(start, dictionary, SERVICE_RECIPE), rate)
         own = (
             random.permutation(samples.photos_of[p])[:5] for p in samples.people[split.strangers]
         )
-        asked, count = np.concatenate([split.probes, *own]), len(split.probes)
-        named = _answers(dictionary, samples, asked).named(rule)
-        outcomes.append(
-            [(named == samples.people[asked])[:count].mean(), (named[count:] != NOBODY).mean()]
-        )
+        asked, count = samples.subset(np.concatenate([split.probes, *own])), len(split.probes)
+        named = names(start, rate, samples.subset(split.enrolled), asked)
+        outcomes.append([(named == asked.people)[:count].mean(), (named[count:] != NOBODY).mean()])
     right, strangers = np.mean(outcomes, axis=0)
-    return {
-        "people": people,
-        "photos": photos,
-        "setting": rate,
-        "right": right,
-        "strangers_named": strangers,
-    }
+    shape = {"people": people, "photos": photos, "setting": rate}
+    return shape | {"right": right, "strangers_named": strangers}
 
 
 def lopsided(samples: Samples, start: Prior, rate: float, repeats: int, seed: int) -> list[Any]:
@@ -77,9 +71,7 @@ def lopsided(samples: Samples, start: Prior, rate: float, repeats: int, seed: in
         others = random.permutation(np.delete(np.arange(len(counts)), person))[:500]
         firsts = np.array([random.choice(samples.photos_of[other]) for other in others])
         own = random.permutation(samples.photos_of[person])[:LOPSIDED_PHOTOS]
-        enrolled = np.r_[own, firsts[:LOPSIDED_OTHERS]]
-        dictionary = _dictionary(samples, enrolled[samples.found[enrolled]])
-        rule = Rule.calibrated(rsc.calibrate(start, dictionary, SERVICE_RECIPE), rate)
-        names = _answers(dictionary, samples, firsts[LOPSIDED_OTHERS:]).named(rule)
-        named.append((names != NOBODY).mean())
+        rows, strangers = np.r_[own, firsts[:LOPSIDED_OTHERS]], firsts[LOPSIDED_OTHERS:]
+        enrolled = samples.subset(rows[samples.found[rows]])
+        named.append((names(start, rate, enrolled, samples.subset(strangers)) != NOBODY).mean())
     return [{"photos": len(own), "strangers_named": np.mean(named), "worst_gallery": max(named)}]

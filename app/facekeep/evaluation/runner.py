@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from facekeep.evaluation import (
     look_alikes,
     mistakes,
     name_lists,
+    offline,
     online,
     open_set,
     prior,
@@ -24,6 +25,7 @@ from facekeep.evaluation import (
     splits,
     verification,
 )
+from facekeep.evaluation.cameras import Cameras, Namer
 from facekeep.evaluation.samples import Describe, Samples, describe_all
 from facekeep.matching.calibration import Curve, Prior
 from facekeep.metrics import Metrics
@@ -117,6 +119,11 @@ class Evaluation:
             "others beside doubles": trials[0].cost_to_others(),
         }
 
+    def cameras(self) -> dict[str, Rows]:
+        plan, model = self._plan, self._chosen[1]
+        namer = partial(offline.names, model, plan.rates[0])
+        return {"cameras": self._through_cameras(Pipeline(model, self._runtime), namer)}
+
     def prior(self) -> dict[str, Rows]:
         name, model = self._chosen
         measured = prior.of_embeddings(self._embeddings, model.prior.headroom, self._plan.seed)
@@ -154,11 +161,26 @@ class Evaluation:
         uneven = rsc_open_set.lopsided(samples, start, rate, plan.repeats, plan.seed)
         return {"rsc open set": rows} | ({"rsc, one person with many": uneven} if uneven else {})
 
+    def rsc_cameras(self) -> dict[str, Rows]:
+        """With the default backend's detector, as in the service."""
+        model = rsc.model(self._settings, lender=self._chosen[1])
+
+        def namer(*warps: Samples) -> np.ndarray:
+            enrolled, probes = (closed_set.featured(some, features.edges) for some in warps)
+            return rsc_open_set.names(model.prior, self._plan.rates[0], enrolled, probes)
+
+        return {"rsc cameras": self._through_cameras(Pipeline(model, self._runtime), namer)}
+
     def rsc_prior(self) -> dict[str, Rows]:
         samples = closed_set.featured(self._warps, features.edges)
         model = self._rsc.model
         measured = rsc_open_set.measure_prior(samples, model.prior.headroom, self._plan.seed)
         return self._save_prior("rsc", model.id, measured)
+
+    def _through_cameras(self, pipeline: Pipeline, namer: Namer) -> Rows:
+        pipeline.load()
+        trial = Cameras(pipeline, namer, self._settings.threads)
+        return trial.run(self._entries, self._plan.repeats, self._plan.seed)
 
     @cached_property
     def _chosen(self) -> tuple[str, EmbeddingModel]:

@@ -34,6 +34,17 @@ class Samples:
         order = np.argsort(self.people, kind="stable")
         return np.split(order, np.flatnonzero(np.diff(self.people[order])) + 1)
 
+    def subset(self, rows: np.ndarray) -> "Samples":
+        return Samples(
+            [], self.people[rows], self.vectors[rows], self.found[rows], self.flawed[rows]
+        )
+
+    def joined(self, other: "Samples") -> "Samples":
+        arrays = ("people", "vectors", "found", "flawed")
+        return Samples(
+            [], *(np.concatenate([getattr(s, a) for s in (self, other)]) for a in arrays)
+        )
+
 
 def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     console = Console(stderr=True)

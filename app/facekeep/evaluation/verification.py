@@ -62,7 +62,7 @@ def run(samples: Samples, pairs: np.ndarray, model: EmbeddingModel) -> dict[str,
         accuracies.append(right[best, fold].mean())
         thresholds.append(candidates[best])
     rule = Rule.for_pairs(unfitted(model.prior, 1), DEFAULT_STRANGER_RATE, model.limits)
-    cases = zip(similarity, samples.flawed[pairs].any(axis=1), strict=True)
+    cases = zip(similarity, samples.flawed[pairs].all(axis=1), strict=True)  # one may be poor
     matched = np.array([decide(Evidence(*case), rule).named for case in cases])
     return {
         "pairs": len(pairs),

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from uuid import UUID
 
 import numpy as np
@@ -13,6 +14,7 @@ from facekeep.database.vectors import packed, similarity, unpack
 from facekeep.gallery.galleries import Space
 from facekeep.gallery.people import named
 from facekeep.matching.arrays import unit
+from facekeep.matching.scores import template
 
 STREAM_ROWS = 4096
 SAMPLE_POOL = 20_000
@@ -26,6 +28,7 @@ class Nearest:
     face_id: UUID
     similarity: float
     threshold: float | None
+    to_sound: float | None  # the similarity to the template of their sound faces, if any is
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,18 @@ class OwnFaces:
     face_ids: Sequence[UUID]
     thresholds: Sequence[float | None]
     embeddings: np.ndarray  # (faces, dimensions)
+    sound: np.ndarray  # (faces,) bool: without a flaw
+
+    @cached_property
+    def sound_template(self) -> np.ndarray | None:
+        return template(self.embeddings[self.sound]) if self.sound.any() else None
 
     def nearest(self, probe: np.ndarray) -> Nearest:
         similarities = self.embeddings @ probe
         row = int(similarities.argmax())
-        return Nearest(
-            self.person, self.face_ids[row], float(similarities[row]), self.thresholds[row]
-        )
+        to_sound = None if self.sound_template is None else float(self.sound_template @ probe)
+        face_id, similarity = self.face_ids[row], float(similarities[row])
+        return Nearest(self.person, face_id, similarity, self.thresholds[row], to_sound)
 
 
 def templates(
@@ -69,9 +77,12 @@ def warps(
 _NAME = select(People.name).where(
     People.gallery_id == Embeddings.gallery_id, People.id == Embeddings.person_id
 )
+_SOUND = select(func.cardinality(Faces.flaws) == 0).where(
+    Faces.gallery_id == Embeddings.gallery_id, Faces.id == Embeddings.face_id
+)
 _FACES_OF = select(
     *(Embeddings.person_id, _NAME.scalar_subquery(), Embeddings.face_id),
-    *(Embeddings.threshold, packed(Embeddings.vector)),
+    *(Embeddings.threshold, packed(Embeddings.vector), _SOUND.scalar_subquery()),
 ).where(
     # As subqueries, or the planner takes a gallery that its statistics lack for an empty one.
     Embeddings.gallery_id == select(bindparam("gallery", type_=Uuid)).scalar_subquery(),
@@ -88,8 +99,8 @@ def faces_of(connection: Connection, space: Space, person_ids: list[int]) -> dic
         rows[person_id, name].append(face)
     found = {}
     for (person_id, name), faces in rows.items():
-        face_ids, thresholds, vectors = zip(*faces, strict=True)
-        found[person_id] = OwnFaces(name, face_ids, thresholds, unpack(vectors))
+        face_ids, thresholds, vectors, sound = zip(*faces, strict=True)
+        found[person_id] = OwnFaces(name, face_ids, thresholds, unpack(vectors), np.array(sound))
     return found
 
 
@@ -107,10 +118,9 @@ def people_by_best_face(
     return list(connection.scalars(query.limit(count)))
 
 
-def template_of(connection: Connection, space: Space, name: str) -> np.ndarray | None:
-    query = select(packed(Templates.mean)).join_from(Templates, People)
-    mean = connection.scalar(query.where(space.owns(Templates), named(name)))
-    return None if mean is None else unit(unpack([mean])[0])
+def faces_named(connection: Connection, space: Space, name: str) -> OwnFaces | None:
+    person = select(People.id).where(People.gallery_id == space.gallery_id, named(name))
+    return next(iter(faces_of(connection, space, list(connection.scalars(person))).values()), None)
 
 
 def means_of(
@@ -128,6 +138,13 @@ def names_of(connection: Connection, gallery_id: UUID, ids: Collection[int]) -> 
         People.gallery_id == gallery_id, People.id.in_(ids)
     )
     return dict(connection.execute(query).all())
+
+
+def all_sound(connection: Connection, gallery_id: UUID, person_id: int) -> bool:
+    own = select(func.bool_and(func.cardinality(Faces.flaws) == 0))
+    return bool(
+        connection.scalar(own.where(Faces.gallery_id == gallery_id, Faces.person_id == person_id))
+    )
 
 
 def sample_pool(connection: Connection, gallery_id: UUID) -> dict[UUID, int]:

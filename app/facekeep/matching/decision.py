@@ -44,6 +44,9 @@ class Evidence:
     nearest: float | None = None  # the similarity to the candidate's nearest face, if it has an h
     h: float | None = None  # that face's; None while nobody else is enrolled
     similarity: float = math.inf  # to the candidate's template, if it has one
+    # For a flawed probe: to the template of the candidate's sound faces. Poor faces embed close
+    # together whoever they are, so without any there is no name.
+    to_sound: float | None = None
     stranger: float = -math.inf  # the similarity to the nearest known stranger
     obstacle: Reason | None = None  # why no name can be given, whatever the score
 
@@ -100,9 +103,12 @@ def decide(evidence: Evidence, rule: Rule) -> Verdict:
     """The one place where a face is named or left unknown, in the service and in evaluation."""
     if evidence.obstacle:
         return Verdict(Reason.POOR_QUALITY if evidence.flawed else evidence.obstacle)
-    score = rule.judged(evidence.score, evidence.similarity)
+    similarity = evidence.similarity
+    if evidence.flawed and evidence.to_sound is not None:
+        similarity = min(similarity, evidence.to_sound)
+    score = rule.judged(evidence.score, similarity)
     threshold = adaptive.required(evidence.h) if rule.policy is Policy.PAPER else rule.cut
-    if evidence.flawed:  # the curve knows nothing of poor faces, so they get no confidence
+    if evidence.flawed and evidence.to_sound is None:
         return Verdict(Reason.POOR_QUALITY, score, threshold)
     reason = None if score >= threshold else Reason.BELOW_THRESHOLD
     if evidence.stranger >= max(evidence.similarity, rule.floor):
@@ -112,6 +118,8 @@ def decide(evidence: Evidence, rule: Rule) -> Verdict:
             reason = Reason.AMBIGUOUS
         else:  # the rival is merely similar, and this match is weaker still
             reason, score = Reason.BELOW_THRESHOLD, min(score, threshold - shortfall)
+    if evidence.flawed and reason is Reason.BELOW_THRESHOLD:  # a better photo may yet get a name
+        return Verdict(Reason.POOR_QUALITY, score, threshold)
     return Verdict(reason, score, threshold, 1 - rule.curve.rate(score) if rule.curve else None)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from facekeep.vision.decoding import Photo
 from facekeep.vision.faces import Detection
 
+SIDE = 2560  # the photo is hashed as `decode` gives it at this size, in every release
 CELL = 16  # pixels
 # In face sizes. Detectors agree on a face's centre well within this, and no two faces lie so close.
 REACH = 0.2

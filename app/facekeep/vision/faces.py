@@ -11,6 +11,7 @@ from facekeep.errors import InvalidInputError, NoFaceError, SeveralFacesError
 from facekeep.vision.decoding import Photo
 
 SELECTOR = r"^(largest|center|\d{1,6}(\.\d{1,20})?, ?\d{1,6}(\.\d{1,20})?)$"
+NO_FACE = "No face was found in the photo. Send one that shows a face clearly."
 COMPARABLE = 0.6  # of the largest face's size
 NARROWING = 0.87  # a face's width over its size: the median of MTCNN's boxes on LFW
 
@@ -65,7 +66,7 @@ def select(
 ) -> Detection:
     """The face that `selector` means; without one, the only prominent face."""
     if not faces:
-        raise NoFaceError("No face was found in the photo. Send one that shows a face clearly.")
+        raise NoFaceError(NO_FACE)
     if selector not in (None, "largest", "center"):
         return _at(faces, str(selector))
     credible = [face for face in faces if face.confidence >= credible_from] or faces

@@ -1,6 +1,8 @@
 """Runs one model: a photo's bytes in, observations out."""
 
+import math
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +12,7 @@ from facekeep.vision import crops, decoding, digests
 from facekeep.vision.crops import Crop
 from facekeep.vision.decoding import Photo
 from facekeep.vision.faces import Detection, select
+from facekeep.vision.light import brightened
 from facekeep.vision.model import Model
 from facekeep.vision.observations import Choice, Observation, Portrait, Survey
 from facekeep.vision.preparation import Preparation
@@ -17,6 +20,7 @@ from facekeep.vision.quality import find_flaws
 from facekeep.vision.runtime import Runtime
 
 MAX_FACES = 200
+ENOUGH = 72  # pixels: a face that has fewer in a reduced photo is cut from a finer one
 
 
 class Pipeline:
@@ -44,8 +48,8 @@ class Pipeline:
 
     def survey(self, data: bytes, choice: Choice, *, embed: bool = True) -> Survey:
         started = time.perf_counter()
-        photo = self._decode(data)
-        observations = [self._assess(photo, face) for face in self._chosen(photo, choice)]
+        photo, faces = self._find(data, lambda photo: self._chosen(photo, choice))
+        observations = [self._assess(photo, face) for face in faces]
         found = time.perf_counter()
         if embed:
             observations = [self._embedded(photo, observation) for observation in observations]
@@ -58,14 +62,16 @@ class Pipeline:
         return self.survey(data, Choice(selector)).observations
 
     def observe_one(self, data: bytes, selector: str | None) -> Observation:
-        photo = self._decode(data)
-        return self._embedded(photo, self._assess(photo, self._only(photo, selector)))
+        photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
+        return self._embedded(photo, self._assess(photo, face))
 
     def portray(self, data: bytes, selector: str | None) -> Portrait:
-        photo = self._decode(data)
-        face = self._only(photo, selector)
+        photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
         observation = self._embedded(photo, self._assess(photo, face))
-        return Portrait(observation, crops.crop_of(photo, face), *digests.of(photo, face))
+        crop = crops.crop_of(photo, face)
+        if max(photo.width, photo.height) > digests.SIDE:
+            photo = self._decode(data, digests.SIDE)
+        return Portrait(observation, crop, *digests.of(photo, face))
 
     def embed_crop(self, crop: Crop) -> np.ndarray:
         """Even if the detector cannot find the crop's face again."""
@@ -75,9 +81,20 @@ class Pipeline:
             aligned = self.model.alignment.cut(crop.photo, face)
         return self._embed(aligned)
 
-    def _decode(self, data: bytes) -> Photo:
+    def _find(
+        self, data: bytes, choose: Callable[[Photo], list[Detection]]
+    ) -> tuple[Photo, list[Detection]]:
+        """Only a very large photo with a small face in it is decoded a second time."""
+        faces = choose(photo := self._decode(data, decoding.WORKING_SIDE))
+        smallest = min((face.size for face in faces), default=math.inf)
+        if photo.scale == 1 or smallest * photo.scale >= ENOUGH:
+            return photo, faces
+        side = 2 * max(photo.width, photo.height) * ENOUGH / smallest  # halving gives half at least
+        return (photo := self._decode(data, side)), choose(photo)
+
+    def _decode(self, data: bytes, side: float) -> Photo:
         with self.runtime.stage("decode"):
-            return decoding.decode(data)
+            return decoding.decode(data, side)
 
     def _detect(self, photo: Photo) -> list[Detection]:
         detector = self.runtime.get(self.model.detector)
@@ -109,4 +126,4 @@ class Pipeline:
     def _embed(self, aligned: np.ndarray) -> np.ndarray:
         embedder = self.runtime.get(self.model.embedder)
         with self.runtime.stage(embedder.stage):
-            return embedder.embed(aligned)
+            return embedder.embed(brightened(aligned))

@@ -1,4 +1,4 @@
-"""Whether a face is good enough to name. Poor faces embed close together, whoever they are."""
+"""Whether a face is good enough to enrol. Poor faces embed close together, whoever they are."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -6,6 +6,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
+from facekeep.vision.covering import is_covered
 from facekeep.vision.crops import levelled_box
 from facekeep.vision.decoding import Photo
 from facekeep.vision.faces import Detection
@@ -36,6 +37,7 @@ class Flaw(StrEnum):
     LOW_CONTRAST = "low_contrast"
     BLOCKY = "blocky"
     TURNED_AWAY = "turned_away"
+    COVERED = "covered"
     UNCLEAR = "unclear"
 
 
@@ -46,6 +48,7 @@ ADVICE = {
     Flaw.LOW_CONTRAST: "The face is washed out: avoid glare and haze.",
     Flaw.BLOCKY: "The face is heavily compressed or pixelated: use the original file.",
     Flaw.TURNED_AWAY: "The face is turned away: look toward the camera.",
+    Flaw.COVERED: "The eyes or the mouth are hidden: take off sunglasses, a cap or a mask.",
     Flaw.UNCLEAR: "This may not be a face, or it is partly hidden: use a clear view.",
 }
 
@@ -65,6 +68,7 @@ def find_flaws(photo: Photo, face: Detection, limits: QualityLimits) -> tuple[Fl
         Flaw.LOW_CONTRAST: not dark and _spread(grey[INNER]) < MIN_CONTRAST,
         Flaw.BLOCKY: not dark and not small and _blocky(photo, face),
         Flaw.TURNED_AWAY: _turn(face) > limits.max_turn,
+        Flaw.COVERED: is_covered(grey, face),
         Flaw.UNCLEAR: face.confidence < limits.min_confidence,
     }
     return tuple(flaw for flaw, present in found.items() if present)

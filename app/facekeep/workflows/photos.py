@@ -7,7 +7,7 @@ from facekeep.gallery.galleries import Gallery
 from facekeep.jobs import building
 from facekeep.service import Service
 from facekeep.vision.crops import to_jpeg
-from facekeep.vision.decoding import decode
+from facekeep.vision.decoding import PREVIEW_SIDE, decode
 from facekeep.vision.observations import Choice, Survey
 from facekeep.workflows.inputs import Upload
 from facekeep.workflows.scope import Scope
@@ -36,7 +36,7 @@ def detect(
 
 
 def preview(data: bytes) -> Preview:
-    photo = decode(data)
+    photo = decode(data, PREVIEW_SIDE)
     return Preview(to_jpeg(photo.pixels), photo.width, photo.height)
 
 

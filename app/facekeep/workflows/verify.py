@@ -1,16 +1,19 @@
 """Is this that person?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from uuid import UUID
 
 import numpy as np
 
-from facekeep.errors import NotFoundError
+from facekeep.errors import NoFaceError, NotFoundError
 from facekeep.gallery import faces, search
+from facekeep.gallery.search import OwnFaces
 from facekeep.jobs import building
 from facekeep.matching.decision import Probe, Reason, Verdict
+from facekeep.matching.scores import template
 from facekeep.service import Service
+from facekeep.vision.faces import NO_FACE
 from facekeep.vision.observations import Choice, Observation, Survey
 from facekeep.workflows.inputs import Upload
 from facekeep.workflows.scope import Scope
@@ -36,23 +39,38 @@ class Verifier:
 
     def two_photos(self, first: Upload, second: Upload) -> Verification:
         one, other = self._observe(first), self._observe(second)
-        verdict = self.compare(one.probe, other.probe)
-        return Verification(self._backend.name, verdict, self._gallery.stranger_rate, one, other)
+        return self._result(self.compare(one.probe, other.probe), one, other)
 
     def person(self, photo: Upload, name: str) -> Verification:
-        observation, space = self._observe(photo), self._gallery.space(self._model_id)
+        """Whether any face in the photo is theirs. The rate holds for the photo as a whole."""
+        if not (seen := self._backend.pipeline.observe(photo.data, photo.selector)):
+            raise NoFaceError(NO_FACE)
+        space = self._gallery.space(self._model_id)
         with self._scope.database.connect() as connection:
-            template = search.template_of(connection, space, name) if space else None
-        verdict = None
-        if template is not None:
-            verdict = self.compare(observation.probe, Probe(template), enrolled=True)
-        if self._scope.caller.discreet:
-            # To them, a wrong name and a name that is not there must look the same.
-            refusal = Verdict(Reason.POOR_QUALITY if observation.flaws else Reason.BELOW_THRESHOLD)
-            verdict = verdict.discreet() if verdict and verdict.named else refusal
-        if verdict is None:
+            own = search.faces_named(connection, space, name) if space else None
+        discreet = self._scope.caller.discreet
+        if own:
+            verdicts = [self._claim(one.probe, own, tries=len(seen)) for one in seen]
+            best = max(range(len(seen)), key=lambda at: (verdicts[at].named, verdicts[at].score))
+            if verdicts[best].named or not discreet:
+                verdict = verdicts[best].discreet() if discreet else verdicts[best]
+                return self._result(verdict, seen[best])
+        if not discreet:
             raise NotFoundError("Nobody of that name has a face in this gallery.")
-        return Verification(self._backend.name, verdict, self._gallery.stranger_rate, observation)
+        # To them, a wrong name and a name that is not there must look the same.
+        reason = Reason.POOR_QUALITY if seen[0].flaws else Reason.BELOW_THRESHOLD
+        return self._result(Verdict(reason), seen[0])
+
+    def _claim(self, probe: Probe, own: OwnFaces, tries: int) -> Verdict:
+        """A poor face is held against their sound ones alone."""
+        if probe.flawed and own.sound_template is not None:
+            claimed = Probe(own.sound_template)
+        else:
+            claimed = Probe(template(own.embeddings), flawed=own.sound_template is None)
+        return self.compare(probe, claimed, enrolled=True, tries=tries)
+
+    def _result(self, verdict: Verdict, *seen: Observation) -> Verification:
+        return Verification(self._backend.name, verdict, self._gallery.stranger_rate, *seen)
 
     def survey(self, data: bytes, choice: Choice) -> Survey:
         return self._backend.pipeline.survey(data, choice)
@@ -67,11 +85,12 @@ class Verifier:
             face = faces.get(connection, self._gallery, face_id, faces.View(self._model_id, True))
         if face.embedding is None:
             raise NotFoundError("That face was enrolled as another model's embedding.")
-        return face.person, Probe(np.array(face.embedding, np.float32))
+        return face.person, Probe(np.array(face.embedding, np.float32), bool(face.flaws))
 
-    def compare(self, probe: Probe, claimed: Probe, *, enrolled: bool = False) -> Verdict:
-        either = replace(probe, flawed=probe.flawed or claimed.flawed)
-        return self._backend.compare(self._gallery, either, claimed.embedding, enrolled=enrolled)
+    def compare(
+        self, probe: Probe, claimed: Probe, *, enrolled: bool = False, tries: int = 1
+    ) -> Verdict:
+        return self._backend.compare(self._gallery, probe, claimed, enrolled=enrolled, tries=tries)
 
     def _observe(self, photo: Upload) -> Observation:
         return self._backend.pipeline.observe_one(photo.data, photo.selector)

@@ -1,6 +1,7 @@
 """MTCNN on whole photos: any way up, and however tightly framed."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,12 +10,14 @@ from facekeep.vision.decoding import Photo
 from facekeep.vision.detectors.boxes import distinct, unturned
 from facekeep.vision.detectors.mtcnn_stages import Mtcnn
 from facekeep.vision.faces import Detection, box_within, smallest_face
+from facekeep.vision.light import brightened_throughout
 
 # MTCNN fires on about 4 in 10 sideways or inverted faces, but with less confidence than upright.
 CERTAIN, SURE, TURNED = 0.9998, 0.99, 0.95
 CREDIBLE = 0.9  # below this, a face much smaller than the largest is usually texture
 SPECK = 0.3  # of the largest face's size
 FRAMED_SIDE = 160
+LONGEST_SIDE = 2560  # its sums over a larger picture would take much memory
 
 
 class MtcnnDetector:
@@ -22,6 +25,8 @@ class MtcnnDetector:
         self._mtcnn = mtcnn
 
     def detect(self, photo: Photo) -> list[Detection]:
+        photo = photo.within(LONGEST_SIDE)
+        photo = replace(photo, pixels=brightened_throughout(photo.pixels))
         smallest = smallest_face(photo)
         faces = self._pass(photo, photo.pixels, smallest)
         if self._doubtful(photo, faces):

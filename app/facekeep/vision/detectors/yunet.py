@@ -10,10 +10,11 @@ from itertools import product
 import cv2
 import numpy as np
 
+from facekeep.vision import light
 from facekeep.vision.decoding import Photo
 from facekeep.vision.detectors.boxes import distinct, suppress_overlaps, unturned
 from facekeep.vision.detectors.yunet_network import YuNet
-from facekeep.vision.detectors.yunet_views import CloseLook, Guess
+from facekeep.vision.detectors.yunet_views import WORTH_TURNING, CloseLook, Guess
 from facekeep.vision.faces import Detection, box_within, smallest_face
 
 SMALLEST, MOST_ACROSS = 24, 128  # for upright faces; turned ones are looked for more cheaply
@@ -24,11 +25,13 @@ COMPANION = 0.6  # beside a sure upright face, turned ones are looked for from t
 PORTRAIT = 0.35  # of the long side: beside a sure upright face so large, they are not looked for
 LARGEST_SCANNED = 240  # pixels: a larger face is left to a pass on a copy a quarter of the size
 PROPOSE_AT = 0.3  # low, since a head that is tilted by 35° often scores under 0.6
-PROPOSE_TURNED_AT = 0.5  # three passes on a busy background would otherwise cost most of the time
+PROPOSE_TURNED_SPECK_AT = 0.5  # or a busy background's would cost most of an empty frame's time
 MAX_PROPOSALS = 600  # bounds the time that a photo full of face-like texture can take
 # YuNet's scores stop near 0.94. Callers' limits, and `unclear`, are set for a probability.
 SCORES, CONFIDENCES = (0, 0.85, 0.88, 0.9, 0.95), (0, 0.85, 0.95, 0.99, 1)
 ACCEPT_AT, SURE = 0.85, 0.91
+# A masked face scores less from close by than from afar. An ear or a hand scores little from afar.
+PLAIN_FROM_AFAR, ACCEPT_PLAIN_AT = 0.8, 0.72
 SECOND_OPINION = 0.8  # a proposal that may overrule how a face was first taken to lie
 
 
@@ -51,11 +54,13 @@ class YuNetDetector:
         """Faces that are upright once the photo is turned anticlockwise by so many quarters."""
         guesses = []
         for level, turns in product(_pyramid(photo, smallest), ways):
-            least_score = PROPOSE_TURNED_AT if turns else PROPOSE_AT
-            hits = self._network.run([np.rot90(level, turns)], least_score)
+            hits = self._network.scan(np.rot90(level, turns), PROPOSE_AT)
             scale = max(level.shape[:2]) / max(photo.width, photo.height)
             boxes = np.hstack([hits.centres - hits.sizes / 2, hits.centres + hits.sizes / 2])
             for at in suppress_overlaps(boxes, hits.scores, 0.3)[:MAX_PROPOSALS]:
+                speck = hits.sizes[at].min() < 1.5 * SCANNED_FACE
+                if turns and speck and hits.scores[at] < PROPOSE_TURNED_SPECK_AT:
+                    continue
                 points = np.vstack([hits.centres[at], hits.landmarks[at]])
                 centre, *landmarks = unturned(points, level, turns) / scale
                 seen = Guess(centre, hits.sizes[at] / scale, np.array(landmarks), hits.scores[at])
@@ -67,7 +72,7 @@ class YuNetDetector:
 def _smallest_turned(photo: Photo, found: list[Guess]) -> float | None:
     """From what size to look for sideways and inverted faces, given the upright pass's."""
     largest_sure = max((face.size for face in found if face.score >= SURE), default=0)
-    if any(math.cos(face.roll) < math.sqrt(0.5) for face in found):
+    if not all(map(_upright, found)):
         largest_sure = 0
     if largest_sure >= PORTRAIT * max(photo.width, photo.height):
         return None
@@ -81,14 +86,24 @@ def _confirmed(look: CloseLook, guesses: list[Guess], known: list[Guess]) -> lis
         otherwise = all(math.cos(guess.roll - face.roll) < math.sqrt(0.5) for face in same)
         if not same or (otherwise and guess.score >= SECOND_OPINION and same[0].score < SURE):
             face = look.confirm(guess)
-            faces += [face] if face and face.score >= ACCEPT_AT else []
+            faces += [face] if face and _accepted(face, guess) else []
     return faces
+
+
+def _accepted(face: Guess, guess: Guess) -> bool:
+    plain = guess.score >= PLAIN_FROM_AFAR and _upright(guess) and _upright(face)
+    return face.score >= (ACCEPT_PLAIN_AT if plain else ACCEPT_AT)
+
+
+def _upright(face: Guess) -> bool:
+    return math.cos(face.roll) >= math.sqrt(0.5)
 
 
 def _pyramid(photo: Photo, smallest: float) -> list[np.ndarray]:
     scale, levels, pixels = min(photo.scale, SCANNED_FACE / smallest), [], photo.pixels
     while min(size := (round(photo.width * scale), round(photo.height * scale))) >= 8:
-        levels.append(pixels := _shrunk(pixels, size))
+        pixels = _shrunk(pixels, size)
+        levels.append(light.warmed(light.brightened_throughout(pixels)))
         if min(size) <= LARGEST_SCANNED:
             break
         scale /= 4
@@ -110,7 +125,7 @@ def _filling(photo: Photo) -> list[Guess]:
     if short < 20 or long > 2 * short:
         return []
     shape = np.array([photo.width, photo.height], float)
-    return [Guess(shape / 2, shape * 1.1, np.zeros((5, 2)), score=1)]
+    return [Guess(shape / 2, shape * 1.1, np.zeros((5, 2)), score=WORTH_TURNING)]
 
 
 def _detection(photo: Photo, face: Guess) -> Detection:

@@ -1,13 +1,17 @@
 """YuNet (Wu, Peng and Yu, 2023): one pass gives each face's box, score and five landmarks."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
 from facekeep.vision.runtime import Session
 
 STRIDES = (8, 16, 32)
+# A larger picture is scanned in tiles, since the runtime never gives back a large pass's memory.
+TILE, OVERLAP = 1088, 96
 GRAIN = STRIDES[-1]  # a picture's sides must be multiples of this
 
 
@@ -25,6 +29,18 @@ class Hits:
 class YuNet:
     def __init__(self, session: Session) -> None:
         self._session = session
+
+    def scan(self, picture: np.ndarray, least_score: float) -> Hits:
+        """As `run`, on one picture of any size. Tiles may cut a face of over OVERLAP."""
+        found = []
+        for rows, columns in product(*map(_tiles, picture.shape[:2])):
+            hits, corner = (
+                self.run([picture[rows, columns]], least_score),
+                [columns.start, rows.start],
+            )
+            centres, landmarks = hits.centres + corner, hits.landmarks + corner
+            found.append((hits.pictures, hits.scores, centres, hits.sizes, landmarks))
+        return Hits(*map(np.concatenate, zip(*found, strict=True)))
 
     def run(self, pictures: list[np.ndarray], least_score: float) -> Hits:
         """On upright faces in (rows, columns, 3) uint8 RGB pictures of one size."""
@@ -44,6 +60,12 @@ class YuNet:
             np.exp(rows_found[:, 4:6]) * strides,
             (cells[:, None] + rows_found[:, 6:].reshape(-1, 5, 2)) * strides[:, None],
         )
+
+
+def _tiles(length: int) -> list[slice]:
+    count = max(1, math.ceil((length - OVERLAP) / (TILE - OVERLAP)))
+    step = math.ceil((length - OVERLAP) / count)
+    return [slice(tile * step, (tile + 1) * step + OVERLAP) for tile in range(count)]
 
 
 @lru_cache(maxsize=16)

@@ -10,6 +10,7 @@ import numpy as np
 from facekeep.vision.crops import resample, rotation
 from facekeep.vision.decoding import Photo
 from facekeep.vision.detectors.yunet_network import YuNet
+from facekeep.vision.light import brightened
 
 VIEW_SIDE = 96
 VIEW_FACE = 68  # pixels: of sizes from 56 to 108, SFace did best on LFW with landmarks from this
@@ -117,7 +118,7 @@ class CloseLook:
             )
             for roll in rolls
         ]
-        hits = self.network.run(views, NOTICE_AT)
+        hits = self.network.run([brightened(view) for view in views], NOTICE_AT)
         central = abs(hits.centres - middle).max(axis=1) < size / 2
         scores = hits.scores * (central & (hits.sizes.prod(axis=1) > (size / 2) ** 2))
         if not scores.any():

@@ -1,0 +1,39 @@
+"""Whether a face's eyes or mouth are hidden. Two faces hidden the same way embed close together."""
+
+import cv2
+import numpy as np
+
+from facekeep.vision.crops import BOX_MARGINS, BOX_SIDE, rotation
+from facekeep.vision.faces import Detection
+
+# Both are relative to the face itself, so that neither light nor skin counts.
+DARK_EYES = 0.3  # of the cheeks' grey level: 0.5% of LFW, mostly sunglasses and the shade of caps
+BLANK_MOUTH = 0.35  # of the detail around the eyes: under 0.1% of LFW
+EYE, EYES, CHEEKS, MOUTH = (24, 14), (80, 24), (70, 44), (44, 24)  # in the levelled box's pixels
+
+
+def is_covered(grey: np.ndarray, face: Detection) -> bool:
+    """`grey` is the face's levelled box."""
+    if face.landmarks is None:
+        return False
+    pixel = np.multiply(BOX_MARGINS, (face.width, face.height)) / BOX_SIDE
+    points = (face.landmarks - [face.x, face.y]) @ rotation(face.roll) / pixel + (BOX_SIDE - 1) / 2
+    between_eyes, nose, mouth = (points[0] + points[1]) / 2, points[2], (points[3] + points[4]) / 2
+
+    def patch(size: tuple[int, int], centre: np.ndarray) -> np.ndarray:
+        return cv2.getRectSubPix(grey, size, centre.tolist())
+
+    cheeks = _level(patch(CHEEKS, (between_eyes + nose) / 2 + [0, 6]), 0.8)
+    if all(_level(patch(EYE, eye), 0.75) < DARK_EYES * cheeks for eye in points[:2]):
+        return True
+    return _detail(patch(MOUTH, mouth)) < BLANK_MOUTH * _detail(patch(EYES, between_eyes))
+
+
+def _level(patch: np.ndarray, quantile: float) -> float:
+    rank = int(quantile * patch.size)
+    return float(np.partition(patch, rank, axis=None)[rank])
+
+
+def _detail(patch: np.ndarray) -> float:
+    smooth = cv2.blur(patch, (3, 3))
+    return cv2.mean(cv2.absdiff(smooth[1:], smooth[:-1]))[0]
