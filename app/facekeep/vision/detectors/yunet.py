@@ -25,7 +25,7 @@ COMPANION = 0.6  # beside a sure upright face, turned ones are looked for from t
 PORTRAIT = 0.35  # of the long side: beside a sure upright face so large, they are not looked for
 LARGEST_SCANNED = 240  # pixels: a larger face is left to a pass on a copy a quarter of the size
 PROPOSE_AT = 0.3  # low, since a head that is tilted by 35° often scores under 0.6
-PROPOSE_TURNED_SPECK_AT = 0.5  # or a busy background's would cost most of an empty frame's time
+PROPOSE_TURNED_AT = 0.5  # or a busy background would cost most of an empty frame's time
 MAX_PROPOSALS = 600  # bounds the time that a photo full of face-like texture can take
 # YuNet's scores stop near 0.94. Callers' limits, and `unclear`, are set for a probability.
 SCORES, CONFIDENCES = (0, 0.85, 0.88, 0.9, 0.95), (0, 0.85, 0.95, 0.99, 1)
@@ -54,13 +54,12 @@ class YuNetDetector:
         """Faces that are upright once the photo is turned anticlockwise by so many quarters."""
         guesses = []
         for level, turns in product(_pyramid(photo, smallest), ways):
-            hits = self._network.scan(np.rot90(level, turns), PROPOSE_AT)
+            hits = self._network.scan(
+                np.rot90(level, turns), PROPOSE_TURNED_AT if turns else PROPOSE_AT
+            )
             scale = max(level.shape[:2]) / max(photo.width, photo.height)
             boxes = np.hstack([hits.centres - hits.sizes / 2, hits.centres + hits.sizes / 2])
             for at in suppress_overlaps(boxes, hits.scores, 0.3)[:MAX_PROPOSALS]:
-                speck = hits.sizes[at].min() < 1.5 * SCANNED_FACE
-                if turns and speck and hits.scores[at] < PROPOSE_TURNED_SPECK_AT:
-                    continue
                 points = np.vstack([hits.centres[at], hits.landmarks[at]])
                 centre, *landmarks = unturned(points, level, turns) / scale
                 seen = Guess(centre, hits.sizes[at] / scale, np.array(landmarks), hits.scores[at])

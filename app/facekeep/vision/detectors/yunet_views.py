@@ -23,6 +23,7 @@ AGREEING = 0.1  # cells that score within this of the best are averaged
 LEVEL, SAME_SIZE = math.radians(8), 1.3  # a face further from its view than this is seen again
 MAX_LOOKS = 3
 WORTH_TURNING = 0.7  # what scores less, both from afar and at first sight, is dropped
+PROMINENT, WORTH_TURNING_PROMINENT = 0.25, 0.5  # of the long side: there is room for few such
 OTHER_WAYS = [eighth * math.tau / 8 for eighth in range(1, 8)]
 INVERTED = [math.pi - 0.4, math.pi, math.pi + 0.4]  # seen the wrong way up, a tilt is misjudged
 NOT_SIDEWAYS = 0.87  # a face that scores this is upright or inverted, 99 times in 100
@@ -73,7 +74,9 @@ class CloseLook:
         face = self._settled(guess)
         if face and face.score >= CERTAIN:
             return face
-        if max(guess.score, face.score if face else 0) < WORTH_TURNING:
+        prominent = guess.size >= PROMINENT * max(self.photo.width, self.photo.height)
+        least = WORTH_TURNING_PROMINENT if prominent else WORTH_TURNING
+        if max(guess.score, face.score if face else 0) < least:
             return None
         face = self._best_way_up(face, guess)
         if not face or face.score >= DOUBTFUL:

@@ -18,6 +18,7 @@ MOBILE = WeightsFile(
 )
 SETTING = "FACEKEEP_ARCFACE_WEIGHTS"
 SCALING = Scaling(centre=127.5, span=127.5)
+# Chosen as SFace's are.
 LIMITS = Limits(
     floor=0.375,
     floor_step=0.018,

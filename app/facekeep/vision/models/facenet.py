@@ -34,6 +34,8 @@ QUALITY = QualityLimits(
     min_edge_sharpness=1.27,  # refuses 0.2%, and 86% once shaken by 13 px, which detail misses
     max_turn=0.65,
 )
+# Chosen as SFace's are, on the CASIA-WebFace weights. The floor must also stop strangers of one
+# origin, whom these place close together, and it costs many right names.
 LIMITS = Limits(
     floor=0.655,
     floor_step=0.02,

@@ -15,6 +15,8 @@ SFACE = WeightsFile(
     "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
 )
 SCALING = Scaling(centre=0, span=1)  # the graph does its own
+# The floor passes under 2% of KinFaceW's children as their parent. The others are chosen with
+# `facekeep evaluate --protocol review`.
 LIMITS = Limits(
     floor=0.45,
     floor_step=0.02,
