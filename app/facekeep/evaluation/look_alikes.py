@@ -90,11 +90,10 @@ class Trial:
         curves, limits = gallery.calibrate(self.model.prior), self.model.limits
         answers = gallery.by_template(samples.vectors[asked], samples.flawed[asked])
         names = answers.named(Rule.calibrated(curves["identify"], self.rate, limits))
-        # Each stranger also claims to be the person whom they are most like.
+        # Where one person is enrolled, each stranger also claims to be them.
+        claimants = answers.evidence[len(probes) :] if len(gallery.templates) == 1 else []
         rule = Rule.for_pairs(curves["verify"], self.rate, limits)
-        claims = (
-            replace(e, score=e.similarity, nearest=None) for e in answers.evidence[len(probes) :]
-        )
+        claims = (replace(one, score=one.similarity, nearest=None) for one in claimants)
         return Outcome(
             right=names[: len(probes)] == samples.people[probes],
             named=names[len(probes) :] != NOBODY,
@@ -123,5 +122,5 @@ def _summary(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "strangers_named": share("named"),
         "19_in_20_galleries_up_to": np.quantile(by_gallery, 0.95),
         "worst_gallery": max(by_gallery),
-        "verified_as_nearest": share("verified"),
+        "passed_by_verify": share("verified"),
     }

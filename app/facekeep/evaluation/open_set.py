@@ -61,7 +61,8 @@ def _measure(
             outcome = (named[: len(truth)] == truth).mean(), (named[len(truth) :] != NOBODY).mean()
             outcomes.setdefault(key, []).append(outcome)
         pooled["calibrated"].append(_scores(by_template, rules[rates[0]], truth))
-        pooled["fixed"].append(_scores(by_face, fixed, truth))
+        ungated = gallery.by_best_face(samples.vectors[asked], ~samples.found[asked])
+        pooled["fixed"].append(_scores(ungated, fixed, truth))
     means = {key: np.sum(values, axis=0) / repeats for key, values in outcomes.items()}
     return [
         {

@@ -20,7 +20,7 @@ SETTING = "FACEKEEP_ARCFACE_WEIGHTS"
 SCALING = Scaling(centre=127.5, span=127.5)
 # Chosen as SFace's are.
 LIMITS = Limits(
-    floor=0.375,
+    floor=0.385,
     floor_step=0.018,
     look_alike=0.42,
     suspect=0.36,

@@ -18,7 +18,7 @@ SCALING = Scaling(centre=0, span=1)  # the graph does its own
 # The floor passes under 2% of KinFaceW's children as their parent. The others are chosen with
 # `facekeep evaluate --protocol review`.
 LIMITS = Limits(
-    floor=0.45,
+    floor=0.46,
     floor_step=0.02,
     look_alike=0.5,
     suspect=0.44,
