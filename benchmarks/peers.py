@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.bench import median_ms
+from facekeep.settings import usable_cores
 from tests.support import assets
 
 DLIB_RESNET = assets.MODELS / "dlib_face_recognition_resnet_model_v1.dat"
@@ -86,7 +87,7 @@ def _latency(make: Callable[..., Pipeline], arguments: tuple, photos: list[bytes
 
 
 def _rate(make: Callable[..., Pipeline], arguments: tuple, photos: list[bytes], start) -> float:
-    run = make(*arguments)
+    run = _made(make, arguments)
     run(photos[0])
     start.wait()
     started = time.perf_counter()
@@ -102,11 +103,15 @@ def timer(make: Callable[..., Pipeline], *arguments: int) -> Iterator[Callable[[
         yield lambda photos: pool.submit(_latency, make, arguments, photos).result()
 
 
-def photos_a_second(
-    make: Callable[..., Pipeline], arguments: tuple, photos: list[bytes], processes: int
-) -> float:
-    context = multiprocessing.get_context("spawn")
+@contextmanager
+def counter(make: Callable[..., Pipeline], *arguments: int) -> Iterator[Callable[[list], float]]:
+    """Gives the photos a second of a process on each core."""
+    context, processes = multiprocessing.get_context("spawn"), usable_cores()
     with context.Manager() as manager, ProcessPoolExecutor(processes, context) as pool:
         start = manager.Barrier(processes)
-        runs = [pool.submit(_rate, make, arguments, photos, start) for _ in range(processes)]
-        return sum(run.result() for run in runs)
+
+        def rate(photos: list[bytes]) -> float:
+            runs = [pool.submit(_rate, make, arguments, photos, start) for _ in range(processes)]
+            return sum(run.result() for run in runs)
+
+        yield rate

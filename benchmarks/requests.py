@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -58,14 +59,16 @@ def _requests_a_second(server: Server, photos: list[bytes], count: int, **fields
 
 
 def throughput(bench: Bench) -> None:
-    with bench.server() as server:
-        ours = show(
-            f"Facekeep, {CLIENTS} clients", _requests_a_second(server, bench.probes, 1200), "/s"
-        )
-    stock = peers.photos_a_second(peers.stock, (1, SMALLEST), bench.probes, usable_cores())
+    with bench.server() as server, peers.counter(peers.stock, 1, SMALLEST) as peer_rate:
+        rounds = [
+            (_requests_a_second(server, photos, 400), peer_rate(photos))
+            for photos in (bench.probes[n::5] for n in range(5))
+        ]
+    ours, stock = np.mean(rounds, axis=0)
+    show(f"Facekeep, {CLIENTS} clients", ours, "/s")
     show("facenet-pytorch, a one-thread process on each core", stock, "/s")
-    dlib = peers.photos_a_second(peers.hog_resnet, (), bench.probes[:30], usable_cores())
-    show("dlib HOG + ResNet, a process on each core", dlib, "/s")
+    with peers.counter(peers.hog_resnet) as peer_rate:
+        show("dlib HOG + ResNet, a process on each core", peer_rate(bench.probes[:30]), "/s")
     show("Facekeep is faster than facenet-pytorch by", ours / stock, "×")
 
 
@@ -96,6 +99,16 @@ def large_photo(bench: Bench) -> None:
     with bench.server() as server:
         ours = show("Facekeep /identify, 12 MP", median_ms(poster(server), photos * 2), "ms")
         show("  the same with facenet", median_ms(poster(server, backend="facenet"), photos), "ms")
+    with bench.server() as server:
+        largest = photo.resize((8064, 6048))
+        largest.paste(Image.open(bench.enrolled[1][3]).resize((180, 180)), (500, 500))
+        show(
+            "Facekeep, 48 MP with a 75 px face",
+            median_ms(poster(server), [saved(largest, "JPEG")] * 3),
+            "ms",
+        )
+        peak = Path(f"/proc/{server.process.pid}/status").read_text().partition("VmHWM:")[2]
+        show("  peak resident", int(peak.split()[0]) * 1024 / 1e6, "MB")
     with peers.timer(peers.stock, usable_cores()) as peer_ms:
         stock = show("facenet-pytorch, defaults", peer_ms(photos[:3]), "ms")
     show("Facekeep is faster than facenet-pytorch by", stock / ours, "×")

@@ -11,7 +11,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 def top(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The columns and values of each row's `count` largest, best first."""
     count = min(count, values.shape[1])
-    columns = np.argpartition(values, -count, axis=1)[:, -count:]
-    best = np.take_along_axis(values, columns, axis=1)
-    order = np.argsort(-best, axis=1, kind="stable")
-    return np.take_along_axis(columns, order, axis=1), np.take_along_axis(best, order, axis=1)
+    rows = np.arange(len(values))[:, None]
+    columns = values.argpartition(-count, axis=1)[:, -count:]
+    columns = columns[rows, (-values[rows, columns]).argsort(axis=1, kind="stable")]
+    return columns, values[rows, columns]

@@ -48,11 +48,12 @@ class Pipeline:
 
     def survey(self, data: bytes, choice: Choice, *, embed: bool = True) -> Survey:
         started = time.perf_counter()
-        photo, faces = self._find(data, lambda photo: self._chosen(photo, choice))
-        observations = [self._assess(photo, face) for face in faces]
-        found = time.perf_counter()
-        if embed:
-            observations = [self._embedded(photo, observation) for observation in observations]
+        with self.runtime.room_for(data):
+            photo, faces = self._find(data, lambda photo: self._chosen(photo, choice))
+            observations = [self._assess(photo, face) for face in faces]
+            found = time.perf_counter()
+            if embed:
+                observations = [self._embedded(photo, one) for one in observations]
         seconds = found - started, time.perf_counter() - found
         makers = self.model.id, self.model.detector.name
         return Survey(photo.width, photo.height, observations, *makers, *seconds)
@@ -62,16 +63,18 @@ class Pipeline:
         return self.survey(data, Choice(selector)).observations
 
     def observe_one(self, data: bytes, selector: str | None) -> Observation:
-        photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
-        return self._embedded(photo, self._assess(photo, face))
+        with self.runtime.room_for(data):
+            photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
+            return self._embedded(photo, self._assess(photo, face))
 
     def portray(self, data: bytes, selector: str | None) -> Portrait:
-        photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
-        observation = self._embedded(photo, self._assess(photo, face))
-        crop = crops.crop_of(photo, face)
-        if max(photo.width, photo.height) > digests.SIDE:
-            photo = self._decode(data, digests.SIDE)
-        return Portrait(observation, crop, *digests.of(photo, face))
+        with self.runtime.room_for(data):
+            photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
+            observation = self._embedded(photo, self._assess(photo, face))
+            crop = crops.crop_of(photo, face)
+            if max(photo.width, photo.height) > digests.SIDE:
+                photo = self._decode(data, digests.SIDE)
+            return Portrait(observation, crop, *digests.of(photo, face))
 
     def embed_crop(self, crop: Crop) -> np.ndarray:
         """Even if the detector cannot find the crop's face again."""

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -21,6 +21,7 @@ from facekeep.vision.preparation import Preparation
 
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
+SMALL_FILE = 256 * 2**10  # bytes
 WIDEST = 4  # threads; networks this small gain little from more
 
 
@@ -41,7 +42,7 @@ class Runtime:
     """One for a process, shared by every thread."""
 
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
-        # Requests run side by side, one to a core, so libraries must not start threads too.
+        # Requests run side by side, so libraries must not start threads too.
         cv2.setNumThreads(1)
         threadpool_limits(1)
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for SciPy's copy, which is loaded later
@@ -50,6 +51,7 @@ class Runtime:
         self._stages = metrics.stages
         self.requests = 0  # that run inference or wait for it; the server keeps this up to date
         self._working: set[int] = set()
+        self._large_photos = threading.Semaphore(settings.threads)
         self._preparations: dict[str, Preparation] = {}
         self._loaded: dict[str, Any] = {}
         self._loading: dict[str, threading.Lock] = {}
@@ -71,6 +73,10 @@ class Runtime:
                 yield
         finally:
             self._working.discard(threading.get_ident())
+
+    def room_for(self, file: bytes) -> AbstractContextManager[object]:
+        """Bounds memory: one large photo to a core at a time."""
+        return nullcontext() if len(file) < SMALL_FILE else self._large_photos
 
     def preparation(self, part: Part[Any]) -> Preparation:
         return self._preparations.setdefault(part.name, Preparation(part.name, part.prepare))
