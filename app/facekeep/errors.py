@@ -63,6 +63,12 @@ class LookAlikeError(FacekeepError):
     status, code = 409, "look_alike"
 
 
+class UnlikePersonError(FacekeepError):
+    """The face is plainly not that of the person who has this name."""
+
+    status, code = 409, "unlike_person"
+
+
 class ModelMismatchError(FacekeepError):
     """The gallery's embeddings come from another model."""
 
@@ -91,6 +97,18 @@ class InvalidInputError(FacekeepError):
     """A field is missing or has a wrong value."""
 
     status, code = 422, "invalid_input"
+
+
+class UnclearLayoutError(FacekeepError):
+    """It is not clear whom the photos show. `choices`, `tables` or `columns` say what to pick."""
+
+    status, code = 422, "unclear_layout"
+
+
+class UnclearEncodingError(FacekeepError):
+    """A zip's names are not in the encoding asked for. `encodings` has how others read them."""
+
+    status, code = 422, "unclear_encoding"
 
 
 class BadImageError(FacekeepError):

@@ -13,6 +13,7 @@ from facekeep.backends.screening import Screening, screen
 from facekeep.errors import BackendOffError, BusyError, PoorQualityError, PreparingError
 from facekeep.gallery import spaces
 from facekeep.gallery.edits import Edit, editing
+from facekeep.gallery.faces import Face
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.new_faces import NewFace
 from facekeep.names import clean_name
@@ -75,6 +76,16 @@ class Intake:
             if gallery.exists:
                 spaces.keep(edit, backend.name, backend.model_id)
             yield edit
+
+    def like_a_stranger(self, face: Face) -> bool:
+        """Whether a known stranger sets its h, so high that it may cost the person their name."""
+        if (
+            face.threshold is None
+            or face.rival_person
+            or not isinstance(self.backend, EmbeddingBackend)
+        ):
+            return False
+        return face.threshold >= self.backend.model.limits.look_alike
 
     def screen(self, edit: Edit, new: Sequence[NewFace]) -> list[Screening]:
         if new and isinstance(self.backend, EmbeddingBackend):

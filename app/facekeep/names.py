@@ -8,19 +8,35 @@ from facekeep.errors import InvalidInputError
 MAX_NAME_LENGTH = 200
 GALLERY_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 DEFAULT_GALLERY = "default"
+MAX_SORT_KEY = 600  # characters: an index entry holds 2,700 bytes
+# Letters that Unicode does not take apart.
+PLAIN_LETTERS = str.maketrans(
+    {"ß": "ss", "æ": "ae", "œ": "oe", "þ": "th"} | dict(zip("øłđðħı", "olddhi", strict=True))
+)
 
 
 def name_key(name: str) -> str:
     """Equal for names that differ only in case, outer spaces or Unicode form."""
-    folded = unicodedata.normalize("NFKC", name).casefold()
-    return unicodedata.normalize("NFKC", folded).strip()
+    parts = re.split("[ßẞ]", unicodedata.normalize("NFKC", name))  # Weiß is not Weiss
+    return unicodedata.normalize("NFKC", "ß".join(part.casefold() for part in parts)).strip()
+
+
+def unaccented(text: str) -> str:
+    """As people type a name into a search, and expect it in a list."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name_key(text)))
+    return unicodedata.normalize("NFC", bare).translate(PLAIN_LETTERS)
+
+
+def sort_key(name: str, display_name: str | None) -> str:
+    """What a person is sorted by, and searched in."""
+    return unaccented(f"{display_name or ''} {name}")[:MAX_SORT_KEY]
 
 
 def mentions(text: str, key: str) -> bool:
     """Whether the name's words stand in `text`, however they are joined: Ada_Byron2.jpg."""
-    words = re.findall(r"[^\W_]+", key)
+    words = re.findall(r"[^\W_]+", key.replace("ß", "ss"))
     pattern = r"(?<![^\W\d_])" + r"[\W_]*".join(words) + r"(?![^\W\d_])"
-    return bool(words and re.search(pattern, name_key(text)))
+    return bool(words and re.search(pattern, name_key(text).replace("ß", "ss")))
 
 
 def storable(text: str) -> bool:
@@ -43,6 +59,16 @@ def clean_name(name: str) -> str:
     if name in (".", ".."):
         raise InvalidInputError("A person cannot be named . or .., which no URL can hold.")
     return name
+
+
+def clean_text(text: str | None, field: str) -> str | None:
+    """A display name or a reference. None if it is blank."""
+    text = (text or "").strip()
+    if len(text) > MAX_NAME_LENGTH or not storable(text):
+        raise InvalidInputError(
+            f"`{field}` is over {MAX_NAME_LENGTH} characters long, or has a control character."
+        )
+    return text or None
 
 
 def check_gallery_name(name: str) -> str:

@@ -22,6 +22,8 @@ FIELDS = {
     "POST /detect": {"image": "AAAA"},
     "POST /alignment": {"image": "AAAA"},
     "POST /imports": {"archive": "AAAA"},
+    "POST /imports/{id}/files": {"archive": "AAAA"},
+    "POST /people": {"name": "x"},
     "POST /merges": {"person": "x", "into": "y"},
     "POST /splits": {"person": "x", "face_ids": [str(uuid4())]},
     "POST /dismissals": {"finding": "x"},

@@ -1,6 +1,8 @@
 import json
 import stat
+import zipfile
 
+from tests.support.oracle import dump
 from tests.support.photos import opened, orl, orl_tree, write_tree
 
 
@@ -43,6 +45,27 @@ def test_an_operator_keeps_a_stranger_and_works_through_the_review(facekeep, tmp
     facekeep("people", "dismiss", duplicate["id"])
     facekeep("people", "split", "c", *mixed["face_ids"])
     assert api.read("/review")["items"] == api.read("/strangers")["items"] == []
+
+
+def test_an_office_imports_its_table_and_keeps_its_records(facekeep, tmp_path, api):
+    table = b"ID;First name;Last name;Photo\n7;Ann;Lee;a.pgm\n8;Bo;Ek;b.pgm\n9;Cy;Li;c.pgm\n"
+    write_tree(
+        tmp_path, {"hr/t.csv": table, "hr/a.pgm": orl(1), "hr/b.pgm": orl(2), "bad/X/1.jpg": b""}
+    )
+    assert "--person-column, from: ID;" in facekeep("enrol", "hr/t.csv", status=1)
+    assert "Ann Lee (7)" in facekeep("enrol", "hr", "--person-column=ID", "--dry-run")
+    facekeep("enrol", "bad", status=3)
+    assert dump(api.service.database)["galleries"] == ""
+    report = facekeep("enrol", "hr/t.csv", "--person-column=ID", status=3)
+    assert "Left with no face: 9" in report
+    assert "New people: 2" in report
+    facekeep("people", "describe", "7", '{"room": 1}', "--merge", "--expires=2099-01-01")
+    assert list(api.read("/people/7")["metadata"]) == ["room", "Last name", "First name"]
+    facekeep("people", "export", "7", "ann.zip")
+    assert b"2099-01-01" in zipfile.ZipFile(tmp_path / "ann.zip").read("about.txt")
+    assert "nobody was erased" in facekeep("people", "erase", "7", "9", "--yes", status=1)
+    facekeep("people", "erase", "7", "8", "--yes")
+    assert api.names() == []
 
 
 def test_mistakes_get_one_clear_line(facekeep):

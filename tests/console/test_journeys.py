@@ -158,10 +158,14 @@ def test_a_folder_and_a_zip_are_imported_and_the_gallery_is_reviewed(page, serve
     with page.expect_file_chooser() as chooser:
         press(page, "Choose a folder")
     chooser.value.set_files(write_tree(tmp_path / "staff", files))
+    expect(page.get_by_text("This would make 4 new people")).to_be_visible()
+    assert server.api.names() == []
+    press(page, "Import")
     expect(page.get_by_text("10 added, 0 already there, 1 skipped")).to_be_visible()
     page.get_by_text("See the 1 skipped file").click()
     expect(page.get_by_role("row", name="staff/Zoë/notes.txt")).to_contain_text("not an image")
     choose(page, "Choose a zip", zipped(files), "staff.zip")
+    press(page, "Import")
     expect(page.get_by_text("0 added, 10 already there")).to_be_visible()
     server.api.enrol(HOSTILE, orl(2, 4), force=True)
     server.api.enrol("s1", orl(3, 4), force=True)
@@ -194,7 +198,7 @@ def test_a_wrong_name_is_stopped_and_findings_are_split_or_dismissed(page, serve
 
     server.api.enrol("Twin", orl(5, 6), force=True)
     for person in (1, 10):
-        server.api.enrol("Both", orl(person))
+        server.api.enrol("Both", orl(person), force=True)
     visit(page, "Health")
     press(page, "They are two people")
     press(page, "Dismiss")
@@ -203,6 +207,36 @@ def test_a_wrong_name_is_stopped_and_findings_are_split_or_dismissed(page, serve
     answer(page, "Other")
     expect(page.get_by_text("Nothing looks wrong")).to_be_visible()
     assert server.api.names() == ["Ada", "Both", "Other", "Twin"]
+
+
+def test_an_import_asks_for_the_code_page_and_the_column_and_survives_a_reload(page, server):
+    table, name = "Номер;Name;Vorname;Foto\n7;Lee;Ann;1.pgm\n".encode(), "Штат".encode("cp866")
+    packed = zipped({"xxxx/t.csv": table, "xxxx/1.pgm": orl(1)}).replace(b"xxxx/", name + b"/")
+    visit(page, "Import")
+    choose(page, "Choose a zip", packed, "staff.zip")
+    page.get_by_label("Names").last.select_option(label="Штат (Cyrillic)")
+    press(page, "Use these")
+    expect(page.get_by_role("alert")).to_contain_text("which column holds the person")
+    page.reload()
+    press(page, "Preview")
+    page.get_by_label("Person column").select_option(label="Номер")
+    expect(page.get_by_role("cell", name="Ann Lee (7)")).to_be_visible()
+    press(page, "Import")
+    expect(page.get_by_text("1 person made")).to_be_visible()
+    visit(page, "People")
+    page.get_by_role("link", name="Ann Lee (7)").click()
+    press(page, "Details")
+    page.get_by_label("Erase on").fill("2099-01-01")
+    press(page, "Save")
+    expect(page.get_by_text("To be erased on")).to_be_visible()
+
+    half = {
+        "files": {"file": ("x", orl(2))},
+        "data": {"path": "Bo/1.pgm", "hold": True, "total": 30},
+    }
+    server.api.post("/imports", **half)
+    visit(page, "Import")
+    expect(page.locator("article").first).to_contain_text(re.compile("Incomplete.*1 of 30 files"))
 
 
 def test_an_admin_makes_a_gallery_and_a_key_that_sees_less(page):

@@ -10,6 +10,7 @@ from tests.support.client import ok
 from tests.support.oracle import assert_exact
 from tests.support.photos import orl
 
+DUMP = Path(__file__).with_name("schema-0001.sql").read_text("utf-8")
 ENROLLED = [(1, 1), (1, 2), (2, 1), (2, 2), (3, 1), (4, 1)]
 IDENTIFY_KEY = "fk_Fhw12clRh8_1MndkVfaoahs9hP89kZ5uYpO8F1Bcs7g"
 MANAGE_KEY = "fk_axRRNvHx6IBtdbLaq7PR_Y-3Hliu8ixLTyv2Ex7-xaw"
@@ -30,8 +31,7 @@ def upgraded(new_database, new_api, pictures):
     url = new_database(empty=True)
     database = Database(url)
     with database.transaction() as connection:
-        dump = Path(__file__).with_name("schema-0001.sql").read_text("utf-8")
-        connection.exec_driver_sql(dump, pictures)
+        connection.exec_driver_sql(DUMP, pictures)
     database.migrate()
     database.close()
     return new_api(url=url)
@@ -50,6 +50,8 @@ def test_galleries_people_faces_and_metadata_are_all_there(upgraded, pictures):
     assert first == {
         "id": "ba1d2a5b-12e0-47d1-9087-cf080a081fc3",
         "person": "Zoë",
+        "display_name": None,
+        "reference": None,
         "box": {"x": 1, "y": 12, "width": 77, "height": 98},
         "threshold": 0.3282667398452759,
         "rival_face_id": "ef48ac27-f289-4f23-9f58-77d41e87a92e",
@@ -73,6 +75,24 @@ def test_its_keys_still_open_it_and_its_people_are_named(upgraded):
     assert upgraded.read("/me")["galleries"] == ["default", "door"]
     again = ok(upgraded.send("/faces", orl(3), person="s3"), 200)
     assert again["id"] == "3b7a8774-5a04-4e39-92ce-dd6621a5ff03"
+
+
+def test_a_name_with_a_sharp_s_is_still_found_and_keeps_its_files(new_database, new_api, pictures):
+    url = new_database(empty=True)
+    database = Database(url)
+    with database.transaction() as connection:
+        connection.exec_driver_sql(DUMP, pictures)
+        for table in ("people", "job_files"):
+            connection.exec_driver_sql(
+                f"UPDATE {table} SET name = 'Weiß', name_key = 'weiss' WHERE name = 's4'"
+            )
+    database.migrate()
+    database.close()
+    api = new_api(url=url)
+    assert api.names(search="weiss") == ["Weiß"]
+    ok(api.delete("/people/weiß"), 204)
+    [job] = api.read("/jobs")["items"]
+    assert api.read(f"/jobs/{job['id']}/skipped")["items"] == []
 
 
 def test_its_unfinished_import_carries_on(upgraded):

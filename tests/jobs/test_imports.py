@@ -3,13 +3,14 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import text
 
 from facekeep.jobs import files, imports, queue
 from facekeep.jobs.worker import work
 from tests.support.client import ok, problem
-from tests.support.oracle import assert_exact
-from tests.support.photos import orl, orl_tree, saved, scene, zipped
+from tests.support.oracle import assert_exact, dump
+from tests.support.photos import opened, orl, orl_tree, saved, scene, zipped
 
 
 def test_an_import_reports_each_skipped_file_and_adds_nothing_twice(api):
@@ -99,3 +100,109 @@ def test_a_folder_can_be_sent_file_by_file(api):
     job = api.finish(ok(api.post("/imports", files=parts, data={"path": list(tree)}), 202))
     assert (job["total"], job["added"], api.names()) == (2, 2, ['O"Neil', "Zoë"])
     problem(api.post("/imports", files=parts, data={"path": list(tree)[:2]}), 422, "invalid_input")
+
+
+def parts(tree):
+    return {
+        "files": [("file", ("blob", data)) for data in tree.values()],
+        "data": {"path": list(tree)},
+    }
+
+
+def hold(api, tree, total):
+    return ok(api.post(f"/imports?hold=true&total={total}", **parts(tree)), 202)
+
+
+def test_an_upload_in_parts_is_one_job_that_is_incomplete_until_all_has_arrived(api):
+    table = b"Number;Name;Photo\n7;Ann;1.pgm\n8;Bo;2.pgm\n9;Again;2.pgm\n10;Cy;gone.pgm\n"
+    job = hold(api, {"1.pgm": orl(1), ".DS_Store": b""}, total=4)
+    url, rest = f"/imports/{job['id']}", {"2.pgm": orl(2), "list.csv": table}
+    assert (job["state"], job["received"], job["total"]) == ("receiving", 2, 4)
+    assert not work(api.service)
+    assert "2 of the 4" in problem(api.post(f"{url}/start", json={}), 409, "conflict")["detail"]
+    for _ in range(2):
+        assert ok(api.post(f"{url}/files", **parts(rest)))["received"] == 4
+    problem(api.post(f"{url}/files", **parts({"more": b"x"})), 422, "invalid_input")
+    options = {"person_column": "Number"}
+    preview = ok(api.post(f"{url}/start", json=options | {"dry_run": True}))
+    assert [(p["name"], p["display_name"]) for p in preview["people"]][:2] == [
+        ("7", "Ann"),
+        ("8", "Bo"),
+    ]
+    assert api.read("/galleries")["items"] == []
+    job = api.finish(ok(api.post(f"{url}/start", json=options), 202))
+    assert [job[n] for n in ("state", "total", "added", "skipped", "people_made")] == [
+        "done",
+        4,
+        2,
+        2,
+        2,
+    ]
+    assert job["people_without_faces"] == ["10", "9"]
+    assert api.identify(orl(1, 3))[0]["display_name"] == "Ann"
+    problem(api.post(f"{url}/start", json=options), 409, "conflict")
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "abandoned"])
+def test_an_upload_that_is_never_started_leaves_nothing(api, database, ending):
+    job = hold(api, orl_tree([1, 2], [1]), total=9)
+    if ending == "cancelled":
+        ok(api.delete(f"/jobs/{job['id']}"), 204)
+        assert dump(database)["galleries"] == ""
+    else:
+        with database.connect() as connection:
+            connection.execute(text("UPDATE jobs SET updated_at = '2020-01-01'"))
+        assert api.finish(job)["state"] == "failed"
+    assert dump(database)["job_files"] == dump(database)["people"] == ""
+
+
+def test_a_wholly_failed_import_leaves_no_gallery_but_says_why(api):
+    job = api.finish(api.start_import(zipped({"Ann/1.jpg": b"x"}), gallery="new"))
+    assert (job["people_made"], job["people_without_faces"]) == (0, ["Ann"])
+    assert api.read("/galleries")["items"] == []
+    problem(api.get("/galleries/new"), 404, "not_found")
+    assert (
+        ok(api.post("/galleries", json={"name": "new", "backend": "rsc"}), 201)["backend"] == "rsc"
+    )
+
+
+def test_a_stray_that_comes_first_is_outvoted_and_with_force_is_a_warning(api):
+    tree = {"Ann/0.pgm": orl(10), "Ann/1.pgm": orl(1), "Ann/2.pgm": orl(1, 2)}
+    job = api.finish(api.start_import(zipped(tree)))
+    [skipped] = api.read(f"/jobs/{job['id']}/skipped")["items"]
+    assert (skipped["path"], skipped["code"], api.who(orl(1, 3))) == (
+        "Ann/0.pgm",
+        "unlike_person",
+        "Ann",
+    )
+    small = {"Bo/1.png": saved(opened(orl(2)).resize((40, 49)))}
+    job = api.finish(api.start_import(zipped(tree | small), force=True))
+    warnings = api.read(f"/jobs/{job['id']}/warnings")["items"]
+    assert [warning["code"] for warning in warnings] == ["unlike_person", "poor_quality"]
+    assert (job["added"], job["warnings"], job["skipped"]) == (2, 2, 0)
+
+
+def test_importing_again_brings_back_no_name_that_was_renamed_or_merged(api, new_api, new_database):
+    tree = orl_tree([1, 2], [1])
+    api.finish(api.start_import(zipped(tree)))
+    api.enrol("Bo", orl(2, 2), force=True)
+    for old, new in (("s1", "An"), ("An", "Ann")):
+        ok(api.patch(f"/people/{old}", json={"name": new}))
+    ok(api.post("/merges", json={"person": "s2", "into": "Bo"}))
+    restored = new_api(url=new_database())
+    ok(restored.post("/restore", files={"archive": api.get("/export").content}))
+    for service in (api, restored):
+        job = service.finish(service.start_import(zipped(tree | orl_tree([1], [2]))))
+        assert (job["added"], job["unchanged"], service.names()) == (1, 2, ["Ann", "Bo"])
+
+
+def test_progress_moves_within_a_batch(api, monkeypatch):
+    monkeypatch.setattr(imports, "REPORT_SECONDS", 0)
+    job, commit, seen = api.start_import(zipped(orl_tree([1, 2], (1, 2)))), imports._commit, []
+
+    def watched(*arguments):
+        seen.append(api.read(f"/jobs/{job['id']}")["processed"])
+        commit(*arguments)
+
+    monkeypatch.setattr(imports, "_commit", watched)
+    assert (api.finish(job)["processed"], seen) == (4, [3])

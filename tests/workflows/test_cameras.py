@@ -55,6 +55,7 @@ def test_a_poor_probe_is_named_and_a_poor_stranger_is_not(api, shoot, label):
         ("a fifth of the light", "too_dark"),
         ("mask", "covered"),
         ("sunglasses", "covered"),
+        ("mirrored sunglasses", "covered"),
     ],
 )
 def test_flaws_are_reported_and_keep_a_face_from_being_enrolled(api, shoot, label, flaw):
@@ -124,5 +125,6 @@ def test_a_body_that_is_just_the_photo_takes_its_options_from_the_query(api, kin
     assert answer["faces"] == api.identify(orl(1, 3), gallery="door")
     assert ok(post("/verify?gallery=door&person=zo%C3%AB", orl(1, 3)))["match"]
     problem(post("/identify?galery=door", orl(1)), 422, "invalid_input")
+    problem(post("/identify?gallery=door&gallery=default", orl(1)), 422, "invalid_input")
     problem(post("/detect", b""), 422, "bad_image")
     problem(post("/merges", orl(1)), 415, "unsupported_media_type")

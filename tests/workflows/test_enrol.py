@@ -99,9 +99,13 @@ def test_one_face_sent_under_several_names_at_once_is_enrolled_once(api, new_api
     assert sorted(response.status_code for response in sent) == [201, 409, 409, 409]
 
 
-def test_a_face_unlike_its_person_is_accepted_with_a_warning(api):
+def test_a_namesake_is_refused_unless_forced(api):
     assert [face["warnings"] for face in api.enrol_orl([1], photos=(1, 2))] == [[], []]
-    assert api.enrol("s1", orl(10))["warnings"] == ["unlike_person"]
+    assert (
+        "namesakes"
+        in problem(api.send("/faces", orl(10), person="s1"), 409, "unlike_person")["detail"]
+    )
+    assert api.enrol("s1", orl(10), force=True)["warnings"] == ["unlike_person"]
 
 
 @pytest.mark.parametrize("prefix", ["", "data:image/png;base64,"])

@@ -59,7 +59,7 @@ def test_every_duplicate_is_offered_as_a_merge_until_it_is_mended(api, first, se
 @pytest.mark.parametrize(("own", "foreign"), [(1, 1), (3, 1), (3, 3)])
 def test_a_name_that_holds_two_people_is_offered_as_a_split(api, own, foreign):
     api.enrol_orl([1, 2], photos=range(1, own + 1))
-    added = [api.enrol("s1", orl(10, photo + 1)) for photo in range(foreign)]
+    added = [api.enrol("s1", orl(10, photo + 1), force=True) for photo in range(foreign)]
     assert added[0]["warnings"] == ["unlike_person"]
     [finding] = findings(api)
     assert (finding["kind"], finding["face_ids"]) == ("two_people", [face["id"] for face in added])

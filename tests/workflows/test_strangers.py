@@ -44,6 +44,7 @@ def test_a_known_stranger_is_no_person_and_is_erased_without_a_trace(fooled):
     api = fooled
     stranger = add(api, orl(LOOK_ALIKE))
     assert add(api, orl(LOOK_ALIKE), status=200) == stranger
+    assert stranger.pop("warnings") == []
     assert api.read("/strangers")["items"] == [stranger]
     report = api.read("/galleries/default")
     assert [report[count] for count in ("people", "faces", "strangers")] == [1, 1, 1]
@@ -83,3 +84,22 @@ def test_a_stranger_who_is_enrolled_later_is_pointed_out_and_can_be_named(api):
     assert api.read("/strangers")["items"] == api.read("/review")["items"] == []
     assert api.who(orl(1)) == "Ada"
     assert assert_exact(api.service.database) == 2
+
+
+def test_compreface_s_routes_heed_known_strangers_and_do_not_erase_them(api):
+    face = api.enrol("Ada", orl(1))
+    assert add(api, orl(1, 3))["warnings"] == ["look_alike"]
+    base, files = "/api/v1/recognition", {"file": ("photo", orl(1, 3))}
+    [seen] = ok(api.post(f"{base}/recognize?face_plugins=calculator", files=files))["result"]
+    body = {"embeddings": [seen["embedding"]]}
+    [answer] = ok(api.post(f"{base}/embeddings/faces/{face['id']}/verify", json=body))["result"]
+    assert answer["similarity"] < 0.4
+    assert ok(api.delete(f"{base}/subjects")) == {"deleted": 1}
+    assert len(api.read("/strangers")["items"]) == assert_exact(api.service.database) == 1
+
+
+def test_an_identify_key_cannot_tell_a_known_stranger_from_another(fooled):
+    add(fooled, orl(LOOK_ALIKE))
+    fooled.http.headers["X-API-Key"] = fooled.new_key("identify", "default")["key"]
+    known, other = (fooled.identify(orl(p, 2))[0] | {"box": None} for p in (LOOK_ALIKE, 10))
+    assert known == other

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from facekeep.api.common import Box, Output
 from facekeep.backends.interface import Match
+from facekeep.gallery.search import Label
 from facekeep.matching.decision import Policy, Reason
 from facekeep.vision.observations import Observation
 from facekeep.vision.quality import Flaw
@@ -47,13 +48,21 @@ class Decided(Output):
     )
 
 
+class Labelled(Output):
+    display_name: str | None = Field(description="Of the person who is named, if they have one.")
+    metadata: dict[str, Any] | None = Field(
+        description="Theirs. An identify-only key gets it only with the gallery's `share_metadata`."
+    )
+
+
 class Candidate(Output):
     person: str = Field(examples=["Grace Hopper"])
+    display_name: str | None
     similarity: float = Field(examples=[0.81])
     face_id: UUID | None = Field(description="Their face that is most like the probe.")
 
 
-class IdentifiedFace(Decided, Seen):
+class IdentifiedFace(Labelled, Decided, Seen):
     person: str | None = Field(description="Null for a stranger.", examples=["Grace Hopper"])
     candidates: list[Candidate] = Field(
         description="Best first, even for a stranger: a candidate is not a match. "
@@ -67,7 +76,7 @@ class Identification(Output):
     policy: Policy
 
 
-class Verification(Decided, Seen):
+class Verification(Labelled, Decided, Seen):
     match: bool
     backend: str
     other: Seen | None = Field(description="The face in `other_image`.")
@@ -86,11 +95,17 @@ def seen(observation: Observation | None) -> dict[str, Any]:
 
 def identified(observation: Observation | None, match: Match) -> IdentifiedFace:
     shown = match.candidates
-    fields = {"person": match.person, "candidates": shown}
-    similarity = {"similarity": shown[0].similarity if shown else None}
-    return IdentifiedFace.model_validate(
-        seen(observation) | vars(match.verdict) | fields | similarity
-    )
+    fields = {
+        "person": match.person,
+        "similarity": shown[0].similarity if shown else None,
+        "candidates": [vars(one) | labelled(one.label) | {"person": one.person} for one in shown],
+        **labelled(shown[0].label if match.person else None),
+    }
+    return IdentifiedFace.model_validate(seen(observation) | vars(match.verdict) | fields)
+
+
+def labelled(label: Label | None) -> dict[str, Any]:
+    return {"display_name": label and label.display_name, "metadata": label and label.metadata}
 
 
 def detected(observation: Observation) -> DetectedFace:

@@ -13,6 +13,7 @@ from facekeep.api import (
     console,
     faces,
     galleries,
+    imports,
     jobs,
     keys,
     maintenance,
@@ -62,8 +63,8 @@ def create_app(service: Service, key: str) -> FastAPI:
     )
     app.state.service, app.state.admin_digest = service, digest(key)
     app.state.capacity = Capacity(service)
-    areas = (recognition, faces, people, strangers, review, galleries, jobs, maintenance, keys)
-    for area in (*areas, operations):
+    areas = (recognition, faces, people, strangers, review, galleries, imports, jobs)
+    for area in (*areas, maintenance, keys, operations):
         app.include_router(area.router)
     app.include_router(operations.open_router)
     app.mount(compreface.PREFIX, compreface.create(app.state))

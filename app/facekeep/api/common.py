@@ -1,8 +1,9 @@
 """Shapes and documented errors that many routes share."""
 
+import json
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from facekeep import errors
 from facekeep.api.bodies import Allowance
@@ -20,6 +21,9 @@ Selector = Annotated[
     Field(pattern=SELECTOR, description="Picks one face: `largest`, `center`, or a point `x,y`."),
 ]
 Backend = Annotated[BackendName | None, Field(description="Default: the gallery's own.")]
+DisplayName = Annotated[
+    str | None, Field(description="Shown beside the name, which may then be an employee number.")
+]
 MAX_ARCHIVE_BYTES = 256 * 2**20
 ONE_PHOTO, TWO_PHOTOS = Allowance(MAX_BYTES, bare="image"), Allowance(2 * MAX_BYTES, bare="image")
 BODY_ERRORS = (
@@ -35,6 +39,16 @@ BACKEND_ERRORS = (
     errors.NotReadyError,
 )
 PHOTO_ERRORS = (*BODY_ERRORS, *BACKEND_ERRORS, errors.BadImageError, errors.NoFaceError)
+
+
+def _from_json(value: Any) -> Any:
+    try:
+        return json.loads(value) if isinstance(value, str | bytes) else value
+    except (ValueError, RecursionError) as error:
+        raise ValueError('must be a JSON object, such as {"badge": 7}') from error
+
+
+Metadata = Annotated[dict[str, Any] | None, BeforeValidator(_from_json)]  # as text, in a form
 
 
 def failures(*own: type[errors.FacekeepError]) -> dict[int | str, dict[str, Any]]:

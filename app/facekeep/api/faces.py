@@ -17,7 +17,9 @@ from facekeep.api.common import (
     ONE_PHOTO,
     PHOTO_ERRORS,
     Box,
+    DisplayName,
     InGallery,
+    Metadata,
     OnBackend,
     Output,
     Paged,
@@ -27,6 +29,7 @@ from facekeep.api.common import (
 )
 from facekeep.api.routing import keyed_router
 from facekeep.gallery.faces import View
+from facekeep.gallery.people import Description
 from facekeep.vision.quality import Flaw
 from facekeep.workflows import backends, enrol, faces
 from facekeep.workflows.inputs import ReadyEmbedding, Upload
@@ -67,12 +70,17 @@ class Enrolment(PhotoOrEmbedding):
     )
 
     person: str = Field(examples=["Grace Hopper"])
-    force: bool = Field(False, description="Enrol a poor face, or one that looks like another's.")
+    force: bool = Field(False, description="Enrol a poor face, or one that seems not to be theirs.")
+    display_name: DisplayName = None
+    metadata: Metadata = Field(None, description="Fields to set in the person's metadata.")
+    reference: str | None = Field(None, description="Your own, for this photo.")
 
 
 class Face(Output):
     id: UUID
     person: str = Field(examples=["Grace Hopper"])
+    display_name: str | None
+    reference: str | None
     box: Box | None = Field(description="Null for a face enrolled as an embedding.")
     threshold: float | None = Field(
         description="The paper's h: the highest similarity to anyone else's face. "
@@ -91,8 +99,8 @@ class Face(Output):
 
 class EnrolledFace(Face):
     warnings: list[Sign] = Field(
-        description="`unlike_person`: it does not resemble their other faces, so check the name. "
-        "`known_stranger`: it resembles one, who may cost the person their name. "
+        description="`known_stranger`: it resembles one, who may cost the person their name. "
+        "If it is them, `PATCH /strangers/{rival_face_id}`. "
         "The others name what `force` overrode."
     )
 
@@ -115,6 +123,7 @@ class Move(InGallery):
 
 ENROL_ERRORS = (
     errors.SeveralFacesError, errors.PoorQualityError, errors.LookAlikeError,
+    errors.UnlikePersonError,
 )  # fmt: skip
 REPEATED: dict[int | str, dict[str, Any]] = {
     200: {"model": EnrolledFace, "description": "The person already has this very face."}
@@ -129,7 +138,12 @@ REPEATED: dict[int | str, dict[str, Any]] = {
 )
 async def enrol_face(access: Manager, form: Enrolment, response: Response) -> EnrolledFace:
     """Adds a face to a person. A new person or gallery is made on the way. Retrying is safe."""
-    enrolment = enrol.Enrolment(form.person, form.source, form.force, form.backend)
+    about: Description = {"merge_metadata": form.metadata or {}}
+    if form.display_name:
+        about["display_name"] = form.display_name
+    enrolment = enrol.Enrolment(
+        form.person, form.source, form.force, form.backend, form.reference, about
+    )
     done = await admit(access, form.gallery, enrolment)
     response.status_code = 201 if done.created else 200
     return EnrolledFace.model_validate(vars(done.face) | {"warnings": done.warnings})
@@ -174,5 +188,5 @@ def move_face(access: Manager, id: UUID, form: Move) -> Face:
 
 @router.delete("/faces/{id}", status_code=204, responses=MISSING)
 def delete_face(access: Manager, id: UUID, query: Annotated[InGallery, Query()]) -> None:
-    """A person goes with their last face, unless they have metadata."""
+    """A person goes with their last face, unless they have metadata or a display name."""
     faces.erase(access.scope(query.gallery), id)

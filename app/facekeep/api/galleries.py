@@ -47,6 +47,7 @@ class Gallery(Output):
     id: UUID
     name: str
     stranger_rate: float
+    share_metadata: bool
     people: int
     faces: int
     strangers: int = Field(description="Known strangers. They count as neither people nor faces.")
@@ -80,14 +81,17 @@ class GalleryReport(Gallery):
 
 class Setting(Input):
     stranger_rate: Rate | None = None
+    share_metadata: bool | None = Field(
+        None, description="Whether an identify-only key gets the metadata of the person it matches."
+    )
     backend: BackendName | None = Field(
         None, description="Moves it there in the background. Needs an admin key."
     )
 
     @model_validator(mode="after")
     def _something(self) -> Self:
-        if self.stranger_rate is None and self.backend is None:
-            raise ValueError("send `stranger_rate` or `backend`")
+        if not self.model_dump(exclude_none=True):
+            raise ValueError("send `stranger_rate`, `share_metadata` or `backend`")
         return self
 
 
@@ -132,9 +136,11 @@ def get_gallery(access: Manager, scope: Named) -> GalleryReport:
     "/galleries/{name}", responses=failures(errors.ConflictError, *BACKEND_ERRORS, *BODY_ERRORS)
 )
 def configure_gallery(access: Manager, scope: Named, form: Setting) -> GalleryReport:
-    """Sets its backend, or the share of strangers that may be named. Makes it if need be."""
+    """Changes the settings that are sent. Makes it if need be."""
     if form.backend:
         backends.choose(access.service, scope, form.backend)
+    if form.share_metadata is not None:
+        galleries.share_metadata(scope, form.share_metadata)
     if form.stranger_rate:
         galleries.set_stranger_rate(scope, form.stranger_rate)
     return _report(access.service, scope)

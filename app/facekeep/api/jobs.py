@@ -1,33 +1,28 @@
-"""Bulk enrolment and other work that outlasts a request."""
+"""Work that outlasts a request."""
 
-import io
 from datetime import datetime
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
 from fastapi import Query
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from facekeep import errors
 from facekeep.api.access import Admin, Manager
-from facekeep.api.bodies import Allowance, File
 from facekeep.api.common import (
     BACKEND_ERRORS,
-    BODY_ERRORS,
-    MAX_ARCHIVE_BYTES,
     InGallery,
     Items,
     OnBackend,
     Output,
     Paged,
     PageOf,
-    Selector,
     failures,
 )
 from facekeep.api.routing import keyed_router
 from facekeep.jobs import queue
-from facekeep.sources import uploads, zips
-from facekeep.workflows import backends, imports, jobs
+from facekeep.workflows import backends, jobs
+from facekeep.workflows.scope import Scope
 
 router = keyed_router("jobs")
 MISSING = failures(errors.NotFoundError)
@@ -43,19 +38,35 @@ class Job(Output):
     backend: str | None
     state: Literal["receiving", "running", "done", "failed"]
     total: int
+    held: bool = Field(description="It waits for `POST /imports/{id}/start`.")
+    received: int = Field(description="While it is under `total`, the upload is incomplete.")
     processed: int
     added: int
     unchanged: int = Field(description="Photos that their person already had.")
     skipped: int
+    warnings: int = Field(description="Photos that were enrolled, but deserve a look.")
+    people_made: int
+    people_without_faces: list[str] = Field(
+        description="Once it has ended: up to 1,000 whose photos were all skipped."
+    )
+    notes: list[str] = Field(description="How the collection was read.")
     error: str | None
     created_at: datetime
 
     @classmethod
-    def of(cls, job: queue.Job) -> Self:
-        counts = {name: job.counts.get(name, 0) for name in ("added", "unchanged", "skipped")}
-        return cls.model_validate(
-            vars(job) | counts | {"processed": job.processed, "backend": job.options.get("backend")}
-        )
+    def of(cls, job: queue.Job, scope: Scope | None = None) -> Self:
+        counts = {
+            name: job.counts.get(name, 0) for name in (*queue.OUTCOMES, "warnings", "people_made")
+        }
+        more = {
+            "held": job.held,
+            "received": job.received,
+            "processed": job.processed,
+            "backend": job.options.get("backend"),
+            "notes": job.options.get("notes", []),
+            "people_without_faces": jobs.faceless(scope, job) if scope else [],
+        }
+        return cls.model_validate(vars(job) | counts | more)
 
 
 class Skipped(Output):
@@ -66,39 +77,8 @@ class Skipped(Output):
     look_alike: str | None
 
 
-class Import(InGallery):
-    allowance = Allowance(MAX_ARCHIVE_BYTES, ("file", "path"), zips.MAX_FILES)
-
-    archive: File | None = Field(None, description="A zip with a folder for each person.")
-    file: list[File] | None = Field(None, description="Instead of `archive`: its files, unzipped.")
-    path: list[str] | None = Field(None, description="Each `file`'s path, in the same order.")
-    face: Selector = None
-    force: bool = Field(False, description="Enrol poor faces and look-alikes too.")
-
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if (self.archive is None) == (self.file is None):
-            raise ValueError("send either `archive` or `file`")
-        return self
-
-
 class SkippedQuery(InGallery, Paged):
     pass
-
-
-@router.post(
-    "/imports",
-    status_code=202,
-    responses=failures(*BODY_ERRORS, *BACKEND_ERRORS, errors.NotFoundError),
-)
-def start_import(access: Manager, form: Import) -> Job:
-    """Answers once the files are safely stored. Sending them again adds nothing twice."""
-    scope = access.scope(form.gallery)
-    if form.archive is None:
-        entries = uploads.entries(form.path or [], form.file or [])
-    else:
-        entries = zips.entries(io.BytesIO(form.archive))
-    return Job.of(imports.submit(access.service, scope, entries, form.face, form.force))
 
 
 @router.post(
@@ -114,12 +94,14 @@ def start_reembedding(access: Admin, query: Annotated[OnBackend, Query()]) -> Jo
 @router.get("/jobs", responses=failures())
 def list_jobs(access: Manager, query: GalleryQuery) -> Items[Job]:
     """The latest 100, newest first."""
-    return Items[Job](items=[Job.of(job) for job in jobs.latest(access.scope(query.gallery))])
+    scope = access.scope(query.gallery)
+    return Items[Job](items=[Job.of(job, scope) for job in jobs.latest(scope)])
 
 
 @router.get("/jobs/{id}", responses=MISSING)
 def get_job(access: Manager, id: UUID, query: GalleryQuery) -> Job:
-    return Job.of(jobs.get(access.scope(query.gallery), id))
+    scope = access.scope(query.gallery)
+    return Job.of(jobs.get(scope, id), scope)
 
 
 @router.get("/jobs/{id}/skipped", responses=MISSING)
@@ -128,6 +110,15 @@ def list_skipped(
 ) -> PageOf[Skipped]:
     """Each file that was not enrolled, and why."""
     page = jobs.skipped(access.scope(query.gallery), id, query.window)
+    return PageOf[Skipped].model_validate(page)
+
+
+@router.get("/jobs/{id}/warnings", responses=MISSING)
+def list_warnings(
+    access: Manager, id: UUID, query: Annotated[SkippedQuery, Query()]
+) -> PageOf[Skipped]:
+    """Each file that was enrolled in spite of something."""
+    page = jobs.skipped(access.scope(query.gallery), id, query.window, enrolled=True)
     return PageOf[Skipped].model_validate(page)
 
 

@@ -45,6 +45,8 @@ def _as_form(schema: Schema, schemas: dict[str, Schema]) -> Schema:
 
 
 def _as_form_field(field: Schema, required: bool) -> Schema:
+    if field["type"] == "object":  # a form carries it as JSON text
+        return {"type": "string", "default": "", "description": field.get("description", "")}
     if field["type"] == "array":
         return field | {"items": _as_form_field(dict(field["items"]), required=True)}
     if field.pop("contentEncoding", None):

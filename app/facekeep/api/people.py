@@ -1,17 +1,28 @@
 """People. A name in a path is percent-encoded, and may hold any character."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import Query
+from fastapi import Query, Response
 from pydantic import Field
 
 from facekeep import errors
 from facekeep.api.access import Manager
-from facekeep.api.common import BODY_ERRORS, InGallery, Output, Paged, PageOf, failures
+from facekeep.api.common import (
+    BODY_ERRORS,
+    DisplayName,
+    InGallery,
+    Metadata,
+    Output,
+    Paged,
+    PageOf,
+    failures,
+)
 from facekeep.api.routing import keyed_router
+from facekeep.gallery.people import Description
 from facekeep.workflows import people
+from facekeep.workflows.dossier import dossier
 
 router = keyed_router("people")
 MISSING = failures(errors.NotFoundError)
@@ -20,19 +31,46 @@ MISSING = failures(errors.NotFoundError)
 class Person(Output):
     id: int = Field(description="As the audit trail knows them.")
     name: str = Field(examples=["Grace Hopper"])
+    display_name: str | None
     faces: int
     metadata: dict[str, Any]
+    expires_at: datetime | None
     cover_face_id: UUID | None = Field(description="A face whose crop shows them.")
     created_at: datetime
 
 
 class PeopleQuery(InGallery, Paged):
-    search: str = Field("", description="A part of the name, in any case.")
+    search: str = Field("", description="A part of either name. Case and accents do not count.")
 
 
-class Update(InGallery):
+class Described(InGallery):
+    display_name: DisplayName = None
+    metadata: Metadata = Field(None, description="Replaces what was there.")
+    expires_at: datetime | None = Field(
+        None, description="When they will be erased. UTC, unless it says otherwise."
+    )
+
+    @property
+    def description(self) -> Description:
+        """What was sent. Null clears the display name or the expiry."""
+        sent: Any = self.model_dump(exclude_unset=True, exclude={"gallery", "name"})
+        if self.expires_at and not self.expires_at.tzinfo:
+            sent["expires_at"] = self.expires_at.replace(tzinfo=UTC)
+        for field in ("metadata", "merge_metadata"):
+            if field in sent and sent[field] is None:
+                del sent[field]
+        return sent
+
+
+class NewPerson(Described):
+    name: str = Field(examples=["Grace Hopper"])
+
+
+class Update(Described):
     name: str | None = Field(None, description="A new name.")
-    metadata: dict[str, Any] | None = Field(None, description="Replaces what was there.")
+    merge_metadata: Metadata = Field(
+        None, description="Sets these fields and keeps the others. Null removes one."
+    )
 
 
 class Merge(InGallery):
@@ -47,9 +85,28 @@ class Split(InGallery):
 
 @router.get("/people", responses=failures())
 def list_people(access: Manager, query: Annotated[PeopleQuery, Query()]) -> PageOf[Person]:
-    """In order of name."""
+    """In order of display name, or else of name."""
     page = people.page(access.scope(query.gallery), query.window, query.search)
     return PageOf[Person].model_validate(page)
+
+
+@router.post("/people", status_code=201, responses=failures(errors.ConflictError, *BODY_ERRORS))
+def add_person(access: Manager, form: NewPerson) -> Person:
+    """A record with no face yet."""
+    return Person.model_validate(
+        people.add(access.scope(form.gallery), form.name, form.description)
+    )
+
+
+@router.get(
+    "/dossiers/{name:path}",
+    response_class=Response,
+    responses={200: {"content": {"application/zip": {}}}, **MISSING},
+)
+def export_person(access: Manager, name: str, query: Annotated[InGallery, Query()]) -> Response:
+    """All that is held about one person, as a zip that they can read."""
+    headers = {"Content-Disposition": 'attachment; filename="dossier.zip"'}
+    return Response(dossier(access.scope(query.gallery), name), 200, headers, "application/zip")
 
 
 @router.get("/people/{name:path}", responses=MISSING)
@@ -62,9 +119,9 @@ def get_person(access: Manager, name: str, query: Annotated[InGallery, Query()])
     responses=failures(errors.NotFoundError, errors.ConflictError, *BODY_ERRORS),
 )
 def update_person(access: Manager, name: str, form: Update) -> Person:
-    """Renames them, or sets their metadata."""
+    """Changes the fields that are sent."""
     scope = access.scope(form.gallery)
-    person = people.update(scope, name, new_name=form.name, metadata=form.metadata)
+    person = people.update(scope, name, form.description, form.name)
     return Person.model_validate(person)
 
 

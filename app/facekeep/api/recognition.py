@@ -125,6 +125,7 @@ async def verify_claim(access: AnyKey, form: Claim) -> Verification:
         "similarity": result.verdict.score,
         "other": result.other and seen(result.other),
         "stranger_rate": result.stranger_rate,
+        **answers.labelled(result.label),
     }
     return Verification.model_validate(seen(result.observation) | vars(result.verdict) | fields)
 

@@ -34,9 +34,11 @@ class Finding(Output):
     id: str = Field(description="For `POST /dismissals`.")
     kind: Kind = Field(description=KINDS)
     person: str
+    display_name: str | None
     face_id: UUID
     face_ids: list[UUID] = Field(description="All of the person's faces that it is about.")
     other_person: str | None = Field(description="Null for a known stranger.")
+    other_display_name: str | None
     other_face_id: UUID
     similarity: float = Field(description="Between `face_id` and `other_face_id`.")
 

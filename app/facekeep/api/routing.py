@@ -30,6 +30,7 @@ class KeyedRoute(APIRoute):
 
         async def guarded(request: Request) -> Response:
             await needs.check(request)
+            _refuse_clashes(request)
             if model is None:
                 _refuse_body(request)
                 return await handle(request)
@@ -37,6 +38,12 @@ class KeyedRoute(APIRoute):
             return await handle(_Parsed(request, _with_query(request, fields)))
 
         return guarded
+
+
+def _refuse_clashes(request: Request) -> None:
+    query = request.query_params
+    if any(len(set(query.getlist(name))) > 1 for name in query):
+        raise InvalidInputError("The URL gives one option two different values.")
 
 
 def _refuse_body(request: Request) -> None:

@@ -1,7 +1,7 @@
 """Known strangers."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from fastapi import Query, Response
@@ -38,12 +38,18 @@ class Stranger(Output):
     created_at: datetime
 
 
+class AddedStranger(Stranger):
+    warnings: list[Literal["look_alike"]] = Field(
+        description="`look_alike`: it may be `rival_person` after all, who would often get no name."
+    )
+
+
 class StrangersQuery(InGallery, Paged):
     pass
 
 
 REPEATED: dict[int | str, dict[str, Any]] = {
-    200: {"model": Stranger, "description": "This very face is a known stranger already."}
+    200: {"model": AddedStranger, "description": "This very face is a known stranger already."}
 }
 
 
@@ -52,13 +58,13 @@ REPEATED: dict[int | str, dict[str, Any]] = {
     status_code=201,
     responses=REPEATED | failures(*PHOTO_ERRORS, errors.SeveralFacesError),
 )
-async def add_stranger(access: Manager, form: Photo, response: Response) -> Stranger:
+async def add_stranger(access: Manager, form: Photo, response: Response) -> AddedStranger:
     """Keeps a face that is nobody enrolled. A probe nearer to it than to a person gets no name."""
     scope, photo = access.scope(form.gallery), Upload(form.image, form.face)
     prepared = await access.infer(lambda: strangers.prepare(access.service, scope, photo))
-    face, created = await run_in_threadpool(strangers.admit, prepared)
-    response.status_code = 201 if created else 200
-    return Stranger.model_validate(face)
+    done = await run_in_threadpool(strangers.admit, prepared)
+    response.status_code = 201 if done.created else 200
+    return AddedStranger.model_validate(vars(done.face) | {"warnings": done.warnings})
 
 
 @router.get("/strangers", responses=failures())

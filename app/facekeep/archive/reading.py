@@ -32,6 +32,7 @@ class GalleryRecord:
     id: UUID
     name: str
     stranger_rate: float
+    share_metadata: bool
     backend: str | None
     model: str | None
     models: dict[str, str]  # the backend of each that it keeps
@@ -41,7 +42,10 @@ class GalleryRecord:
 class PersonRecord:
     id: int
     name: str | None  # None for a known stranger
+    display_name: str | None
+    former_keys: list[str]
     metadata: dict[str, Any]
+    expires_at: datetime | None
     created_at: datetime
 
 
@@ -53,6 +57,7 @@ class FaceRecord:
     box: dict[str, int] | None
     flaws: tuple[Flaw, ...]
     confirmed: bool
+    reference: str | None
     created_at: datetime
     crop: bytes | None
     landmarks: list[list[float]] | None
@@ -135,6 +140,7 @@ def _gallery(fields: Fields) -> GalleryRecord:
         id=UUID(fields["id"]),
         name=_text(fields["name"]),
         stranger_rate=float(fields["stranger_rate"]),
+        share_metadata=bool(fields.get("share_metadata")),
         backend=fields["backend"] and _text(fields["backend"]),
         model=fields["model"] and _text(fields["model"]),
         models={_text(model): _text(backend) for model, backend in fields["models"].items()},
@@ -142,9 +148,16 @@ def _gallery(fields: Fields) -> GalleryRecord:
 
 
 def _person(fields: Fields) -> PersonRecord:
-    created_at = datetime.fromisoformat(fields["created_at"])
-    name = None if fields["name"] is None else _text(fields["name"])
-    return PersonRecord(int(fields["id"]), name, dict(fields["metadata"]), created_at)
+    expiry = fields.get("expires_at")
+    return PersonRecord(
+        id=int(fields["id"]),
+        name=_text_if_any(fields["name"]),
+        display_name=_text_if_any(fields.get("display_name")),
+        former_keys=[_text(key) for key in fields.get("former_keys", [])],
+        metadata=dict(fields["metadata"]),
+        expires_at=datetime.fromisoformat(expiry) if expiry else None,
+        created_at=datetime.fromisoformat(fields["created_at"]),
+    )
 
 
 def _distinct(fields: Fields) -> DistinctRecord:
@@ -163,6 +176,7 @@ def _face(fields: Fields) -> FaceRecord:
         box=box and {edge: int(box[edge]) for edge in ("x", "y", "width", "height")},
         flaws=tuple(map(Flaw, fields["flaws"])),
         confirmed=bool(fields.get("confirmed")),
+        reference=_text_if_any(fields.get("reference")),
         created_at=datetime.fromisoformat(fields["created_at"]),
         crop=_bytes(fields["crop"]),
         landmarks=landmarks and np.asarray_chkfinite(landmarks, float).reshape(5, 2).tolist(),
@@ -207,6 +221,10 @@ def _text(value: object) -> str:
     if not isinstance(value, str) or b"\0" in value.encode():
         raise ValueError("not text")
     return value
+
+
+def _text_if_any(value: object) -> str | None:
+    return None if value is None else _text(value)
 
 
 def _bytes(value: str | None) -> bytes | None:

@@ -53,8 +53,13 @@ def _as_text(value: object) -> str:
 def _records(connection: Connection, only: str | None) -> Iterator[Record]:
     yield {"type": "header", "format": FORMAT, "version": VERSION, "at": datetime.now(UTC)}
     galleries = select(
-        Galleries.id, Galleries.name, Galleries.stranger_rate, Galleries.backend, Galleries.model
-    )
+        Galleries.id,
+        Galleries.name,
+        Galleries.stranger_rate,
+        Galleries.backend,
+        Galleries.model,
+        Galleries.share_metadata,
+    ).where(~Galleries.provisional)
     for gallery in list(_rows(connection, "gallery", galleries.order_by(Galleries.name))):
         if only in (None, gallery["name"]):
             kept = select(Spaces.id, Spaces.model, Spaces.backend).order_by(Spaces.id)
@@ -69,11 +74,14 @@ def _records(connection: Connection, only: str | None) -> Iterator[Record]:
 
 
 def _contents(connection: Connection, gallery_id: UUID, models: dict[int, str]) -> Iterator[Record]:
-    people = select(People.id, People.name, People.details.label("metadata"), People.created_at)
+    people = select(
+        *(People.id, People.name, People.display_name, People.former_keys),
+        *(People.details.label("metadata"), People.expires_at, People.created_at),
+    )
     yield from _rows(connection, "person", people.where(People.gallery_id == gallery_id))
     faces = select(
         *(Faces.id, Faces.person_id, Faces.digest, Faces.box, Faces.flaws, Faces.created_at),
-        Faces.confirmed,
+        *(Faces.confirmed, Faces.reference),
         *(Crops.jpeg.label("crop"), Crops.landmarks, Warps.pixels.label("warp")),
     )
     faces = faces.outerjoin_from(Faces, Crops).outerjoin_from(Faces, Warps)

@@ -59,7 +59,7 @@ class EmbeddingBackend:
             raise ModelMismatchError(
                 f"Gallery {gallery.name} was embedded with {gallery.model}, but this service runs "
                 f"{self.model.id}. Start with the earlier weights, or switch the gallery over "
-                f"with `facekeep reembed --gallery {gallery.name}`."
+                f"with `facekeep reembed --gallery {gallery.name}`, adding --backend for another."
             )
 
     def sweep(self, every: list[Gallery]) -> None:

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from facekeep.backends.calibrator import Calibrator
 from facekeep.gallery.galleries import Gallery
+from facekeep.gallery.search import Label
 from facekeep.matching.decision import Evidence, Policy, Probe, Reason, Rule, Verdict, decide
 from facekeep.vision.pipeline import Pipeline
 
@@ -20,9 +21,13 @@ class Question:
 
 @dataclass(frozen=True)
 class Candidate:
-    person: str
+    label: Label
     similarity: float
     face_id: UUID | None  # the person's face that is most like the probe
+
+    @property
+    def person(self) -> str:
+        return self.label.name
 
 
 @dataclass(frozen=True)
@@ -39,11 +44,21 @@ class Match:
     def person(self) -> str | None:
         return self.candidates[0].person if self.verdict.named else None
 
-    def discreet(self) -> "Match":
+    def discreet(self, gallery: Gallery, probe: Probe) -> "Match":
         """For callers who may not read the gallery: exact scores would spell out its templates."""
-        named = self.candidates[:1] if self.person else ()
-        coarse = tuple(replace(one, similarity=round(one.similarity, 2)) for one in named)
-        return Match(self.verdict.discreet(), coarse)
+        coarse = tuple(
+            Candidate(discreet_label(one.label, gallery), round(one.similarity, 2), one.face_id)
+            for one in (self.candidates[:1] if self.person else ())
+        )
+        verdict = self.verdict.discreet()
+        if verdict.reason is Reason.KNOWN_STRANGER:  # to them, one stranger is like another
+            reason = Reason.POOR_QUALITY if probe.flawed else Reason.BELOW_THRESHOLD
+            verdict = replace(verdict, reason=reason)
+        return Match(verdict, coarse)
+
+
+def discreet_label(label: Label, gallery: Gallery) -> Label:
+    return label if gallery.share_metadata else replace(label, metadata=None)
 
 
 class Backend(Protocol):

@@ -27,9 +27,11 @@ class Finding:
     id: str
     kind: Kind
     person: str
+    display_name: str | None
     face_id: UUID
     face_ids: list[UUID]  # all of the person's that it is about
     other_person: str | None
+    other_display_name: str | None
     other_face_id: UUID
     similarity: float  # between those two faces
     pair: Pair
@@ -102,7 +104,9 @@ def _finding(doubt: Doubt, people: Mapping[int, Suspect]) -> Finding:
         person=own.name or "",
         face_id=face_ids[row],
         face_ids=face_ids,
+        display_name=own.display_name,
         other_person=other.name,
+        other_display_name=other.display_name,
         other_face_id=other.face_ids[column],
         similarity=float(similarities[row, column]),
         pair=pair,

@@ -62,16 +62,17 @@ class RscBackend:
             rows = np.argsort(coding.residuals)[: question.candidates + gallery.strangers]
             people = dictionary.people[rows].tolist()
             with self._database.connect() as connection:
-                names = search.names_of(connection, gallery.id, people)
+                labels = search.labels_of(connection, gallery.id, people)
                 sound = probe.flawed and search.all_sound(connection, gallery.id, people[0])
-            if people[0] not in names:  # erased just now
+            if people[0] not in labels:  # erased just now
                 matches.append(Match.impossible(probe, Reason.BELOW_THRESHOLD))
                 continue
             explained = 1 - (coding.residuals[rows] / coding.probe_length) ** 2
             ranked = zip(people, explained.tolist(), strict=True)
-            candidates = [Candidate(names[p], share, None) for p, share in ranked if names.get(p)]
+            present = (Candidate(labels[p], share, None) for p, share in ranked if p in labels)
+            candidates = [candidate for candidate in present if candidate.person]
             evidence = rsc.evidence(coding, probe.flawed, sound)
-            if not names[people[0]] and evidence.score >= rule.cut:
+            if not labels[people[0]].name and evidence.score >= rule.cut:
                 evidence = replace(evidence, stranger=math.inf)
             matches.append(Match(decide(evidence, rule), tuple(candidates[: question.candidates])))
         return matches

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from facekeep.backends.embedding import EmbeddingBackend
+from facekeep.errors import FacekeepError, LookAlikeError, UnlikePersonError
 from facekeep.gallery import dismissals, people, search
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.new_faces import NewFace
@@ -15,6 +18,22 @@ from facekeep.names import name_key
 class Screening:
     look_alike: str | None = None  # who the face almost surely is instead
     unlike_own: bool = False
+
+    @property
+    def objection(self) -> FacekeepError | None:
+        if self.look_alike:
+            return LookAlikeError(
+                f"This face is almost surely {self.look_alike}, who is already enrolled. "
+                "Enrol it under that name, or set `force` if they are two people.",
+                person=self.look_alike,
+            )
+        if self.unlike_own:
+            return UnlikePersonError(
+                "This face is plainly not that of the person who has this name. If they are "
+                "namesakes, give each a name of their own, such as an employee number, and the "
+                "shared one as their display name. If it is them after all, set `force`."
+            )
+        return None
 
 
 def screen(backend: EmbeddingBackend, edit: Edit, faces: Sequence[NewFace]) -> list[Screening]:
@@ -28,8 +47,8 @@ def screen(backend: EmbeddingBackend, edit: Edit, faces: Sequence[NewFace]) -> l
             newcomers[provisional] = face.person
     examiner = Screen(backend.indexes.current(gallery), backend.model.prior, backend.model.limits)
     owners = [ids[name_key(face.person)] for face in faces]
-    embeddings = [face.embeddings[backend.model.id] for face in faces]
-    suspicions = list(map(examiner.examine, embeddings, owners))
+    embeddings = np.array([face.embeddings[backend.model.id] for face in faces])
+    suspicions = examiner.examine_all(embeddings, owners)
     suspects = {one.look_alike for one in suspicions if one.look_alike is not None}
     if not suspects:
         return [Screening(None, one.unlike_own) for one in suspicions]

@@ -1,10 +1,12 @@
 """Options and output that the commands share."""
 
-import codecs
 import json
 import re
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -17,9 +19,11 @@ from typer import Option
 from facekeep.access.callers import OPERATOR
 from facekeep.database.engine import Database
 from facekeep.database.opening import open_database
-from facekeep.errors import NotReadyError
+from facekeep.errors import FacekeepError, NotReadyError
 from facekeep.jobs.queue import Job
 from facekeep.settings import load_settings
+from facekeep.sources.readings import known_encoding
+from facekeep.workflows import people
 from facekeep.workflows.scope import Scope
 
 if TYPE_CHECKING:
@@ -34,9 +38,9 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 
 def _known_encoding(name: str | None) -> str | None:
     try:
-        return name and codecs.lookup(name).name
-    except LookupError as error:
-        raise typer.BadParameter(f"{name} is not an encoding") from error
+        return known_encoding(name)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from error
 
 
 def _selector(value: str | None) -> str | None:
@@ -54,7 +58,7 @@ Encoding = Annotated[
     str | None,
     Option(
         callback=_known_encoding,
-        help="Of a CSV that is not UTF-8, UTF-16 or Windows-1252, such as cp1251.",
+        help="Of a zip's names or a CSV that is not UTF-8, such as cp866.",
     ),
 ]
 
@@ -62,6 +66,7 @@ Encoding = Annotated[
 @contextmanager
 def database() -> Iterator[Database]:
     with open_database(load_settings()) as opened:
+        people.erase_expired(opened)  # no service may be running to do it
         yield opened
 
 
@@ -77,17 +82,33 @@ def serving(gallery: str) -> Iterator[tuple["Service", Scope]]:
     from facekeep.service import open_service
 
     with open_service(load_settings()) as service:
+        people.erase_expired(service.database)
         yield service, Scope(service.database, OPERATOR, gallery)
 
 
-def follow(job: Job, steps: Iterable[Job]) -> Job:
+def follow(scope: Scope, job: Job, steps: Iterable[Job]) -> Job:
     """Shows a job's progress, and gives its last state."""
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    from facekeep.workflows import jobs
+
+    columns, over = (*Progress.get_default_columns(), MofNCompleteColumn()), threading.Event()
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         bar = progress.add_task(job.kind, total=job.total)
-        for job in steps:
-            progress.update(bar, completed=job.processed)
-    return job
+
+        def watch() -> None:
+            while not over.wait(0.5):
+                with suppress(FacekeepError):
+                    progress.update(bar, completed=jobs.get(scope, job.id).processed)
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            return deque(chain([job], steps), maxlen=1).pop()
+        finally:
+            over.set()
+
+
+def as_options(text: str) -> str:
+    """A message that names fields of the API, in the words of the command line."""
+    return re.sub(r"`([a-z_]+)`", lambda field: f"--{field[1].replace('_', '-')}", text)
 
 
 def when_ready(service: "Service", scope: Scope, call: Callable[[], T]) -> T:
@@ -99,7 +120,11 @@ def when_ready(service: "Service", scope: Scope, call: Callable[[], T]) -> T:
             return call()
         except NotReadyError as error:
             job = jobs.awaited(scope, error)
-        follow(job, jobs.see_through(service, scope, job))
+        follow(scope, job, jobs.see_through(service, scope, job))
+
+
+def shown(name: str, display_name: str | None) -> str:
+    return f"{display_name} ({name})" if display_name else name
 
 
 def print_json(value: object) -> None:

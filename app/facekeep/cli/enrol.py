@@ -1,31 +1,48 @@
 """facekeep enrol and from-compreface"""
 
-from dataclasses import asdict
+from contextlib import ExitStack
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, BadParameter, Exit, Option
 
 from facekeep.cli import common
 from facekeep.cli.common import FAULTS_FOUND, AsJson, Encoding, Face, GalleryName
 from facekeep.database.paging import Window
+from facekeep.jobs.queue import OUTCOMES, Job
 from facekeep.sources.entries import Entry
+from facekeep.sources.readings import Hints, Layout
 from facekeep.workflows import people
+from facekeep.workflows.scope import Scope
 
-Force = Annotated[bool, Option("--force", help="Enrol poor faces and look-alikes too.")]
+if TYPE_CHECKING:
+    from facekeep.service import Service
+
+Force = Annotated[bool, Option("--force", help="Enrol poor and doubtful faces too, with warnings.")]
+Column = Annotated[str | None, Option(help="A table's heading. Several can be joined by +.")]
 
 
 def enrol(
     sources: Annotated[
         list[Path],
         Argument(
-            exists=True,
-            help="A folder for each person, a zip of the same, or a CSV of path and person. "
-            "With --person: photos, or folders of them.",
+            exists=True, help="Folders, zips, or tables as CSV or xlsx. With --person: photos too."
         ),
     ],
     person: Annotated[str | None, Option(help="Enrol every photo as this person.")] = None,
+    layout: Annotated[
+        Layout | None, Option(help="Default: the one that the faces bear out.")
+    ] = None,
+    depth: Annotated[
+        int | None, Option(min=-1, help="Of the people's folders: 1 is the top, -1 the innermost.")
+    ] = None,
+    table: Annotated[str | None, Option(help="Which table in the folder or zip.")] = None,
+    photo_column: Annotated[str | None, Option(help="A table's heading.")] = None,
+    person_column: Column = None,
+    display_column: Column = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list who would be made.")] = False,
     face: Face = None,
     force: Force = False,
     encoding: Encoding = None,
@@ -33,10 +50,29 @@ def enrol(
     as_json: AsJson = False,
 ) -> None:
     """Enrol photos. Running it again adds nothing twice."""
-    from facekeep.sources.opening import open_all
+    from facekeep.sources.opening import open_collection
+    from facekeep.workflows import imports, layouts
 
-    with open_all(sources, person, encoding) as entries:
-        _import(entries, gallery, face, force, as_json)
+    hints = Hints(layout, depth, table, photo_column, person_column, display_column, encoding)
+    if person is not None and hints != Hints(encoding=encoding):
+        raise BadParameter("--person cannot go with a layout, a depth or a table's columns")
+    options = layouts.Options(hints, face, force)
+    entries: list[Entry] = []
+    notes: list[str] = []
+    with common.serving(gallery) as (service, scope), ExitStack() as stack:
+        for path in sources:
+            collection = stack.enter_context(
+                open_collection(path, encoding, photo=person is not None)
+            )
+            if person is None:
+                reading = layouts.plan(service, scope, collection, options).reading
+                entries, notes = entries + reading.entries, [*notes, *reading.notes]
+            else:
+                entries += [replace(file, person=person) for file in collection.files]
+        if dry_run:
+            _preview(scope, entries, notes, as_json)
+        else:
+            _import(service, scope, entries, imports.stored_options(options, notes), as_json)
 
 
 def from_compreface(
@@ -53,36 +89,78 @@ def from_compreface(
 ) -> None:
     """Copy the subjects and photos of a running CompreFace. Running it again adds nothing twice."""
     from facekeep.sources import compreface
+    from facekeep.workflows import imports, layouts
 
+    options = imports.stored_options(layouts.Options(Hints(), "largest", force), notes=[])
     with compreface.connect(url, key) as client:
         subjects, entries = compreface.subjects(client), compreface.entries(client)
-        with common.scope(gallery) as scope:
+        with common.serving(gallery) as (service, scope):
             people.ensure(scope, sorted(set(subjects) - {entry.person for entry in entries}))
-        if entries:
-            _import(entries, gallery, "largest", force, as_json)
-        else:
-            print(f"CompreFace has no photos. Its {len(subjects)} subjects are copied.")
+            if entries:
+                _import(service, scope, entries, options, as_json)
+            else:
+                print(f"CompreFace has no photos. Its {len(subjects)} subjects are copied.")
+
+
+def _preview(scope: Scope, entries: list[Entry], notes: list[str], as_json: bool) -> None:
+    from facekeep.workflows import imports
+
+    preview = imports.preview(scope, entries)
+    if as_json:
+        common.print_json(asdict(preview) | {"notes": notes})
+        return
+    print(*map(common.as_options, notes), sep="\n")
+    rows = (
+        (common.shown(p.name, p.display_name), p.files, "new" if p.new else "")
+        for p in preview.people
+    )
+    common.print_table(("Person", "Files", ""), rows)
+    for path in preview.unassigned:
+        print(f"No person goes with {path}")
+    print(f"{sum(one.new for one in preview.people)} people would be made. Nothing was stored.")
 
 
 def _import(
-    entries: list[Entry], gallery: str, face: str | None, force: bool, as_json: bool
+    service: "Service",
+    scope: Scope,
+    entries: list[Entry],
+    options: dict[str, object],
+    as_json: bool,
 ) -> None:
     from facekeep.workflows import imports, jobs
 
-    with common.serving(gallery) as (service, scope):
-        start = partial(imports.start, service, scope, len(entries), face, force)
-        job = common.when_ready(service, scope, start)
-        feeding = imports.feed(scope, job, entries)
-        job = common.follow(job, jobs.see_through(service, scope, job, feeding))
-        skipped = jobs.skipped(scope, job.id, Window(limit=job.total)).items
-    added, unchanged = job.counts.get("added", 0), job.counts.get("unchanged", 0)
-    if as_json:
-        counts = {"added": added, "unchanged": unchanged}
-        common.print_json(counts | {"skipped": [asdict(file) for file in skipped]})
-    else:
-        for file in skipped:
-            other = f" ({file.look_alike})" if file.look_alike else ""
-            print(f"Skipped {file.path}: {file.reason}{other}")
-        print(f"{added} added, {unchanged} already there, {len(skipped)} skipped.")
-    if skipped:
+    job = common.when_ready(
+        service, scope, partial(imports.start, service, scope, len(entries), options)
+    )
+    feeding = imports.feed(scope, job, entries)
+    job = common.follow(scope, job, jobs.see_through(service, scope, job, feeding))
+    _report(scope, job, as_json)
+    if scope.find().provisional:  # nobody was enrolled, so leave no gallery behind
+        jobs.remove(scope, job.id)
+    if job.counts.get("skipped"):
         raise Exit(FAULTS_FOUND)
+
+
+def _report(scope: Scope, job: Job, as_json: bool) -> None:
+    from facekeep.workflows import jobs
+
+    skipped, warnings = (
+        jobs.skipped(scope, job.id, Window(limit=job.total + 1), enrolled=enrolled).items
+        for enrolled in (False, True)
+    )
+    counts = {name: job.counts.get(name, 0) for name in (*OUTCOMES, "people_made")}
+    faceless, notes = jobs.faceless(scope, job), job.options["notes"]
+    if as_json:
+        listed = {"skipped": [*map(asdict, skipped)], "warnings": [*map(asdict, warnings)]}
+        common.print_json(counts | listed | {"people_without_faces": faceless, "notes": notes})
+        return
+    for note in notes:
+        print(common.as_options(note))
+    for word, files in (("Skipped", skipped), ("Check", warnings)):
+        for file in files:
+            other = f" ({file.look_alike})" if file.look_alike else ""
+            print(f"{word} {file.path}: {common.as_options(file.reason)}{other}")
+    if faceless:
+        print(f"Left with no face: {'; '.join(faceless)}")
+    summary = "{added} added, {unchanged} already there, {skipped} skipped."
+    print(summary.format(**counts), f"New people: {counts['people_made']}.")

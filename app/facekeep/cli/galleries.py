@@ -39,6 +39,13 @@ def configure(
 
 
 @commands.command()
+def share_metadata(name: str, shared: Annotated[bool, Argument(help="yes or no.")]) -> None:
+    """Say whether identify-only keys get the metadata of the person whom they match."""
+    with common.scope(name) as scope:
+        galleries.share_metadata(scope, shared)
+
+
+@commands.command()
 def erase(name: str, yes: Yes = False) -> None:
     """Erase a gallery and everyone in it for good."""
     common.confirm(f"Erase gallery {name} and everyone in it?", yes)

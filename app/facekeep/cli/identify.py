@@ -2,13 +2,16 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from facekeep.cli import common
 from facekeep.cli.common import AsJson, Face, GalleryName
 from facekeep.settings import BackendName
+
+if TYPE_CHECKING:
+    from facekeep.backends.interface import Candidate, Match
 
 
 def identify(
@@ -39,12 +42,13 @@ def identify(
     assert result.survey
     found = list(zip(result.survey.observations, result.matches, strict=True))
     if annotate:
-        labels = [(seen.face.box, match.person) for seen, match in found]
+        labels = [(seen.face.box, _shown(match)) for seen, match in found]
         pictures.annotated(decoding.decode(data, decoding.PREVIEW_SIDE), labels).save(annotate)
     if as_json:
         faces = [
             {"box": asdict(s.face.box), "person": m.person, **asdict(m.verdict), "flaws": s.flaws}
-            | {"candidates": [asdict(candidate) for candidate in m.candidates]}
+            | {"display_name": m.candidates[0].label.display_name if m.person else None}
+            | {"candidates": [_candidate(candidate) for candidate in m.candidates]}
             for s, m in found
         ]
         common.print_json({"faces": faces})
@@ -52,13 +56,23 @@ def identify(
         rows = [
             (
                 number,
-                match.person or "unknown",
-                match.verdict.confidence and f"{match.verdict.confidence:.2%}",
-                ", ".join(seen.flaws) or match.verdict.reason,
+                _shown(match) or "unknown",
+                match.person and f"{match.verdict.confidence:.2%}",
+                match.verdict.reason,
+                ", ".join(seen.flaws),
                 "{x},{y} {width}×{height}".format(**asdict(seen.face.box)),
             )
             for number, (seen, match) in enumerate(found, 1)
         ]
-        common.print_table(("Face", "Person", "Confidence", "Why unknown", "Box"), rows)
+        common.print_table(("Face", "Person", "Confidence", "Why unknown", "Flaws", "Box"), rows)
     else:
         print("No face was found.")
+
+
+def _shown(match: "Match") -> str | None:
+    return match.person and common.shown(match.person, match.candidates[0].label.display_name)
+
+
+def _candidate(one: "Candidate") -> dict[str, object]:
+    names = {"person": one.person, "display_name": one.label.display_name}
+    return names | {"similarity": one.similarity, "face_id": one.face_id}

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from facekeep.cli import (
+    common,
     enrol,
     evaluate,
     galleries,
@@ -74,4 +75,4 @@ def main() -> None:
     try:
         cli()
     except (FacekeepError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {common.as_options(str(error))}")

@@ -2,18 +2,46 @@
 
 import json
 from dataclasses import asdict
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 from uuid import UUID
 
 from typer import Argument, BadParameter, Context, Option, Typer
 
-from facekeep.cli import common
+from facekeep.cli import common, review
 from facekeep.cli.common import AsJson, GalleryName, Yes
 from facekeep.database.paging import Window
+from facekeep.gallery.people import Description
 from facekeep.workflows import faces, people
+from facekeep.workflows.dossier import dossier
 
-commands = Typer(help="List, rename, merge, describe and erase people.")
+commands = Typer(help="List, add, rename, merge, describe, export and erase people.")
+
+DisplayName = Annotated[str | None, Option(help='Shown beside the name. "" removes it.')]
+Expires = Annotated[
+    str | None, Option(help="When to erase them, such as 2031-06-30 (at 0:00 UTC); or never.")
+]
+
+
+def _description(
+    metadata: str | None, merge: bool, display_name: str | None, expires: str | None
+) -> Description:
+    description: Description = {} if display_name is None else {"display_name": display_name}
+    try:
+        if metadata is not None:
+            description["merge_metadata" if merge else "metadata"] = dict(
+                json.loads(metadata).items()
+            )
+    except (ValueError, AttributeError) as error:
+        raise BadParameter('METADATA must be a JSON object, such as {"badge": 7}') from error
+    try:
+        if expires is not None:
+            moment = None if expires == "never" else datetime.fromisoformat(expires)
+            description["expires_at"] = moment and moment.replace(tzinfo=moment.tzinfo or UTC)
+    except ValueError as error:
+        raise BadParameter("--expires must be a date such as 2031-06-30, or never") from error
+    return description
 
 
 @commands.callback(invoke_without_command=True)
@@ -34,7 +62,9 @@ def list_people(
     if as_json:
         common.print_json([asdict(person) for person in everyone])
     else:
-        common.print_table(("Name", "Faces"), ((person.name, person.faces) for person in everyone))
+        common.print_table(
+            ("Name", "Faces"), ((common.shown(p.name, p.display_name), p.faces) for p in everyone)
+        )
 
 
 @commands.command()
@@ -46,7 +76,10 @@ def show(name: str, gallery: GalleryName = "default", as_json: AsJson = False) -
     if as_json:
         common.print_json(asdict(person) | {"faces": [asdict(face) for face in own]})
         return
-    print(person.name, json.dumps(person.metadata, ensure_ascii=False) if person.metadata else "")
+    details = json.dumps(person.metadata, ensure_ascii=False) if person.metadata else ""
+    print(common.shown(person.name, person.display_name), details)
+    if person.expires_at:
+        print(f"To be erased at {person.expires_at:%Y-%m-%d %H:%M %Z}")
     rows = ((f.id, f.threshold and f"{f.threshold:.3f}", f.rival_person) for f in own)
     common.print_table(("Face", "Threshold", "Nearest other person"), rows)
 
@@ -55,7 +88,7 @@ def show(name: str, gallery: GalleryName = "default", as_json: AsJson = False) -
 def rename(name: str, new_name: str, gallery: GalleryName = "default") -> None:
     """Give a person another name."""
     with common.scope(gallery) as scope:
-        people.update(scope, name, new_name=new_name)
+        people.update(scope, name, {}, new_name)
 
 
 @commands.command()
@@ -73,18 +106,50 @@ def split(to: str, face: list[UUID], gallery: GalleryName = "default") -> None:
 
 
 @commands.command()
-def describe(
+def add(
     name: str,
-    metadata: Annotated[str, Argument(help="A JSON object. It replaces what was there.")],
+    metadata: Annotated[str | None, Argument(help="A JSON object.")] = None,
+    display_name: DisplayName = None,
+    expires: Expires = None,
     gallery: GalleryName = "default",
 ) -> None:
-    """Set a person's metadata."""
-    try:
-        value = dict(json.loads(metadata).items())
-    except (ValueError, AttributeError) as error:
-        raise BadParameter('METADATA must be a JSON object, such as {"badge": 7}') from error
+    """Make a person's record before any photo."""
+    description = _description(metadata, False, display_name, expires)
     with common.scope(gallery) as scope:
-        people.update(scope, name, metadata=value)
+        people.add(scope, name, description)
+
+
+@commands.command()
+def describe(
+    name: str,
+    metadata: Annotated[
+        str | None, Argument(help="A JSON object. It replaces what was there.")
+    ] = None,
+    merge: Annotated[
+        bool, Option("--merge", help="Keep the other fields. Null removes one.")
+    ] = False,
+    display_name: DisplayName = None,
+    expires: Expires = None,
+    gallery: GalleryName = "default",
+) -> None:
+    """Set a person's metadata, display name or expiry."""
+    if not (description := _description(metadata, merge, display_name, expires)):
+        raise BadParameter("give METADATA, --display-name or --expires")
+    with common.scope(gallery) as scope:
+        people.update(scope, name, description)
+
+
+@commands.command()
+def export(
+    name: str,
+    file: Annotated[Path, Argument(dir_okay=False, help="Such as grace.zip.")],
+    gallery: GalleryName = "default",
+) -> None:
+    """Write all that is held about a person, as a zip that they can read."""
+    with common.scope(gallery) as scope:
+        content = dossier(scope, name)
+    file.touch(mode=0o600)
+    file.write_bytes(content)
 
 
 @commands.command()
@@ -109,38 +174,12 @@ def erase_face(face: UUID, gallery: GalleryName = "default") -> None:
 
 
 @commands.command()
-def erase(name: str, gallery: GalleryName = "default", yes: Yes = False) -> None:
-    """Erase a person's name, faces and metadata for good."""
-    common.confirm(f"Erase {name} and all their faces from gallery {gallery}?", yes)
+def erase(names: list[str], gallery: GalleryName = "default", yes: Yes = False) -> None:
+    """Erase people's names, faces and metadata for good: all of them, or nobody."""
+    common.confirm(f"Erase {'; '.join(names)} and all their faces from gallery {gallery}?", yes)
     with common.scope(gallery) as scope:
-        people.erase(scope, name)
+        people.erase_all(scope, names)
 
 
-@commands.command("review")
-def list_findings(
-    limit: Annotated[int, Option(min=1)] = 100,
-    gallery: GalleryName = "default",
-    as_json: AsJson = False,
-) -> None:
-    """List likely duplicates, wrong labels, and names that hold two people."""
-    from facekeep.workflows import review
-
-    with common.serving(gallery) as (service, scope):
-        findings = common.when_ready(service, scope, lambda: review.findings(service, scope, limit))
-    if as_json:
-        common.print_json([asdict(one) | {"pair": sorted(one.pair)} for one in findings])
-    else:
-        rows = (
-            (f.id, f.person, f.other_person, f"{f.similarity:.2f}", "\n".join(map(str, f.face_ids)))
-            for f in findings
-        )
-        common.print_table(("Finding", "Person", "Beside", "Similarity", "Faces"), rows)
-
-
-@commands.command()
-def dismiss(finding: str, gallery: GalleryName = "default") -> None:
-    """Say that a finding of `review` is no mistake, as with twins."""
-    from facekeep.workflows import review
-
-    with common.serving(gallery) as (service, scope):
-        common.when_ready(service, scope, lambda: review.dismiss(service, scope, finding))
+commands.command("review")(review.list_findings)
+commands.command()(review.dismiss)

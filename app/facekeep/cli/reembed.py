@@ -20,5 +20,5 @@ def reembed(
 
     with common.serving(gallery) as (service, scope):
         job = backends.move(service, scope, backend)
-        common.follow(job, jobs.see_through(service, scope, job))
+        common.follow(scope, job, jobs.see_through(service, scope, job))
         print(f"Gallery {gallery} now uses {job.options['model']}.")

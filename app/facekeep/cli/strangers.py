@@ -1,5 +1,6 @@
 """facekeep strangers"""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -29,7 +30,10 @@ def add(
         prepared = common.when_ready(
             service, scope, lambda: strangers.prepare(service, scope, upload)
         )
-        print(strangers.admit(prepared)[0].id)
+        done = strangers.admit(prepared)
+    print(done.face.id)
+    if done.warnings:
+        print(f"Check that this is not {done.face.rival_person} after all.", file=sys.stderr)
 
 
 @commands.command("list")

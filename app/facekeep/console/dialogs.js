@@ -45,7 +45,7 @@ export function askName({ title, text, value = "", action, danger, submit }) {
   input.oninput = async () => {
     const search = input.value;
     const { items } = await api("GET", "people", { query: { search, limit: 8 } }).catch(() => ({ items: [] }));
-    if (search === input.value) fill(suggestions, items.map(({ name }) => h("option", { value: name })));
+    if (search === input.value) fill(suggestions, items.map(({ name, display_name }) => h("option", { value: name }, display_name)));
   };
   const body = [text && muted(text), field("Name", input), suggestions];
   return ask({ title, body, action, danger, submit: () => submit(input.value) });

@@ -26,7 +26,9 @@ export const count = (n, one, many = `${one}s`) => `${n.toLocaleString()} ${n ==
 export const percent = (share) => `${Number((100 * share).toPrecision(2))}%`;
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const personHref = (name) => `#/people/${encodeURIComponent(name)}`;
-export const personLink = (name) => h("a", { href: personHref(name), dir: "auto" }, name);
+export const shown = (name, displayName) => (displayName ? `${displayName} (${name})` : name);
+/** @type {(name: string, displayName?: string | null) => HTMLElement} */
+export const personLink = (name, displayName) => h("a", { href: personHref(name), dir: "auto" }, shown(name, displayName));
 
 export function heading(title, subtitle, ...controls) {
   const text = h(".stack.tight", {}, h("h1", { dir: "auto" }, title), muted(subtitle));

@@ -24,9 +24,11 @@ export async function enrol(image, person, box = null, force = false) {
       const chosen = await chooseFace(image, person, error.problem.boxes);
       return chosen && enrol(image, person, chosen, force);
     }
-    if (!["poor_quality", "look_alike"].includes(error.code)) throw error;
+    if (!["poor_quality", "look_alike", "unlike_person"].includes(error.code)) throw error;
     const text = error.code === "poor_quality"
       ? `${flawText(error.problem.flaws)} A better photo would serve better.`
+      : error.code === "unlike_person"
+      ? `This is plainly not the face of ${person}. If they are namesakes, give this one a name of their own, such as a number.`
       : `This face looks very much like ${error.problem.person}. If they are one person under two ` +
         "names, neither name will be given until you merge them.";
     const submit = () => enrol(image, person, box, true);

@@ -10,6 +10,8 @@ import { eraseStranger } from "./strangers.js";
  * @property {string} id
  * @property {keyof typeof KINDS} kind
  * @property {string} person
+ * @property {string | null} display_name
+ * @property {string | null} other_display_name
  * @property {string} face_id
  * @property {string[]} face_ids
  * @property {string} other_person
@@ -43,9 +45,14 @@ export function findingRow(finding) {
 }
 
 /** @param {Finding} finding */
-function duplicate({ person, other_person }) {
+function duplicate({ person, display_name, other_person, other_display_name }) {
   return {
-    text: [personLink(person), " and ", personLink(other_person), " may be one person."],
+    text: [
+      personLink(person, display_name),
+      " and ",
+      personLink(other_person, other_display_name),
+      " may be one person.",
+    ],
     fixes: [merge(other_person, person), merge(person, other_person)],
     verdict: "They are two people",
   };
@@ -67,21 +74,27 @@ function merge(person, into) {
 }
 
 /** @param {Finding} finding */
-function mislabelled({ person, other_person, face_id }) {
+function mislabelled({ person, display_name, other_person, other_display_name, face_id }) {
   const move = async () => {
     await api("PATCH", `faces/${face_id}`, { json: { person: other_person } });
     toast(`Moved to ${other_person}.`);
     refresh();
   };
   return {
-    text: ["This face of ", personLink(person), " looks more like ", personLink(other_person), "."],
+    text: [
+      "This face of ",
+      personLink(person, display_name),
+      " looks more like ",
+      personLink(other_person, other_display_name),
+      ".",
+    ],
     fixes: [button("Move the face", move)],
     verdict: "The name is right",
   };
 }
 
 /** @param {Finding} finding */
-function twoPeople({ person, face_ids }) {
+function twoPeople({ person, display_name, face_ids }) {
   const faces = count(face_ids.length, "face");
   const split = () =>
     askName({
@@ -93,16 +106,19 @@ function twoPeople({ person, face_ids }) {
       submit: (to) => api("POST", "splits", { json: { face_ids, person: to } }).then(refresh),
     });
   return {
-    text: [personLink(person), ` may hold two people: ${faces} unlike the rest.`],
+    text: [personLink(person, display_name), ` may hold two people: ${faces} unlike the rest.`],
     fixes: [button("Split", split)],
     verdict: "They are one person",
   };
 }
 
 /** @param {Finding} finding */
-function knownStranger({ person, other_face_id }) {
+function knownStranger({ person, display_name, other_face_id }) {
   return {
-    text: [personLink(person), " is very like a known stranger, and so may often get no name."],
+    text: [
+      personLink(person, display_name),
+      " is very like a known stranger, and so may often get no name.",
+    ],
     fixes: [button("Erase the stranger", () => eraseStranger(other_face_id))],
     verdict: "They are two people",
   };

@@ -1,7 +1,7 @@
 // @ts-nocheck
 import { api, backendsOn, personPath, request, session } from "./api.js";
 import { ask, askName } from "./dialogs.js";
-import { button, empty, field, fill, h, heading, load, muted, percent, personHref, select } from "./dom.js";
+import { button, empty, field, fill, h, heading, load, muted, percent, personHref, select, shown } from "./dom.js";
 import { enrol, flawText } from "./enrol.js";
 import { PHOTO_TYPES, centre, crop, cutOut, imageOf, onDrop, picker, preview, webcam, withBoxes } from "./photos.js";
 import { markStranger } from "./strangers.js";
@@ -43,8 +43,8 @@ export async function identifyPage(signal) {
     load(answers, async () => {
       const [photo, { faces, backend: used }] = await Promise.all([preview(given), api("POST", "identify", { form })]);
       const cards = faces.map((face, index) => faceCard(photo, face, index + 1, used, () => run()));
-      const marks = faces.map(({ box, person }, index) => ({
-        box, named: person, label: `${index + 1} ${person ?? "Unknown"}`, onclick: () => cards[index].focus(),
+      const marks = faces.map(({ box, person, display_name }, index) => ({
+        box, named: person, label: `${index + 1} ${display_name ?? person ?? "Unknown"}`, onclick: () => cards[index].focus(),
       }));
       if (given === file) fill(stage, withBoxes(photo, marks)).hidden = false;
       drop.classList.add("compact");
@@ -71,7 +71,7 @@ function introduction() {
 
 function faceCard(photo, face, number, backend, again) {
   const title = h(".stack.tight.grow", {},
-    h("span.muted.small", {}, `Face ${number}`), h("h2", { dir: "auto" }, face.person ?? "Unknown"));
+    h("span.muted.small", {}, `Face ${number}`), h("h2", { dir: "auto" }, shown(face.person, face.display_name) ?? "Unknown"));
   const rarity = face.person && face.confidence !== null && percent(Math.max(1 - face.confidence, 0.0001));
   const reason = face.reason === "poor_quality" ? flawText(face.flaws) : REASONS[face.reason];
   const name = () => askName({
@@ -106,14 +106,14 @@ function meter({ score, threshold }) {
     h("p.muted.small", {}, `Scored ${score.toFixed(2)}, and needed ${threshold.toFixed(2)}`));
 }
 
-function candidate({ person, similarity, face_id }) {
+function candidate({ person, display_name, similarity, face_id }) {
   const picture = crop(session.manages && face_id);
   if (session.manages && !face_id) {  // the rsc backend ranks people, not faces
     api("GET", personPath(person))
       .then(({ cover_face_id }) => picture.replaceWith(crop(cover_face_id)), () => {});
   }
   return h("a.stack.tight", session.manages ? { href: personHref(person) } : {}, picture,
-    h("span", { dir: "auto" }, person), h("span.muted", {}, `similarity ${similarity.toFixed(2)}`));
+    h("span", { dir: "auto" }, shown(person, display_name)), h("span.muted", {}, `similarity ${similarity.toFixed(2)}`));
 }
 
 async function showAlignment(photo, face) {

@@ -2,38 +2,66 @@
 import { BACKENDS, api, session } from "./api.js";
 import { confirmLoss } from "./dialogs.js";
 import { button, count, field, fill, h, heading, load, loading, muted, notice, pause, personLink, select, table } from "./dom.js";
+import { askEncoding, importPreview } from "./import_preview.js";
 import { onDrop, picker } from "./photos.js";
 
-const PART_BYTES = 170 * 2 ** 20, PART_FILES = 20000, FILE_BYTES = 64 * 2 ** 20;
+const PART_BYTES = 8 * 2 ** 20, PART_FILES = 500, FILE_BYTES = 64 * 2 ** 20;
 const GROUPS = { "": "Skip the photo", largest: "Take the largest face", center: "Take the central face" };
-const STATES = { receiving: "Receiving", running: "Running", done: "Done", failed: "Failed" };
+const STATES = { receiving: "Incomplete", running: "Running", done: "Done", failed: "Failed" };
 
 export function importPage(signal) {
   const { gallery } = session;
   const face = select(GROUPS, "");
   const status = h(".stack", { hidden: true }), list = h(".stack", {}, loading()), cards = new Map();
 
+  const previews = h(".stack");
+
+  function review(job, encoding) {
+    const card = importPreview(job, () => ({ face: face.value || null, encoding }), () => card.remove());
+    card.dataset.job = job.id;
+    previews.querySelector(`[data-job="${job.id}"]`)?.remove();
+    previews.append(card);
+  }
+
+  async function sendZip(archive, encoding = null) {
+    try {
+      review(await api("POST", "imports", { gallery, form: { archive, encoding, hold: true } }), encoding);
+    } catch (error) {
+      if (error.code !== "unclear_encoding" || !error.problem.encodings.length) throw error;
+      const chosen = await askEncoding(error.problem.encodings);
+      if (chosen) await sendZip(archive, chosen);
+    }
+  }
+
+  async function sendFiles(entries) {
+    let job = null;
+    for (const part of parts(entries)) {
+      fill(status, loading(`Uploading: ${job?.received ?? 0} of ${count(entries.length, "file")}. Keep this tab open…`));
+      const form = { file: part.map(({ file }) => file), path: part.map(({ path }) => path) };
+      job = job
+        ? await api("POST", `imports/${job.id}/files`, { gallery, form })
+        : await api("POST", "imports", { gallery, form: { ...form, hold: true, total: entries.length } });
+    }
+    if (job) review(job);
+  }
+
   async function send(gather) {
     fill(status, loading("Reading files…")).hidden = false;
+    const warn = (event) => event.preventDefault();
+    addEventListener("beforeunload", warn);
     try {
       const entries = await gather();
+      if (!entries.length) throw new Error("There are no files in that.");
       const zips = entries.filter(({ path }) => /^[^/]*\.zip$/i.test(path));
       const loose = entries.filter((entry) => !zips.includes(entry));
       const large = loose.filter(({ file }) => file.size > FILE_BYTES);
-      const packs = parts(loose.filter((entry) => !large.includes(entry)));
-      const uploads = [
-        ...zips.map(({ file }) => ({ archive: file })),
-        ...packs.map((part) => ({ file: part.map(({ file }) => file), path: part.map(({ path }) => path) })),
-      ];
-      if (!entries.length) throw new Error("There are no files in that.");
-      for (const [index, upload] of uploads.entries()) {
-        fill(status, loading(`Uploading ${index + 1} of ${uploads.length}. Keep this tab open…`));
-        await api("POST", "imports", { gallery, form: { ...upload, face: face.value } });
-      }
+      for (const { file } of zips) await sendZip(file);
+      await sendFiles(loose.filter((entry) => !large.includes(entry)));
       fill(status, large.map(({ path }) => notice(`${path} is over 64 MiB, and was left out.`))).hidden = !large.length;
     } catch (error) {
       fill(status, notice(error.message));
     }
+    removeEventListener("beforeunload", warn);
   }
 
   async function watch() {
@@ -42,7 +70,7 @@ export function importPage(signal) {
         const { items } = await api("GET", "jobs", { gallery });
         if (shown === (shown = JSON.stringify(items))) continue;
         for (const job of items) {
-          if (!cards.has(job.id)) cards.set(job.id, jobCard(job));
+          if (!cards.has(job.id)) cards.set(job.id, jobCard(job, review));
           cards.get(job.id).update(job);
         }
         const wanted = items.map((job) => cards.get(job.id).element);
@@ -65,10 +93,10 @@ export function importPage(signal) {
   return [
     heading("Import", "Enrol many people at once. Importing again adds nothing twice.", field("If a photo shows several people", face)),
     h(".drop.stack", {}, h("h2", {}, "Drop a folder or a zip"),
-      muted("It should hold a folder for each person, named after them."),
+      muted("It may hold a folder for each person, files named after people, or a CSV or xlsx table. You see the people first."),
       h(".row", {}, picker("Choose a folder", { webkitdirectory: true }, picked, ".primary"),
         picker("Choose a zip", { accept: ".zip" }, picked))),
-    status, list,
+    status, previews, list,
   ];
 }
 
@@ -96,35 +124,48 @@ function parts(entries) {
   return all;
 }
 
-function jobCard({ id, kind, backend, total, created_at }) {
-  const badge = h("span.badge"), bar = h("progress", { max: total, ariaLabel: "Progress" });
-  const summary = muted(), fault = notice(""), label = h("summary"), files = h(".stack");
-  const details = h("details", { ontoggle: () => details.open && load(files, () => skippedTable(id)) }, label, files);
+function jobCard({ id, gallery, kind, backend, created_at }, review) {
+  const badge = h("span.badge"), bar = h("progress", { ariaLabel: "Progress" });
+  const title = h("h2"), summary = muted(), faceless = notice(""), fault = notice("");
+  const [skipped, warnings] = ["skipped", "warnings"].map((list) => {
+    const files = h(".stack");
+    const details = h("details", { ontoggle: () => details.open && load(files, () => fileTable(id, list, gallery)) }, h("summary"), files);
+    return details;
+  });
   const remove = () => confirmLoss("Remove this job?",
-    "It stops, and its list of skipped files goes. Faces that it has enrolled stay.",
-    "Remove", () => api("DELETE", `jobs/${id}`));
-  const title = kind === "import" ? `Import of ${count(total, "file")}` 
-    : `${kind === "build" ? "Templates for" : "Move to"} ${BACKENDS[backend] ?? "other weights"}`;
+    "It stops, and its files go. Faces that it has enrolled stay.",
+    "Remove", () => api("DELETE", `jobs/${id}`, { gallery }));
+  const resume = button("Preview", () => review({ id, gallery }));
   const element = h("article.card.stack", {},
-    h(".row", {}, h(".stack.tight.grow", {}, h("h2", {}, title), h("span.muted.small", {}, new Date(created_at).toLocaleString())),
-      badge, button("Remove", remove)),
-    bar, summary, fault, details);
+    h(".row", {}, h(".stack.tight.grow", {}, title, h("span.muted.small", {}, new Date(created_at).toLocaleString())),
+      badge, resume, button("Remove", remove)),
+    bar, summary, faceless, fault, skipped, warnings);
+
   function update(job) {
-    fill(badge, STATES[job.state]).classList.toggle("caution", job.state !== "done");
-    bar.value = job.processed;
-    fill(summary, `${job.added} added, ${job.unchanged} already there, ${job.skipped} skipped`);
+    const receiving = job.state === "receiving", whole = job.received >= job.total;
+    fill(title, kind === "import" ? `Import of ${count(job.total, "file")}`
+      : `${kind === "build" ? "Templates for" : "Move to"} ${BACKENDS[backend] ?? "other weights"}`);
+    fill(badge, job.held && whole ? "Not started" : STATES[job.state]).classList.toggle("caution", job.state !== "done");
+    resume.hidden = !(job.held && whole);
+    Object.assign(bar, { max: job.total, value: job.held ? job.received : job.processed });
+    fill(summary, receiving && job.held ? `${job.received} of ${job.total} files have arrived. Nobody is enrolled yet.`
+      : `${job.added} added, ${job.unchanged} already there, ${job.skipped} skipped. ` +
+        `${count(job.people_made, "person", "people")} made. ${job.notes.join(" ").replaceAll("`", "")}`);
+    fill(faceless, `Left with no face: ${job.people_without_faces.join("; ")}`).hidden = !job.people_without_faces.length;
     fill(fault, job.error).hidden = !job.error;
-    fill(label, `See the ${count(job.skipped, "skipped file")}`);
-    details.hidden = !job.skipped;
+    for (const [details, n, what] of [[skipped, job.skipped, "skipped file"], [warnings, job.warnings, "warning"]]) {
+      fill(details.firstChild, `See the ${count(n, what)}`);
+      details.hidden = !n;
+    }
   }
   return { element, update };
 }
 
-async function skippedTable(id) {
+async function fileTable(id, list, gallery) {
   const rows = [];
   let cursor = null;
   do {
-    const page = await api("GET", `jobs/${id}/skipped`, { query: { limit: 1000, cursor } });
+    const page = await api("GET", `jobs/${id}/${list}`, { gallery, query: { limit: 1000, cursor } });
     rows.push(...page.items.map((file) => [file.path, why(file)]));
     cursor = page.next_cursor;
   } while (cursor);
@@ -134,5 +175,5 @@ async function skippedTable(id) {
 function why({ code, reason, look_alike }) {
   if (look_alike) return ["The face is almost surely ", personLink(look_alike), "."];
   if (code === "several_faces") return "It shows several people. Add it from the person's page, and click their face.";
-  return reason.replace(/ To enrol it anyway.*/, "");
+  return reason.replace(/ (To enrol it anyway|If it is them after all).*/, "");
 }

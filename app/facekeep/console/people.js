@@ -1,6 +1,6 @@
 // @ts-nocheck
 import { api } from "./api.js";
-import { button, count, empty, h, heading, load, personHref } from "./dom.js";
+import { button, count, empty, h, heading, load, personHref, shown } from "./dom.js";
 import { crop } from "./photos.js";
 
 /** A grid that fetches its next page as its end comes into view. */
@@ -28,8 +28,8 @@ export function peoplePage() {
     ? empty("No such name", "Try a shorter part of it.")
     : empty("Nobody is enrolled yet", "Enrol a face from ", h("a", { href: "#/identify" }, "a photo"),
       ", or ", h("a", { href: "#/import" }, "import a folder"), ".");
-  const tile = ({ name, faces, cover_face_id }) => h("a.tile", { href: personHref(name) }, crop(cover_face_id),
-    h(".stack.tight", {}, h("strong", { dir: "auto" }, name), h("span.muted.small", {}, count(faces, "face"))));
+  const tile = ({ name, display_name, faces, cover_face_id }) => h("a.tile", { href: personHref(name) }, crop(cover_face_id),
+    h(".stack.tight", {}, h("strong", { dir: "auto" }, shown(name, display_name)), h("span.muted.small", {}, count(faces, "face"))));
   const show = () => load(results, () => pagedGrid("people", { search: search.value }, tile, nobody()));
   let timer;
   search.oninput = () => {

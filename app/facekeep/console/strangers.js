@@ -23,8 +23,9 @@ export async function strangersPage() {
  * @param {object} box
  */
 export async function markStranger(image, box) {
-  await api("POST", "strangers", { form: { image, face: centre(box).join(",") } });
-  toast("Kept as a known stranger.");
+  const kept = await api("POST", "strangers", { form: { image, face: centre(box).join(",") } });
+  const doubt = ` If it is ${kept.rival_person} after all, erase it under Strangers.`;
+  toast(`Kept as a known stranger.${kept.warnings.length ? doubt : ""}`);
 }
 
 /** @param {string} id */

@@ -26,6 +26,7 @@ from facekeep.database.vectors import Embedding
 
 Now = Annotated[datetime, mapped_column(server_default=func.now())]
 Count = Annotated[int, mapped_column(server_default="0")]
+Flag = Annotated[bool, mapped_column(server_default="false")]
 InGallery = Annotated[
     UUID, mapped_column(ForeignKey("galleries.id", ondelete="CASCADE"), primary_key=True)
 ]
@@ -66,6 +67,8 @@ class Galleries(Base):
     stranger_rate: Mapped[float]
     backend: Mapped[str | None]  # its default; null until it is chosen or a face is enrolled
     model: Mapped[str | None]  # that backend's, if it makes embeddings and there are faces
+    share_metadata: Mapped[Flag]  # with identify-only keys
+    provisional: Mapped[Flag]  # it only holds an import so far, and is not listed
     people: Mapped[Count]
     faces: Mapped[Count]  # known strangers' too
     strangers: Mapped[Count]
@@ -82,12 +85,20 @@ class People(Base):
         CheckConstraint("(name IS NULL) = (name_key IS NULL)", "name"),
         UniqueConstraint("gallery_id", "name_key"),
         Index(None, "gallery_id", "revision"),
+        Index(None, "gallery_id", "sort_key", "id"),
+        Index(
+            "people_expiring_index", "expires_at", postgresql_where=text("expires_at IS NOT NULL")
+        ),
     )
 
     gallery_id: Mapped[InGallery]
     id: Mapped[int] = mapped_column(Identity(), primary_key=True)
     name: Mapped[str] = mapped_column(nullable=True)
     name_key: Mapped[str] = mapped_column(Text(collation="C"), nullable=True)
+    display_name: Mapped[str | None]
+    sort_key: Mapped[str] = mapped_column(Text(collation="C"), server_default="")
+    former_keys: Mapped[list[str]] = mapped_column(server_default="{}")  # imports follow them here
+    expires_at: Mapped[datetime | None]
     details: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     faces: Mapped[Count]
     revision: Mapped[Count]  # the gallery's, when this person's faces last changed
@@ -108,7 +119,8 @@ class Faces(Base):
     digest: Mapped[bytes]  # tells a photo sent again
     box: Mapped[dict[str, Any] | None] = mapped_column(JSONB(none_as_null=True))
     flaws: Mapped[list[str]]
-    confirmed: Mapped[bool] = mapped_column(server_default="false")  # as its person's, in review
+    confirmed: Mapped[Flag]  # as its person's, in review
+    reference: Mapped[str | None]  # the caller's own, for the photo
     created_at: Mapped[Now]
 
 
@@ -267,6 +279,10 @@ class JobFiles(Base):
     code: Mapped[str | None]
     reason: Mapped[str | None]  # never holds a name
     look_alike_key: Mapped[str | None]
+    enrolled: Mapped[Flag]  # so that its reason is only a warning
+    details: Mapped[dict[str, Any]] = mapped_column(
+        server_default="{}"
+    )  # of a waiting one's person
 
 
 class Keys(Base):

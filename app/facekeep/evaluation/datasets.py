@@ -16,7 +16,8 @@ from facekeep.evaluation.name_lists import listed
 from facekeep.names import name_key
 from facekeep.sources.entries import Entry, looks_like_photo
 from facekeep.sources.folders import files_in, read_file
-from facekeep.sources.opening import open_collection
+from facekeep.sources.opening import open_collection, readings
+from facekeep.sources.readings import Hints
 from facekeep.vision.crops import to_jpeg
 from facekeep.vision.decoding import decode
 
@@ -29,7 +30,9 @@ def open_dataset(path: Path, encoding: str | None = None) -> Iterator[list[Entry
     if path.is_dir() and (research := _adience(path) or _feret(path) or _kin_face(path)):
         yield research
         return
-    with open_collection(path, encoding) as entries:
+    with open_collection(path, encoding) as collection:
+        hints = Hints(None if collection.beside else "folders", encoding=encoding)
+        entries = readings(collection, hints)[0].entries
         labelled = [entry for entry in entries if entry.person]
         if len({entry.person for entry in labelled}) < 2:
             raise InvalidInputError(

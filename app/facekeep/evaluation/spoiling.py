@@ -28,9 +28,10 @@ MASK = np.array(
         (-0.4, 0.17),
     ]
 )
-MASK_COLOUR, LENS_COLOUR = (150, 195, 225), (15, 15, 20)
+MASK_COLOUR, BLACK, MIRROR = (150, 195, 225), (15, 15, 20), (110, 170, 220)
 LENS = (0.18, 0.125)  # half its width and height
 
+Colour = tuple[int, int, int]
 Source = tuple[Photo, Detection]
 
 
@@ -81,15 +82,18 @@ def draw_mask(pixels: np.ndarray, face: Detection) -> None:
     cv2.fillPoly(pixels, [_on_face(MASK, face)], MASK_COLOUR, cv2.LINE_AA)
 
 
-def draw_sunglasses(pixels: np.ndarray, face: Detection) -> None:
+def draw_sunglasses(pixels: np.ndarray, face: Detection, lens: Colour = BLACK) -> None:
     assert face.landmarks is not None
     eyes, axes = (
         face.landmarks[:2].round().astype(int).tolist(),
         [round(face.size * a) for a in LENS],
     )
+    cv2.line(pixels, *eyes, BLACK, max(1, round(0.03 * face.size)), cv2.LINE_AA)
     for eye in eyes:
-        cv2.ellipse(pixels, eye, axes, np.degrees(face.roll), 0, 360, LENS_COLOUR, -1, cv2.LINE_AA)
-    cv2.line(pixels, *eyes, LENS_COLOUR, max(1, round(0.03 * face.size)), cv2.LINE_AA)
+        for colour, width in ((lens, cv2.FILLED), (BLACK, 1)):
+            cv2.ellipse(
+                pixels, eye, axes, np.degrees(face.roll), 0, 360, colour, width, cv2.LINE_AA
+            )
 
 
 CONDITIONS = {
@@ -100,6 +104,7 @@ CONDITIONS = {
     "a fifth of the light": Condition(100, change=dimmed),
     "mask": Condition(100, cover=draw_mask),
     "sunglasses": Condition(100, cover=draw_sunglasses),
+    "mirrored sunglasses": Condition(100, cover=partial(draw_sunglasses, lens=MIRROR)),
     "heavy blur": Condition(100, change=partial(cv2.GaussianBlur, ksize=(0, 0), sigmaX=4)),
     "105 px in 12,000×3,000": Condition(105, (12_000, 3000), faces=100),
     "70 px in 24 MP": Condition(70, (6000, 4000), faces=100),

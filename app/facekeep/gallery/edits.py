@@ -55,7 +55,10 @@ class Edit:
                 f"The stranger rate is a share from {LOWEST_STRANGER_RATE} to "
                 f"{HIGHEST_STRANGER_RATE}; 0.01 means 1%."
             )
-        self.update(stranger_rate=rate)
+        self.configure(stranger_rate=rate)
+
+    def configure(self, **settings: Any) -> None:
+        self.update(provisional=False, **settings)
         self.record("gallery.configured", [self.gallery.id])
 
     def update(self, **values: Any) -> None:
@@ -74,6 +77,7 @@ class Edit:
         )
         self._renew_templates()
         self.update(
+            provisional=False,
             revision=revision,
             erased_revision=revision if self._erased else self.gallery.erased_revision,
             people=self.gallery.people + self._people,

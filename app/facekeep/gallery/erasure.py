@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 
 from facekeep.access import keys
 from facekeep.database.tables import Faces, Galleries, Jobs, People
@@ -42,14 +42,22 @@ def erase_person(edit: Edit, name: str) -> int:
     return 0
 
 
+def erase_if_expired(edit: Edit, person_id: int) -> None:
+    due = select(People.name).filter_by(gallery_id=edit.gallery.id, id=person_id)
+    if name := edit.connection.scalar(due.where(People.expires_at <= func.now())):
+        erase_person(edit, name)
+
+
 def erase_everyone(edit: Edit) -> int:
-    """Gives the number of people. Known strangers go too; the gallery and its setting stay."""
-    everyone = edit.connection.scalars(
-        select(People.id).filter_by(gallery_id=edit.gallery.id)
-    ).all()
-    edit.connection.execute(delete(Jobs).where(Jobs.gallery_id == edit.gallery.id))
-    edit.drop_people(everyone)
-    edit.touch([], edit.gallery.faces, net_faces=-edit.gallery.faces)
+    """Gives the number of people. The gallery, its settings and its known strangers stay."""
+    connection, gallery = edit.connection, edit.gallery
+    here, named = People.gallery_id == gallery.id, People.name_key.is_not(None)
+    everyone = connection.scalars(select(People.id).where(here, named)).all()
+    strangers = connection.scalars(select(Faces.id).join(People).where(here, ~named)).all()
+    connection.execute(delete(Jobs).where(Jobs.gallery_id == gallery.id))
+    with thresholds.resettling(edit, strangers):
+        edit.drop_people(everyone)
+    edit.touch([], gallery.named_faces, net_faces=-gallery.named_faces)
     edit.record("person.erased", everyone)
     return edit.gallery.people
 

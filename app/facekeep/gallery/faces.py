@@ -20,6 +20,8 @@ class Face:
     id: UUID
     person_id: int
     person: str  # empty for a known stranger
+    display_name: str | None
+    reference: str | None
     box: dict[str, int] | None
     threshold: float | None
     rival_face_id: UUID | None
@@ -56,7 +58,8 @@ def query(gallery: Gallery, person: str | None = None, view: View = PLAIN) -> Qu
     )
     model = case((Embeddings.face_id.is_not(None), space.model)) if space else null()
     columns = (
-        *(Faces.id, Faces.person_id, func.coalesce(People.name, ""), Faces.box),
+        *(Faces.id, Faces.person_id, func.coalesce(People.name, ""), People.display_name),
+        *(Faces.reference, Faces.box),
         *(Embeddings.threshold, Embeddings.rival_id, rival_person, model),
         *(Faces.flaws, Faces.created_at, packed(Embeddings.vector) if view.embedding else null()),
     )

@@ -44,6 +44,8 @@ class Gallery:
     stranger_rate: float = DEFAULT_STRANGER_RATE
     backend: str | None = None
     model: str | None = None
+    share_metadata: bool = False
+    provisional: bool = False
     people: int = 0
     faces: int = 0  # known strangers' too
     strangers: int = 0
@@ -54,6 +56,10 @@ class Gallery:
     @property
     def exists(self) -> bool:
         return self.id != NOWHERE
+
+    @property
+    def listed(self) -> bool:
+        return self.exists and not self.provisional
 
     @property
     def named_faces(self) -> int:

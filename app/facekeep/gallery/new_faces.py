@@ -29,6 +29,7 @@ class NewFace:
     landmarks: list[list[float]] | None = None  # five points, in pixels of the crop
     other_digests: Collection[bytes] = ()  # that another detector may have given this very face
     confirmed: bool = False
+    reference: str | None = None
     id: UUID = field(default_factory=uuid4)
     created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     # By model id: h and its rival. Known beforehand only in an archive.
@@ -85,7 +86,7 @@ def store(edit: Edit, faces: Sequence[NewFace], owners: Sequence[int]) -> None:
     if not faces:
         return
     here: dict[str, Any] = {"gallery_id": edit.gallery.id}
-    columns = ("id", "digest", "box", "confirmed", "created_at")
+    columns = ("id", "digest", "box", "confirmed", "reference", "created_at")
     rows = [
         here | {c: getattr(face, c) for c in columns} | {"person_id": owner, "flaws": [*face.flaws]}
         for face, owner in zip(faces, owners, strict=True)

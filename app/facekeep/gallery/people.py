@@ -1,35 +1,43 @@
 """People: finding, naming and describing them."""
 
 import json
-import math
 from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any, TypedDict
 from uuid import UUID
 
 from sqlalchemy import Connection, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from facekeep.database.paging import AnyRow, Page, Query, Window, paginate
-from facekeep.database.tables import Crops, Faces, People
+from facekeep.database.paging import AnyRow, Order, Page, Query, Window, paginate, serial
+from facekeep.database.tables import Crops, Faces, Galleries, People
 from facekeep.errors import ConflictError, InvalidInputError, NotFoundError
-from facekeep.gallery import import_files
+from facekeep.gallery import import_files, metadata
 from facekeep.gallery.edits import Edit
-from facekeep.names import clean_name, name_key, storable
-
-MAX_METADATA_BYTES = 16_384
-MAX_METADATA_DEPTH = 16
+from facekeep.gallery.metadata import Metadata
+from facekeep.names import clean_name, clean_text, name_key, sort_key, storable, unaccented
 
 
 @dataclass(frozen=True)
 class Person:
     id: int
     name: str
+    display_name: str | None
     metadata: dict[str, Any]
+    expires_at: datetime | None
     faces: int
     created_at: datetime
     cover_face_id: UUID | None  # their first good face with a crop
+
+
+class Description(TypedDict, total=False):
+    """What is left out stays as it is."""
+
+    display_name: str | None
+    metadata: Metadata  # replaces what was there
+    merge_metadata: Metadata
+    expires_at: datetime | None
 
 
 def _query(gallery_id: UUID) -> Query:
@@ -40,8 +48,10 @@ def _query(gallery_id: UUID) -> Query:
         .order_by(func.cardinality(Faces.flaws), Faces.created_at)
         .limit(1)
     )
-    columns = (People.id, People.name, People.details, People.faces, People.created_at)
-    query = select(*columns, cover.scalar_subquery(), People.name_key)
+    query = select(
+        *(People.id, People.name, People.display_name, People.details, People.expires_at),
+        *(People.faces, People.created_at, cover.scalar_subquery(), People.sort_key),
+    )
     return query.where(People.gallery_id == gallery_id, People.name_key.is_not(None))
 
 
@@ -72,13 +82,14 @@ def page(
         raise InvalidInputError("The search has a control character.")
     query = _query(gallery_id)
     if search:
-        query = query.where(People.name_key.contains(name_key(search), autoescape=True))
-    return paginate(connection, query, [(People.name_key, str)], window, _person)
+        query = query.where(People.sort_key.contains(unaccented(search), autoescape=True))
+    order: Order = [(People.sort_key, str), (People.id, serial)]
+    return paginate(connection, query, order, window, _person)
 
 
 def all_names(connection: Connection, gallery_id: UUID) -> list[str]:
     query = select(People.name).where(People.gallery_id == gallery_id, People.name_key.is_not(None))
-    return list(connection.scalars(query.order_by(People.name_key)))
+    return list(connection.scalars(query.order_by(People.sort_key, People.id)))
 
 
 def ids_of(connection: Connection, gallery_id: UUID, names: Iterable[str]) -> dict[str, int]:
@@ -89,6 +100,25 @@ def ids_of(connection: Connection, gallery_id: UUID, names: Iterable[str]) -> di
     return dict(connection.execute(query).all())
 
 
+def present_names(connection: Connection, gallery_id: UUID, names: Iterable[str]) -> dict[str, str]:
+    """By key, what those who exist are called now, even if they have been renamed or merged."""
+    keys = {name_key(name) for name in names}
+    query = select(People.name_key, People.former_keys, People.name).where(
+        People.gallery_id == gallery_id,
+        People.name_key.in_(keys) | People.former_keys.overlap(list(keys)),
+    )
+    rows = connection.execute(query).all()
+    former = {key: name for _, former_keys, name in rows for key in former_keys}
+    return former | {key: name for key, _, name in rows}
+
+
+def expired(connection: Connection) -> list[tuple[str, int]]:
+    """The gallery's name and the id of everyone whose time is up."""
+    query = select(Galleries.name, People.id).join_from(People, Galleries)
+    rows = connection.execute(query.where(People.expires_at <= func.now()))
+    return [(gallery, person_id) for gallery, person_id in rows]
+
+
 def ensure(edit: Edit, names: Iterable[str]) -> dict[str, int]:
     """As `ids_of`, after adding those who are new under their first spelling."""
     spellings: dict[str, str] = {}
@@ -96,7 +126,12 @@ def ensure(edit: Edit, names: Iterable[str]) -> dict[str, int]:
         spellings.setdefault(name_key(name), clean_name(name))
     ids = ids_of(edit.connection, edit.gallery.id, spellings.values())
     rows = [
-        {"gallery_id": edit.gallery.id, "name": name, "name_key": key}
+        {
+            "gallery_id": edit.gallery.id,
+            "name": name,
+            "name_key": key,
+            "sort_key": sort_key(name, None),
+        }
         for key, name in spellings.items()
         if key not in ids
     ]
@@ -115,10 +150,29 @@ def rename(edit: Edit, person: Person, name: str) -> None:
     holder = find(edit.connection, edit.gallery.id, name)
     if holder and holder.id != person.id:
         raise ConflictError("Someone else has that name. If they are one person, merge them.")
-    _update(edit, person, name=name, name_key=name_key(name))
-    import_files.redirect(edit.connection, edit.gallery.id, person.name, name)
+    _update(
+        edit,
+        person,
+        name=name,
+        name_key=name_key(name),
+        sort_key=sort_key(name, person.display_name),
+    )
+    succeed(edit, person, replace(person, name=name))
     edit.touch([person.id], 0)  # so that no replica goes on giving the old name
     edit.record("person.renamed", [person.id])
+
+
+def succeed(edit: Edit, old: Person, new: Person) -> None:
+    """Sends files that come under any of the old names to the new one."""
+    connection, here = edit.connection, People.gallery_id == edit.gallery.id
+    held = select(People.former_keys).where(here, People.id.in_([old.id, new.id]))
+    keys = {name_key(old.name), *(key for former in connection.scalars(held) for key in former)}
+    earlier = update(People).where(here, People.former_keys.contains([name_key(old.name)]))
+    connection.execute(
+        earlier.values(former_keys=func.array_remove(People.former_keys, name_key(old.name)))
+    )
+    _update(edit, new, former_keys=sorted(keys - {name_key(new.name)}))
+    import_files.redirect(connection, edit.gallery.id, old.name, new.name)
 
 
 def face_ids(edit: Edit, person_id: int) -> list[UUID]:
@@ -127,31 +181,37 @@ def face_ids(edit: Edit, person_id: int) -> list[UUID]:
 
 
 def drop_if_blank(edit: Edit, person_id: int) -> None:
-    """A name does not outlive its last face, unless metadata would be lost with it."""
-    row = select(People.details).where(People.gallery_id == edit.gallery.id, People.id == person_id)
-    if not face_ids(edit, person_id) and not edit.connection.scalar(row):
+    """A name does not outlive its last face, unless more than the name would be lost with it."""
+    row = select(People.details, People.display_name).filter_by(
+        gallery_id=edit.gallery.id, id=person_id
+    )
+    if not face_ids(edit, person_id) and not any(edit.connection.execute(row).one()):
         edit.drop_people([person_id], keep_waiting_files=True)
 
 
-def set_metadata(edit: Edit, person: Person, metadata: dict[str, Any]) -> None:
-    _check_value(metadata)
-    if len(json.dumps(metadata, ensure_ascii=False).encode()) > MAX_METADATA_BYTES:
-        raise InvalidInputError(f"`metadata` is over {MAX_METADATA_BYTES} bytes as JSON.")
-    _update(edit, person, details=metadata)
+def describe(edit: Edit, person: Person, description: Description) -> None:
+    details = description.get("metadata", person.metadata)
+    details = metadata.checked(metadata.merged(details, description.get("merge_metadata", {})))
+    shown = clean_text(description.get("display_name", person.display_name), "display_name")
+    expiry = description.get("expires_at", person.expires_at)
+    if expiry and expiry != person.expires_at and expiry <= datetime.now(UTC):
+        raise InvalidInputError("`expires_at` is in the past. To erase them now, erase them.")
+    if (json.dumps(details), shown, expiry) == (
+        json.dumps(person.metadata),
+        person.display_name,
+        person.expires_at,
+    ):
+        return
+    _update(
+        edit,
+        person,
+        details=details,
+        display_name=shown,
+        expires_at=expiry,
+        sort_key=sort_key(person.name, shown),
+    )
+    edit.touch([person.id], 0)  # so that no replica goes on answering with the old
     edit.record("person.described", [person.id])
-
-
-def _check_value(value: Any, depth: int = 0) -> None:
-    if depth > MAX_METADATA_DEPTH:
-        raise InvalidInputError(f"`metadata` is nested more than {MAX_METADATA_DEPTH} deep.")
-    if isinstance(value, dict | list):
-        for part in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check_value(part, depth + 1)
-    elif isinstance(value, str):
-        if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in value):
-            raise InvalidInputError("`metadata` has a NUL or a broken letter.")
-    elif isinstance(value, float) and not math.isfinite(value):
-        raise InvalidInputError("`metadata` has a number that is not finite.")
 
 
 def _update(edit: Edit, person: Person, **values: Any) -> None:

@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from facekeep.database.tables import Faces
 from facekeep.errors import InvalidInputError
-from facekeep.gallery import dismissals, faces, import_files, people, thresholds
+from facekeep.gallery import dismissals, faces, people, thresholds
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.faces import PLAIN, View
 
@@ -22,15 +22,15 @@ def move_faces(edit: Edit, face_ids: Collection[UUID], name: str, view: View = P
 
 
 def merge(edit: Edit, name: str, into: str) -> None:
-    """`into` gets the faces, and the metadata fields that it lacks."""
+    """`into` gets the faces, and the display name and metadata fields that it lacks."""
     source, target = (people.get(edit.connection, edit.gallery.id, n) for n in (name, into))
     if source.id == target.id:
         raise InvalidInputError("Both names are the same person, so there is nothing to merge.")
     _reassign(edit, people.face_ids(edit, source.id), [source.id], target.id)
     dismissals.hand_over(edit, source.id, target.id)
-    if source.metadata:
-        people.set_metadata(edit, target, source.metadata | target.metadata)
-    import_files.redirect(edit.connection, edit.gallery.id, source.name, target.name)
+    shown, metadata = target.display_name or source.display_name, source.metadata | target.metadata
+    people.describe(edit, target, {"display_name": shown, "metadata": metadata})
+    people.succeed(edit, source, target)
     edit.drop_people([source.id])
     edit.record("person.merged", [f"{source.id} into {target.id}"])
 

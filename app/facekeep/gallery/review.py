@@ -16,6 +16,7 @@ from facekeep.gallery.galleries import Space
 @dataclass(frozen=True)
 class Suspect:
     name: str | None  # None for a known stranger
+    display_name: str | None
     face_ids: list[UUID]  # oldest first
     confirmed: np.ndarray  # (faces,) bool
     embeddings: np.ndarray  # (faces, dimensions)
@@ -52,13 +53,20 @@ def rivalries(
 
 
 def suspects(connection: Connection, space: Space, people: Collection[int]) -> dict[int, Suspect]:
-    query = select(People.id, People.name, Faces.id, Faces.confirmed, packed(Embeddings.vector))
+    query = select(
+        People.id,
+        People.name,
+        People.display_name,
+        Faces.id,
+        Faces.confirmed,
+        packed(Embeddings.vector),
+    )
     own = space.owns(Embeddings) & (Embeddings.face_id == Faces.id)
     query = query.join_from(Faces, People).join(Embeddings, own).where(People.id.in_(people))
     query = query.where(Faces.gallery_id == space.gallery_id)
     rows = connection.execute(query.order_by(People.id, Faces.created_at, Faces.id))
     found = {}
-    for (person, name), faces in groupby(rows, lambda row: row[:2]):
-        _, _, ids, confirmed, vectors = zip(*faces, strict=True)
-        found[person] = Suspect(name, list(ids), np.array(confirmed), unpack(vectors))
+    for (person, name, shown), faces in groupby(rows, lambda row: row[:3]):
+        *_, ids, confirmed, vectors = zip(*faces, strict=True)
+        found[person] = Suspect(name, shown, list(ids), np.array(confirmed), unpack(vectors))
     return found

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 from uuid import UUID
 
 import numpy as np
@@ -21,10 +22,19 @@ SAMPLE_POOL = 20_000
 
 
 @dataclass(frozen=True)
+class Label:
+    """What an answer says of a person."""
+
+    name: str
+    display_name: str | None = None
+    metadata: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
 class Nearest:
     """A person's face that is most like the probe."""
 
-    person: str
+    person: Label
     face_id: UUID
     similarity: float
     threshold: float | None
@@ -33,7 +43,7 @@ class Nearest:
 
 @dataclass(frozen=True)
 class OwnFaces:
-    person: str
+    person: Label
     face_ids: Sequence[UUID]
     thresholds: Sequence[float | None]
     embeddings: np.ndarray  # (faces, dimensions)
@@ -74,14 +84,11 @@ def warps(
         yield np.array(people), pixels
 
 
-_NAME = select(People.name).where(
-    People.gallery_id == Embeddings.gallery_id, People.id == Embeddings.person_id
-)
 _SOUND = select(func.cardinality(Faces.flaws) == 0).where(
     Faces.gallery_id == Embeddings.gallery_id, Faces.id == Embeddings.face_id
 )
 _FACES_OF = select(
-    *(Embeddings.person_id, _NAME.scalar_subquery(), Embeddings.face_id),
+    *(Embeddings.person_id, Embeddings.face_id),
     *(Embeddings.threshold, packed(Embeddings.vector), _SOUND.scalar_subquery()),
 ).where(
     # As subqueries, or the planner takes a gallery that its statistics lack for an empty one.
@@ -95,12 +102,12 @@ def faces_of(connection: Connection, space: Space, person_ids: list[int]) -> dic
     """Of each of these people who is still there."""
     values = {"gallery": space.gallery_id, "space": space.id, "people": person_ids}
     rows = defaultdict(list)
-    for person_id, name, *face in connection.execute(_FACES_OF, values):
-        rows[person_id, name].append(face)
+    for person_id, *face in connection.execute(_FACES_OF, values):
+        rows[person_id].append(face)
     found = {}
-    for (person_id, name), faces in rows.items():
-        face_ids, thresholds, vectors, sound = zip(*faces, strict=True)
-        found[person_id] = OwnFaces(name, face_ids, thresholds, unpack(vectors), np.array(sound))
+    for person_id, label in labels_of(connection, space.gallery_id, rows).items():
+        face_ids, thresholds, vectors, sound = zip(*rows[person_id], strict=True)
+        found[person_id] = OwnFaces(label, face_ids, thresholds, unpack(vectors), np.array(sound))
     return found
 
 
@@ -132,12 +139,15 @@ def means_of(
     return {id: (unpack([mean])[0], count) for id, mean, count in rows}
 
 
+def labels_of(connection: Connection, gallery_id: UUID, ids: Collection[int]) -> dict[int, Label]:
+    """Of those who are still there. A known stranger's name is empty."""
+    query = select(People.id, func.coalesce(People.name, ""), People.display_name, People.details)
+    rows = connection.execute(query.where(People.gallery_id == gallery_id, People.id.in_(ids)))
+    return {person_id: Label(name, shown, details) for person_id, name, shown, details in rows}
+
+
 def names_of(connection: Connection, gallery_id: UUID, ids: Collection[int]) -> dict[int, str]:
-    """Of those who are still there. A known stranger's is empty."""
-    query = select(People.id, func.coalesce(People.name, "")).where(
-        People.gallery_id == gallery_id, People.id.in_(ids)
-    )
-    return dict(connection.execute(query).all())
+    return {id: label.name for id, label in labels_of(connection, gallery_id, ids).items()}
 
 
 def all_sound(connection: Connection, gallery_id: UUID, person_id: int) -> bool:

@@ -1,30 +1,52 @@
 """The handler of imports: waiting files are enrolled a batch to a transaction."""
 
 import logging
+import threading
+import time
+from collections.abc import Callable
 from dataclasses import replace
+from typing import cast
+from uuid import UUID
 
 from facekeep.errors import (
     BackendOffError,
     BusyError,
     ConflictError,
     FacekeepError,
-    LookAlikeError,
+    InvalidInputError,
     ModelMismatchError,
+    PoorQualityError,
 )
-from facekeep.gallery import galleries, new_faces
+from facekeep.gallery import faces, galleries, new_faces, people
+from facekeep.gallery.edits import Edit
 from facekeep.gallery.new_faces import NewFace
+from facekeep.gallery.people import Description
 from facekeep.intake import Intake
-from facekeep.jobs import building, files, queue
+from facekeep.jobs import building, files, held, queue
 from facekeep.jobs.files import File
 from facekeep.jobs.parallel import in_parallel
 from facekeep.jobs.queue import Job
+from facekeep.names import name_key
 from facekeep.service import Service
+
+REPORT_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
 
+class LikeAStrangerWarning(FacekeepError):
+    code = "known_stranger"
+
+
 def step(service: Service, job: Job) -> None:
     with service.database.connect() as connection:
+        if job.held:
+            if queue.abandoned(connection, job):
+                held.discard(connection, job)
+                raise ConflictError(
+                    "It was never started, so nobody was enrolled. Upload it again."
+                )
+            return
         if not (batch := files.waiting(connection, job)):
             if job.state == "running":
                 queue.set_state(connection, job, "done")
@@ -40,10 +62,11 @@ def step(service: Service, job: Job) -> None:
     except (BackendOffError, ModelMismatchError) as error:  # failing would throw the photos away
         raise BusyError("The import waits for its gallery's backend.") from error
     intake = Intake(service, building.ready(service, gallery, backend), backend)
-    face, force = job.options["face"], job.options["force"]
+    face, force, count_one = job.options["face"], job.options["force"], _reporter(service, job)
 
     def prepare(file: File) -> NewFace | FacekeepError:
         assert isinstance(file.content, bytes)
+        count_one()
         try:
             return intake.from_photo(file.content, file.name, face, force)
         except FacekeepError as error:
@@ -53,27 +76,84 @@ def step(service: Service, job: Job) -> None:
             return FacekeepError("Facekeep failed on this file. Its log has more.")
 
     results = in_parallel(service.settings.threads, prepare, batch)
-    _commit(intake, job, {file.id: result for file, result in zip(batch, results, strict=True)})
-
-
-def _commit(intake: Intake, job: Job, results: dict[int, NewFace | FacekeepError]) -> None:
     with intake.admitting(job.actor, create=False) as edit:
-        if not (names := files.still_waiting(edit.connection, job, list(results))):
-            return
-        outcomes = {id: result for id, result in results.items() if id in names}
-        new = {
-            i: replace(r, person=names[i]) for i, r in outcomes.items() if isinstance(r, NewFace)
-        }
-        refused = {id: r for id, r in outcomes.items() if isinstance(r, FacekeepError)}
-        if not job.options["force"]:
-            screenings = intake.screen(edit, list(new.values()))
-            for id, screening in zip(list(new), screenings, strict=True):
-                if screening.look_alike:
-                    refused[id] = LookAlikeError("", person=screening.look_alike)
-                    del new[id]
-        ids = new_faces.add(edit, list(new.values()))
-        added = sum(face.id == id for face, id in zip(new.values(), ids, strict=True))
-        files.close(edit.connection, job, list(new), refused)
-        queue.advance(
-            edit.connection, job, added=added, unchanged=len(new) - added, skipped=len(refused)
-        )
+        _commit(intake, edit, job, batch, {f.id: r for f, r in zip(batch, results, strict=True)})
+
+
+def _reporter(service: Service, job: Job) -> Callable[[], None]:
+    """Keeps the job's progress moving within a batch."""
+    lock, begun, reported = threading.Lock(), 0, time.monotonic()
+
+    def count_one() -> None:
+        nonlocal begun, reported
+        with lock:
+            if time.monotonic() - reported >= REPORT_SECONDS:
+                reported = time.monotonic()
+                with service.database.transaction() as connection:
+                    queue.advance(connection, job, **{queue.AHEAD: begun})
+            begun += 1
+
+    return count_one
+
+
+def _commit(
+    intake: Intake,
+    edit: Edit,
+    job: Job,
+    batch: list[File],
+    results: dict[int, NewFace | FacekeepError],
+) -> None:
+    connection, gallery = edit.connection, edit.gallery
+    if not (names := files.still_waiting(connection, job, list(results))):
+        return
+    present = people.present_names(connection, gallery.id, names.values())
+    names = {id: present.get(name_key(name), name) for id, name in names.items()}
+    files.rename(
+        connection, job, {f.id: names[f.id] for f in batch if names.get(f.id, f.name) != f.name}
+    )
+    outcomes = {id: result for id, result in results.items() if id in names}
+    new = {id: replace(r, person=names[id]) for id, r in outcomes.items() if isinstance(r, NewFace)}
+    screenings = zip(new, intake.screen(edit, list(new.values())), strict=True)
+    objections = {id: objection for id, one in screenings if (objection := one.objection)}
+    refused = {id: r for id, r in outcomes.items() if isinstance(r, FacekeepError)}
+    if not job.options["force"]:
+        refused |= objections
+        new = {id: face for id, face in new.items() if id not in refused}
+
+    ids = dict(zip(new, new_faces.add(edit, list(new.values())), strict=True))
+    added = [id for id, face in new.items() if face.id == ids[id]]
+    doubts = {id: objections.get(id) or _doubt(intake, edit, new[id], ids[id]) for id in added}
+    doubts |= _describe(
+        edit, {f.id: (names[f.id], f.details) for f in batch if f.id in new and f.details}
+    )
+    warnings = {id: doubt for id, doubt in doubts.items() if doubt}
+    files.drop(connection, job, new.keys() - warnings)
+    files.refuse(connection, job, refused)
+    files.refuse(connection, job, warnings, enrolled=True)
+    made = {name_key(face.person) for face in new.values()} - {*map(name_key, present.values())}
+    counts = {"added": len(added), "unchanged": len(new) - len(added), "skipped": len(refused)}
+    queue.advance(connection, job, **counts, warnings=len(warnings), people_made=len(made))
+
+
+def _doubt(intake: Intake, edit: Edit, face: NewFace, face_id: UUID) -> FacekeepError | None:
+    if face.flaws:
+        return PoorQualityError(f"The face is poor: {', '.join(face.flaws).replace('_', ' ')}.")
+    if edit.gallery.strangers and intake.like_a_stranger(
+        faces.get(edit.connection, edit.gallery, face_id)
+    ):
+        return LikeAStrangerWarning("The face resembles a known stranger.")
+    return None
+
+
+def _describe(
+    edit: Edit, rows: dict[int, tuple[str, dict[str, object]]]
+) -> dict[int, FacekeepError]:
+    """Gives the rows whose details could not be kept."""
+    faults: dict[int, FacekeepError] = {}
+    for file_id, (name, details) in rows.items():
+        try:
+            person = people.get(edit.connection, edit.gallery.id, name)
+            people.describe(edit, person, cast(Description, details))
+        except InvalidInputError as error:
+            faults[file_id] = error
+    return faults

@@ -36,6 +36,6 @@ def switch_if_ready(edit: Edit, backend: Backend, job: Job) -> None:
 def require_crops(edit: Edit) -> None:
     if count := backlog.count_cropless(edit.connection, edit.gallery.id):
         raise ConflictError(
-            f"{count} faces were enrolled as embeddings, so no crop can carry them over. Delete "
-            "them first (they are those whose `box` is null), or keep the gallery as it is."
+            f"Faces that were enrolled as embeddings ({count}) have no crop to carry them over. "
+            "Delete them first (their box is null), or keep the gallery as it is."
         )

@@ -17,6 +17,8 @@ from facekeep.gallery.edits import Edit
 LEASE = timedelta(seconds=10)
 ABANDONED_AFTER = timedelta(minutes=10)
 LISTED = 100
+OUTCOMES = ("added", "unchanged", "skipped")
+AHEAD = "ahead"  # the items that the present step has worked on, but not stored yet
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,22 @@ class Job:
     options: dict[str, Any]
     actor: str
     total: int
-    counts: dict[str, int]  # of the items that have been processed, by outcome
+    counts: dict[str, int]  # of the items that have been processed, by outcome; and other tallies
     error: str | None
     created_at: datetime
 
     @property
     def processed(self) -> int:
-        return sum(self.counts.values())
+        return min(self.total, sum(self.counts.get(outcome, 0) for outcome in (*OUTCOMES, AHEAD)))
+
+    @property
+    def held(self) -> bool:
+        """Whether it waits for its sender to start it."""
+        return self.state == "receiving" and bool(self.options.get("held"))
+
+    @property
+    def received(self) -> int:
+        return self.counts.get("received", 0) if self.options.get("held") else self.total
 
     @property
     def finished(self) -> bool:
@@ -88,18 +99,27 @@ def remove(edit: Edit, job_id: UUID) -> None:
     job = get(edit.connection, edit.gallery.id, job_id)
     edit.connection.execute(delete(Jobs).where(_this(job)))
     edit.record("job.removed", [job_id])
+    if edit.gallery.provisional and not latest(edit.connection, edit.gallery.id):
+        edit.connection.execute(delete(Galleries).filter_by(id=edit.gallery.id))
 
 
 def advance(connection: Connection, job: Job, **outcomes: int) -> None:
-    """Adds to the job's counts. Needs a transaction."""
+    """Adds to the job's counts, except that AHEAD is set anew. Needs a transaction."""
     held = select(Jobs.counts).where(_this(job)).with_for_update(key_share=True)
-    counts = Counter(connection.scalar(held) or {}) + Counter(outcomes)
+    counts = Counter((connection.scalar(held) or {}) | {AHEAD: 0}) + Counter(outcomes)
     connection.execute(update(Jobs).where(_this(job)).values(counts=dict(counts)))
 
 
 def note(connection: Connection, job: Job, **options: str) -> None:
     """Keeps what the next step should know."""
     connection.execute(update(Jobs).where(_this(job)).values(options=job.options | options))
+
+
+def restart(connection: Connection, job: Job, options: dict[str, Any], total: int) -> None:
+    """Lets a job that was held run."""
+    connection.execute(
+        update(Jobs).where(_this(job)).values(state="running", options=options, total=total)
+    )
 
 
 def set_state(connection: Connection, job: Job, state: str, error: str | None = None) -> None:

@@ -1,5 +1,6 @@
 """Whether new faces would spoil a gallery: as someone else's, or as unlike their own person."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from facekeep.matching.calibration import Prior
 from facekeep.matching.index import Index
 from facekeep.matching.limits import Limits
 from facekeep.matching.look_alikes import LookAlikeRule
+from facekeep.matching.review import groups
 
 TIE = 1e-4  # another person must be nearer than the face's own by more than rounding
 
@@ -30,15 +32,26 @@ class Screen:
 
     def examine(self, embedding: np.ndarray, person: int) -> Suspicion:
         """Someone who is not in the gallery yet needs an id that nobody there has."""
-        groups = (self._gallery, self._newcomers(len(embedding)))
-        to_own = [value for group in groups for value in _to_person(group, embedding, person)]
+        indexes = (self._gallery, self._newcomers(len(embedding)))
+        to_own = [value for group in indexes for value in _to_person(group, embedding, person)]
         floor = max([self._rule.similarity, *to_own]) + TIE
-        matches = (self._sure_match(group, embedding, floor) for group in groups)
+        matches = (self._sure_match(group, embedding, floor) for group in indexes)
         look_alike = next((match for match in matches if match is not None), None)
-        if look_alike is None:
+        unlike_own = bool(to_own) and max(to_own) < self._limits.unlike_own
+        if look_alike is None and not unlike_own:
             self._passed.setdefault(person, []).append(embedding)
             self._templates[person] = scores.template(np.array(self._passed[person]))
-        return Suspicion(look_alike, bool(to_own) and max(to_own) < self._limits.unlike_own)
+        return Suspicion(look_alike, unlike_own)
+
+    def examine_all(self, embeddings: np.ndarray, people: Sequence[int]) -> list[Suspicion]:
+        """Each person's largest group goes first, so that a stray does not get to be them."""
+        owners, later = np.array(people), np.zeros(len(people), bool)
+        for rows in (np.flatnonzero(owners == person) for person in set(people)):
+            for group in groups(embeddings[rows], self._limits.unlike_own)[1:]:
+                later[rows[group]] = True
+        order = later.argsort(kind="stable").tolist()
+        found = {row: self.examine(embeddings[row], people[row]) for row in order}
+        return [found[row] for row in range(len(people))]
 
     def _newcomers(self, dimensions: int) -> Index:
         templates = np.array(list(self._templates.values())).reshape(-1, dimensions)

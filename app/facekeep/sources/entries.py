@@ -1,8 +1,9 @@
-"""One file of a collection, and whom its place in a tree says it shows."""
+"""The files of a collection, and whom each is taken to show."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import Any
 
 PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif"),
@@ -16,6 +17,25 @@ class Entry:
     path: str  # as the user knows it
     person: str  # empty where the collection does not say
     read: Callable[[], bytes]  # raises a FacekeepError that says why it cannot
+    details: dict[str, Any] = field(default_factory=dict)  # a table's display name and metadata
+    stored: int | None = None  # its id, if a job holds it already
+
+
+@dataclass(frozen=True)
+class Collection:
+    files: list[Entry]  # with no people yet
+    name: str = ""  # of the folder that they lie in
+    # For a table that was given by itself: the photo at a path that counts from it.
+    beside: Callable[[str], Entry] | None = None
+
+
+def collection(files: Iterable[Entry], name: str = "") -> Collection:
+    kept = (file for file in files if not any(map(is_clutter, file.path.split("/"))))
+    return Collection(sorted(kept, key=lambda file: file.path), name)
+
+
+def with_slashes(path: str) -> str:
+    return path.replace("\\", "/").lstrip("/")
 
 
 def looks_like_photo(path: str) -> bool:
@@ -24,20 +44,5 @@ def looks_like_photo(path: str) -> bool:
 
 
 def is_clutter(name: str) -> bool:
-    return (name.startswith(".") and name not in (".", "..")) or name.lower() in CLUTTER
-
-
-def people_of(paths: Sequence[str]) -> list[str]:
-    """The top folder of each path, below any folders that wrap the whole collection."""
-    folders = [PurePosixPath(path).parent.parts for path in paths]
-    photos = [
-        f for f, path in zip(folders, paths, strict=True) if looks_like_photo(path)
-    ] or folders
-    wrap: tuple[str, ...] = ()
-    while len(tops := {folder[len(wrap)] for folder in photos if len(folder) > len(wrap)}) == 1:
-        inner = (*wrap, *tops)
-        below = {folder[len(inner)] for folder in photos if len(folder) > len(inner)}
-        if len(below) <= photos.count(inner):  # mostly photos, so it is one person's folder
-            break
-        wrap = inner
-    return [f[len(wrap)] if f[: len(wrap)] == wrap and len(f) > len(wrap) else "" for f in folders]
+    hidden = name.startswith((".", "~$")) and name not in (".", "..")  # ~$ is Excel's lock
+    return hidden or name.lower() in CLUTTER

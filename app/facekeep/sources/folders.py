@@ -1,11 +1,13 @@
-"""A folder with a folder for each person."""
+"""Files on disk."""
 
 import os
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from facekeep.errors import InvalidInputError, NotFoundError
-from facekeep.sources.entries import Entry, is_clutter, people_of
+from facekeep.names import name_key
+from facekeep.sources.entries import Collection, Entry, collection, is_clutter, looks_like_photo
 from facekeep.vision.decoding import check_size
 
 
@@ -33,9 +35,25 @@ def files_in(root: Path) -> list[str]:
     return sorted(paths)
 
 
-def entries(root: Path) -> list[Entry]:
-    paths = files_in(root)
-    return [
-        Entry(path, person, partial(read_file, root / path))
-        for path, person in zip(paths, people_of(paths), strict=True)
-    ]
+def of_folder(root: Path) -> Collection:
+    files = (Entry(path, "", partial(read_file, root / path)) for path in files_in(root))
+    return collection(files, root.resolve().name)
+
+
+def of_table(table: Path) -> Collection:
+    @cache
+    def photos_in(folder: Path) -> dict[str, list[Path]]:
+        """By name and by stem, in any case."""
+        found: dict[str, list[Path]] = {}
+        with suppress(OSError):
+            for file in (file for file in folder.iterdir() if looks_like_photo(file.name)):
+                for name in (file.name, file.stem):
+                    found.setdefault(name_key(name), []).append(file)
+        return found
+
+    def beside(path: str) -> Entry:
+        file = table.parent / path
+        alike = photos_in(file.parent).get(name_key(file.name), [])
+        return Entry(path, "", partial(read_file, alike[0] if len(alike) == 1 else file))
+
+    return Collection([Entry(table.name, "", partial(read_file, table))], beside=beside)

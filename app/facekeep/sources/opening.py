@@ -1,42 +1,51 @@
-"""Opens a collection of whichever kind."""
+"""Opens a collection of whichever kind, and lists the ways to read it."""
 
 import zipfile
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from facekeep.errors import InvalidInputError
-from facekeep.sources import csvs, folders, zips
-from facekeep.sources.entries import Entry, looks_like_photo
+from facekeep.errors import InvalidInputError, UnclearLayoutError
+from facekeep.sources import folders, paths, rosters, sheets, zips
+from facekeep.sources.entries import Collection, Entry, looks_like_photo
+from facekeep.sources.readings import Hints, Reading
 
 
 @contextmanager
-def open_collection(path: Path, encoding: str | None = None) -> Iterator[list[Entry]]:
+def open_collection(
+    path: Path, encoding: str | None, *, photo: bool = False
+) -> Iterator[Collection]:
+    """With `photo`, a file that is no zip is taken for one, whatever it is called."""
+    suffix = path.suffix.lower()
+    workbook = suffix in (*sheets.SUFFIXES, *sheets.OTHER_WORKBOOKS)
     if path.is_dir():
-        yield folders.entries(path)
-    elif path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise InvalidInputError(f"{path.name} is a workbook. Save it as CSV.")
-    elif path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):
+        yield folders.of_folder(path)
+    elif suffix == ".zip" or (not (photo or workbook) and zipfile.is_zipfile(path)):
         with path.open("rb") as file:
-            yield zips.entries(file)
+            yield zips.of_zip(file, encoding)
+    elif photo:
+        yield Collection([Entry(str(path), "", partial(folders.read_file, path))])
+    elif looks_like_photo(path.name):
+        raise InvalidInputError(f"Say whom {path.name} shows, with --person.")
     else:
-        yield csvs.entries(path, encoding)
+        yield folders.of_table(path)
 
 
-@contextmanager
-def open_all(
-    paths: Sequence[Path], person: str | None, encoding: str | None
-) -> Iterator[list[Entry]]:
-    """With `person`, a path may also be one photo, and every photo is theirs."""
-    with ExitStack() as stack:
-        entries = []
-        for path in paths:
-            if path.is_file() and person is not None and path.suffix.lower() != ".zip":
-                entries.append(Entry(str(path), person, partial(folders.read_file, path)))
-            elif path.is_file() and looks_like_photo(path.name):
-                raise InvalidInputError(f"Say whom {path.name} shows, with --person.")
-            else:
-                entries += stack.enter_context(open_collection(path, encoding))
-        yield entries if person is None else [replace(entry, person=person) for entry in entries]
+def readings(collection: Collection, hints: Hints) -> list[Reading]:
+    """The likeliest first. A table of photos leaves no doubt."""
+    if not collection.files:
+        raise InvalidInputError("There are no files to enrol.")
+    by_path = hints.layout in ("folders", "files") or hints.depth is not None
+    if by_path and (hints.about_a_table or collection.beside):
+        raise InvalidInputError("A table cannot go with `depth`, or with another `layout`.")
+    if not by_path and (table := rosters.reading(collection, hints)):
+        return [table]
+    if found := paths.readings(collection, hints):
+        return found
+    raise UnclearLayoutError(
+        "Read that way, the files name nobody."
+        if by_path
+        else "Nothing says whom the photos show. Put each person's into a folder with their name, "
+        "name the files after them, or add a table of path and person."
+    )

@@ -1,60 +1,71 @@
-"""A zip of a folder for each person. Nothing is ever extracted to disk."""
+"""A zip's files. Nothing is ever extracted to disk."""
 
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import IO
 
-from bs4 import UnicodeDammit
-
-from facekeep.errors import BadImageError, InvalidInputError, TooLargeError
-from facekeep.sources.entries import Entry, is_clutter, people_of
+from facekeep.errors import BadImageError, InvalidInputError, TooLargeError, UnclearEncodingError
+from facekeep.names import printable
+from facekeep.sources.entries import Collection, Entry, collection, with_slashes
 from facekeep.vision.decoding import MAX_BYTES, check_size
 
 MAX_FILES = 100_000
 MAX_EXPANSION, FREE_BYTES = 20, 128 * 2**20  # photos hardly compress; a bomb does
-UTF8_FLAG, ENCRYPTED_FLAG = 0x800, 0x1
+ENCRYPTED_FLAG = 0x1
+# Windows writes names in the code page of its language, and does not say which.
+CODE_PAGES = {
+    "cp850": "Western European",
+    "cp852": "Central European",
+    "cp866": "Cyrillic",
+    "cp737": "Greek",
+    "cp857": "Turkish",
+    "cp775": "Baltic",
+    "cp862": "Hebrew",
+    "cp720": "Arabic",
+    "cp932": "Japanese",
+    "gbk": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+}
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
 
-def entries(file: IO[bytes]) -> list[Entry]:
+def of_zip(file: IO[bytes], encoding: str | None = None) -> Collection:
+    """`encoding` is that of the names which are not marked as UTF-8."""
     size = file.seek(0, 2)
     try:
-        archive = zipfile.ZipFile(file)
+        archive = zipfile.ZipFile(file, metadata_encoding=encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        raise UnclearEncodingError(
+            f"The names in the zip are not in {encoding or 'UTF-8'}. Give the `encoding` of the "
+            "computer that made it, such as cp850 (Western Europe), cp852 (Central Europe), cp866 "
+            "(Cyrillic) or cp932 (Japanese).",
+            encodings=list(_as_others_read_it(file)),
+        ) from error
     except DAMAGED as error:
         raise InvalidInputError("The file is not a zip, or is cut short.") from error
     if len(archive.infolist()) > MAX_FILES:
         raise TooLargeError(f"The zip holds over {MAX_FILES:,} files. Split it.")
-    named = zip(_paths(archive.infolist()), archive.infolist(), strict=True)
-    kept = [
-        (p, m) for p, m in named if not p.endswith("/") and not any(map(is_clutter, p.split("/")))
-    ]
-    kept.sort(key=lambda pair: pair[0])
-    if sum(member.file_size for _, member in kept) > max(FREE_BYTES, MAX_EXPANSION * size):
+    members = [(with_slashes(member.filename), member) for member in archive.infolist()]
+    if sum(member.file_size for _, member in members) > max(FREE_BYTES, MAX_EXPANSION * size):
         raise TooLargeError(f"The zip would expand over {MAX_EXPANSION} times, as photos never do.")
-    people = people_of([path for path, _ in kept])
-    return [
-        Entry(path, person, partial(_read, archive, member))
-        for (path, member), person in zip(kept, people, strict=True)
-    ]
+    return collection(
+        Entry(path, "", partial(_read, archive, member))
+        for path, member in members
+        if not path.endswith("/")
+    )
 
 
-def _paths(members: list[zipfile.ZipInfo]) -> list[str]:
-    """macOS writes UTF-8 names without saying so, and Windows writes its own code page."""
-    paths = [member.filename for member in members]
-    unmarked = [
-        i for i, m in enumerate(members) if not (m.flag_bits & UTF8_FLAG or paths[i].isascii())
-    ]
-    # Python has read them as code page 437, except where a field of their own gave Unicode.
-    unmarked = [
-        i for i in unmarked if paths[i] == members[i].orig_filename and "\n" not in paths[i]
-    ]
-    if unmarked:
-        raw = "\n".join(paths[index] for index in unmarked).encode("cp437")
-        text = UnicodeDammit(raw, user_encodings=["utf-8", "cp850"]).unicode_markup or ""
-        for index, path in zip(unmarked, text.split("\n"), strict=True):
-            paths[index] = path
-    return [path.replace("\\", "/").lstrip("/") for path in paths]
+def _as_others_read_it(file: IO[bytes]) -> Iterator[dict[str, object]]:
+    for encoding, label in CODE_PAGES.items():
+        with suppress(*DAMAGED):
+            paths = zipfile.ZipFile(file, metadata_encoding=encoding).namelist()
+            parts = (part for path in paths for part in path.split("/") if not part.isascii())
+            names = [printable(name) for name in dict.fromkeys(parts)][:3]
+            yield {"encoding": encoding, "label": label, "names": names}
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

@@ -6,8 +6,10 @@ import numpy as np
 from facekeep.vision.crops import BOX_MARGINS, BOX_SIDE, rotation
 from facekeep.vision.faces import Detection
 
-# Both are relative to the face itself, so that neither light nor skin counts.
+# All are relative to the face itself, so that neither light nor skin counts.
 DARK_EYES = 0.3  # of the cheeks' grey level: 0.5% of LFW, mostly sunglasses and the shade of caps
+EVEN_EYES = 0.2  # of the mouth's contrast, as behind mirrored lenses: 0.3% of LFW
+LENS = (32, 20)
 BLANK_MOUTH = 0.35  # of the detail around the eyes: under 0.1% of LFW
 EYE, EYES, CHEEKS, MOUTH = (24, 14), (80, 24), (70, 44), (44, 24)  # in the levelled box's pixels
 
@@ -26,7 +28,15 @@ def is_covered(grey: np.ndarray, face: Detection) -> bool:
     cheeks = _level(patch(CHEEKS, (between_eyes + nose) / 2 + [0, 6]), 0.8)
     if all(_level(patch(EYE, eye), 0.75) < DARK_EYES * cheeks for eye in points[:2]):
         return True
-    return _detail(patch(MOUTH, mouth)) < BLANK_MOUTH * _detail(patch(EYES, between_eyes))
+    lips = patch(MOUTH, mouth)
+    if all(_unevenness(patch(LENS, eye)) < EVEN_EYES * lips.std() for eye in points[:2]):
+        return True
+    return _detail(lips) < BLANK_MOUTH * _detail(patch(EYES, between_eyes))
+
+
+def _unevenness(patch: np.ndarray) -> float:
+    """How far the nearer half of it strays from its usual level, so that a frame does not count."""
+    return _level(abs(patch.astype(np.int16) - int(_level(patch, 0.5))), 0.45)
 
 
 def _level(patch: np.ndarray, quantile: float) -> float:

@@ -58,6 +58,7 @@ def choose(service: Service, scope: Scope, name: str | None) -> Job | None:
     if scope.find().faces:
         backend.pipeline.load()
     with scope.editing(create=True) as edit:
+        edit.update(provisional=False)
         gallery, same = edit.gallery, None
         for job in queue.unfinished(edit.connection, gallery.id):
             if job.kind == moves.KIND and job.options["model"] == backend.model_id:

@@ -1,14 +1,14 @@
 """Enrolling one face, from a photo or a ready embedding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from facekeep.backends.embedding import EmbeddingBackend
-from facekeep.backends.interface import Backend
-from facekeep.errors import LookAlikeError, ModelMismatchError
-from facekeep.gallery import faces, new_faces
+from facekeep.errors import ModelMismatchError
+from facekeep.gallery import faces, new_faces, people
 from facekeep.gallery.new_faces import NewFace
+from facekeep.gallery.people import Description
 from facekeep.intake import Intake, OvertakenError
 from facekeep.jobs import building
+from facekeep.names import clean_text
 from facekeep.service import Service
 from facekeep.workflows.inputs import ReadyEmbedding, Upload
 from facekeep.workflows.scope import Scope
@@ -18,8 +18,10 @@ from facekeep.workflows.scope import Scope
 class Enrolment:
     person: str
     source: Upload | ReadyEmbedding
-    force: bool = False  # even a poor face, or one that looks like someone else's
+    force: bool = False  # even a poor face, or one that seems not to be theirs
     backend: str | None = None  # by default, the gallery's
+    reference: str | None = None
+    about: Description | None = None  # the person
 
 
 @dataclass(frozen=True)
@@ -63,28 +65,23 @@ def admit(prepared: Prepared) -> Enrolled:
 
 
 def _admit(prepared: Prepared) -> Enrolled:
-    intake, new = prepared.intake, prepared.face
+    intake, enrolment = prepared.intake, prepared.enrolment
+    new = replace(prepared.face, reference=clean_text(enrolment.reference, "reference"))
     with intake.admitting(prepared.scope.caller.id, create=True) as edit:
         [screening] = intake.screen(edit, [new])
-        if screening.look_alike and not prepared.enrolment.force:
-            raise LookAlikeError(
-                f"This face is almost surely {screening.look_alike}, who is already enrolled. "
-                "Enrol it under that name, or set `force` if they are two people.",
-                person=screening.look_alike,
-            )
+        if (objection := screening.objection) and not enrolment.force:
+            raise objection
         [face_id] = new_faces.add(edit, [new])
-        view = faces.View(intake.backend.model_id)
-        face = faces.get(edit.connection, edit.gallery, face_id, view)
+        if enrolment.about and any(enrolment.about.values()):
+            person = people.get(edit.connection, edit.gallery.id, new.person)
+            people.describe(edit, person, enrolment.about)
+        face = faces.get(
+            edit.connection, edit.gallery, face_id, faces.View(intake.backend.model_id)
+        )
     signs = {
         "unlike_person": screening.unlike_own,
         "look_alike": screening.look_alike,
         "poor_quality": face.flaws,
-        "known_stranger": _like_a_stranger(face, intake.backend),
+        "known_stranger": intake.like_a_stranger(face),
     }
     return Enrolled(face, face_id == new.id, [name for name, present in signs.items() if present])
-
-
-def _like_a_stranger(face: faces.Face, backend: Backend) -> bool:
-    if face.threshold is None or face.rival_person or not isinstance(backend, EmbeddingBackend):
-        return False
-    return face.threshold >= backend.model.limits.look_alike

@@ -13,7 +13,7 @@ from facekeep.gallery import galleries
 def export(database: Database, caller: Caller, only: str | None = None) -> Iterator[bytes]:
     """One gallery; or all of them, with keys and the audit trail."""
     with database.transaction() as connection:
-        chosen = [g for g in galleries.every(connection) if only in (None, g.name)]
+        chosen = [g for g in galleries.every(connection) if g.listed and only in (None, g.name)]
         if only and not chosen:
             raise NotFoundError("There is no such gallery.")
         for gallery in chosen:

@@ -11,29 +11,36 @@ from facekeep.workflows.scope import Scope
 
 def reached(database: Database, caller: Caller) -> list[Gallery]:
     with database.connect() as connection:
-        return [gallery for gallery in galleries.every(connection) if caller.reaches(gallery.name)]
+        return [g for g in galleries.every(connection) if g.listed and caller.reaches(g.name)]
 
 
 def get(scope: Scope) -> Gallery:
     """The default gallery, and those that a key names, read as empty until they are made."""
     gallery = scope.find()
-    if not (gallery.exists or gallery.name in (DEFAULT_GALLERY, *scope.caller.galleries)):
+    if not (gallery.listed or gallery.name in (DEFAULT_GALLERY, *scope.caller.galleries)):
         raise NotFoundError("There is no such gallery. GET /galleries lists them.")
     return gallery
 
 
 def create(scope: Scope, stranger_rate: float, backend: str) -> None:
-    if scope.find().exists:
+    if scope.find().listed:
         raise ConflictError("A gallery of that name exists. PATCH it instead.")
     with scope.editing(create=True) as edit:
         edit.set_stranger_rate(stranger_rate)
-        edit.update(backend=edit.gallery.backend or backend)
+        if not edit.gallery.faces:
+            edit.update(backend=backend, model=None)
 
 
 def set_stranger_rate(scope: Scope, rate: float) -> None:
     """Makes the gallery if need be."""
     with scope.editing(create=True) as edit:
         edit.set_stranger_rate(rate)
+
+
+def share_metadata(scope: Scope, shared: bool) -> None:
+    """With identify-only keys, for the person whom they have matched."""
+    with scope.editing(create=True) as edit:
+        edit.configure(share_metadata=shared)
 
 
 def erase(scope: Scope) -> None:

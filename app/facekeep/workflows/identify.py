@@ -65,4 +65,6 @@ class Identifier:
         for verdict in verdicts:
             metrics.decisions.labels(backend.name, verdict.reason or "named").inc()
         matches = [replace(m, verdict=v) for m, v in zip(matches, verdicts, strict=True)]
-        return [match.discreet() for match in matches] if self.scope.caller.discreet else matches
+        if not self.scope.caller.discreet:
+            return matches
+        return [m.discreet(gallery, probe) for m, probe in zip(matches, probes, strict=True)]

@@ -26,9 +26,18 @@ def get(scope: Scope, job_id: UUID) -> Job:
         return queue.get(connection, gallery.id, job_id)
 
 
-def skipped(scope: Scope, job_id: UUID, window: Window) -> Page[Skipped]:
+def skipped(scope: Scope, job_id: UUID, window: Window, *, enrolled: bool = False) -> Page[Skipped]:
+    """Or the files that were `enrolled`, but with a warning."""
     with scope.reading() as (connection, gallery):
-        return files.skipped(connection, queue.get(connection, gallery.id, job_id), window)
+        job = queue.get(connection, gallery.id, job_id)
+        return files.skipped(connection, job, window, enrolled=enrolled)
+
+
+def faceless(scope: Scope, job: Job) -> list[str]:
+    if not (job.finished and job.counts.get("skipped")):
+        return []
+    with scope.database.connect() as connection:
+        return files.faceless(connection, job)
 
 
 def remove(scope: Scope, job_id: UUID) -> None:

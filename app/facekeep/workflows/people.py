@@ -1,14 +1,18 @@
 """Listing, naming, merging and erasing people."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
 from uuid import UUID
 
+from facekeep.database.engine import Database
 from facekeep.database.paging import Page, Window
-from facekeep.errors import ConflictError
+from facekeep.errors import ConflictError, NotFoundError
 from facekeep.gallery import erasure, people, relabelling
-from facekeep.gallery.people import Person
+from facekeep.gallery.edits import editing
+from facekeep.gallery.people import Description, Person
+from facekeep.names import name_key
 from facekeep.workflows.scope import Scope
+
+EXPIRY = "expiry"  # as the audit trail's actor
 
 
 def page(scope: Scope, window: Window | None, search: str = "") -> Page[Person]:
@@ -27,12 +31,14 @@ def get(scope: Scope, name: str) -> Person:
         return people.get(connection, gallery.id, name)
 
 
-def add(scope: Scope, name: str) -> None:
+def add(scope: Scope, name: str, description: Description | None = None) -> Person:
     """Someone with no face yet."""
     with scope.editing(create=True) as edit:
         if people.find(edit.connection, edit.gallery.id, name):
             raise ConflictError("Someone has that name.")
         edit.record("person.added", people.ensure(edit, [name]).values())
+        people.describe(edit, people.get(edit.connection, edit.gallery.id, name), description or {})
+        return people.get(edit.connection, edit.gallery.id, name)
 
 
 def ensure(scope: Scope, names: Iterable[str]) -> None:
@@ -41,14 +47,12 @@ def ensure(scope: Scope, names: Iterable[str]) -> None:
 
 
 def update(
-    scope: Scope, name: str, *, new_name: str | None = None, metadata: dict[str, Any] | None = None
+    scope: Scope, name: str, description: Description, new_name: str | None = None
 ) -> Person:
     with scope.editing() as edit:
-        person = people.get(edit.connection, edit.gallery.id, name)
-        if metadata is not None:
-            people.set_metadata(edit, person, metadata)
+        people.describe(edit, people.get(edit.connection, edit.gallery.id, name), description)
         if new_name is not None:
-            people.rename(edit, person, new_name)
+            people.rename(edit, people.get(edit.connection, edit.gallery.id, name), new_name)
         return people.get(edit.connection, edit.gallery.id, new_name or name)
 
 
@@ -80,6 +84,24 @@ def erase(scope: Scope, name: str) -> int:
     """Gives the number of faces."""
     with scope.editing() as edit:
         return erasure.erase_person(edit, name)
+
+
+def erase_all(scope: Scope, names: Iterable[str]) -> None:
+    """All of them, or nobody."""
+    with scope.editing() as edit:
+        for name in {name_key(name): name for name in names}.values():
+            try:
+                erasure.erase_person(edit, name)
+            except NotFoundError as error:
+                raise NotFoundError(f"Nobody is called {name}, so nobody was erased.") from error
+
+
+def erase_expired(database: Database) -> None:
+    with database.connect() as connection:
+        due = people.expired(connection)
+    for gallery, person_id in due:
+        with editing(database, gallery, EXPIRY) as edit:
+            erasure.erase_if_expired(edit, person_id)
 
 
 def erase_everyone(scope: Scope) -> int:

@@ -26,7 +26,7 @@ from facekeep.errors import ConflictError
 from facekeep.gallery import backlog, dismissals, galleries, new_faces, spaces
 from facekeep.gallery.edits import Edit, editing_within
 from facekeep.gallery.new_faces import NewFace
-from facekeep.names import clean_name, name_key
+from facekeep.names import clean_name, name_key, sort_key
 
 BATCH = 256
 
@@ -79,7 +79,8 @@ class _Restorer:
                     "Erase it first, or restore into an empty database."
                 )
             edit.update(backend=record.backend, model=record.model)
-            edit.update(stranger_rate=record.stranger_rate)  # even one that is no longer offered
+            # Even a rate that is no longer offered.
+            edit.configure(stranger_rate=record.stranger_rate, share_metadata=record.share_metadata)
             for model, backend in record.models.items():
                 spaces.keep(edit, backend, model)
             edit.record("gallery.restored", [edit.gallery.id])
@@ -91,6 +92,10 @@ class _Restorer:
                 "id": record.id,
                 "name": None if record.name is None else clean_name(record.name),
                 "name_key": None if record.name is None else name_key(record.name),
+                "display_name": record.display_name,
+                "sort_key": sort_key(record.name or "", record.display_name),
+                "former_keys": record.former_keys,
+                "expires_at": record.expires_at,
                 "details": record.metadata,
                 "created_at": record.created_at,
             }

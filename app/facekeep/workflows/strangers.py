@@ -1,8 +1,10 @@
 """Known strangers: faces without a name, which keep a look-alike from getting someone's."""
 
+import math
 from dataclasses import dataclass
 from uuid import UUID
 
+from facekeep.backends.embedding import EmbeddingBackend
 from facekeep.database.paging import Page, Window
 from facekeep.gallery import erasure, faces, new_faces, relabelling
 from facekeep.gallery.faces import STRANGERS, Face
@@ -10,6 +12,7 @@ from facekeep.gallery.new_faces import NewFace
 from facekeep.intake import Intake, OvertakenError
 from facekeep.jobs import building
 from facekeep.service import Service
+from facekeep.workflows.enrol import Enrolled
 from facekeep.workflows.inputs import Upload
 from facekeep.workflows.scope import Scope
 
@@ -29,19 +32,21 @@ def prepare(service: Service, scope: Scope, photo: Upload) -> Prepared:
     return Prepared(scope, photo, intake, intake.from_photo(photo.data, None, photo.selector, True))
 
 
-def admit(prepared: Prepared) -> tuple[Face, bool]:
-    """The face, and whether it is new."""
+def admit(prepared: Prepared) -> Enrolled:
     try:
         return _admit(prepared)
     except OvertakenError:
         return _admit(prepare(prepared.intake.service, prepared.scope, prepared.photo))
 
 
-def _admit(prepared: Prepared) -> tuple[Face, bool]:
+def _admit(prepared: Prepared) -> Enrolled:
     with prepared.intake.admitting(prepared.scope.caller.id, create=True) as edit:
         face_id = new_faces.add_stranger(edit, prepared.face)
         face = faces.get(edit.connection, edit.gallery, face_id, STRANGERS)
-    return face, face_id == prepared.face.id
+    backend = prepared.intake.backend
+    close = backend.model.limits.close if isinstance(backend, EmbeddingBackend) else math.inf
+    enrolled = face.rival_person and (face.threshold or 0) >= close
+    return Enrolled(face, face_id == prepared.face.id, ["look_alike"] if enrolled else [])
 
 
 def page(scope: Scope, window: Window | None) -> Page[Face]:

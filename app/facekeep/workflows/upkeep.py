@@ -11,6 +11,7 @@ from facekeep.gallery import galleries, spaces
 from facekeep.jobs import building
 from facekeep.jobs.worker import work
 from facekeep.service import Service
+from facekeep.workflows import people
 
 PAUSE_SECONDS = 0.5
 log = logging.getLogger(__name__)
@@ -54,6 +55,10 @@ def discard(service: Service) -> bool:
         return spaces.discard_retired(connection)
 
 
+def expire(service: Service) -> None:
+    people.erase_expired(service.database)
+
+
 def labour(service: Service) -> bool:
     return work(service) or discard(service)
 
@@ -75,7 +80,8 @@ def running(service: Service) -> Iterator[None]:
 
     # All are safe to cut off at exit: each commits in transactions.
     threads = [
-        threading.Thread(target=repeat, args=[c], daemon=True) for c in (watch, recalibrate, labour)
+        threading.Thread(target=repeat, args=[c], daemon=True)
+        for c in (watch, recalibrate, labour, expire)
     ]
     for thread in threads:
         thread.start()

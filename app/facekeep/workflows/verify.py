@@ -6,9 +6,10 @@ from uuid import UUID
 
 import numpy as np
 
+from facekeep.backends.interface import discreet_label
 from facekeep.errors import NoFaceError, NotFoundError
 from facekeep.gallery import faces, search
-from facekeep.gallery.search import OwnFaces
+from facekeep.gallery.search import Label, OwnFaces
 from facekeep.jobs import building
 from facekeep.matching.decision import Probe, Reason, Verdict
 from facekeep.matching.scores import template
@@ -26,6 +27,7 @@ class Verification:
     stranger_rate: float
     observation: Observation
     other: Observation | None = None
+    label: Label | None = None  # of the person, if they match
 
 
 class Verifier:
@@ -54,7 +56,8 @@ class Verifier:
             best = max(range(len(seen)), key=lambda at: (verdicts[at].named, verdicts[at].score))
             if verdicts[best].named or not discreet:
                 verdict = verdicts[best].discreet() if discreet else verdicts[best]
-                return self._result(verdict, seen[best])
+                label = discreet_label(own.person, self._gallery) if discreet else own.person
+                return self._result(verdict, seen[best], label=label if verdict.named else None)
         if not discreet:
             raise NotFoundError("Nobody of that name has a face in this gallery.")
         # To them, a wrong name and a name that is not there must look the same.
@@ -69,8 +72,15 @@ class Verifier:
             claimed = Probe(template(own.embeddings), flawed=own.sound_template is None)
         return self.compare(probe, claimed, enrolled=True, tries=tries)
 
-    def _result(self, verdict: Verdict, *seen: Observation) -> Verification:
-        return Verification(self._backend.name, verdict, self._gallery.stranger_rate, *seen)
+    def _result(
+        self,
+        verdict: Verdict,
+        seen: Observation,
+        other: Observation | None = None,
+        label: Label | None = None,
+    ) -> Verification:
+        rate = self._gallery.stranger_rate
+        return Verification(self._backend.name, verdict, rate, seen, other, label)
 
     def survey(self, data: bytes, choice: Choice) -> Survey:
         return self._backend.pipeline.survey(data, choice)

@@ -132,7 +132,9 @@ async def verify_embeddings_against_face(call: Managing, image_id: str) -> Json:
 
     def work() -> Json:
         verifier = Verifier(call.service, call.scope)
-        return _ranked(call, verifier, _enrolled(verifier, image_id)[1], form.embeddings)
+        return _ranked(
+            call, verifier, _enrolled(verifier, image_id)[1], form.embeddings, enrolled=True
+        )
 
     return await call.infer(work)
 
@@ -164,6 +166,14 @@ def _shown(call: Call, verdict: Verdict) -> float:
     return similarity(verdict.score or 0, verdict.named)
 
 
-def _ranked(call: Call, verifier: Verifier, claimed: Probe, probes: list[list[float]]) -> Json:
-    scored = [(_shown(call, verifier.compare(verifier.accept(v), claimed)), v) for v in probes]
+def _ranked(
+    call: Call,
+    verifier: Verifier,
+    claimed: Probe,
+    probes: list[list[float]],
+    *,
+    enrolled: bool = False,
+) -> Json:
+    verdicts = (verifier.compare(verifier.accept(v), claimed, enrolled=enrolled) for v in probes)
+    scored = [(_shown(call, verdict), v) for verdict, v in zip(verdicts, probes, strict=True)]
     return {"result": [{"embedding": v, "similarity": s} for s, v in sorted(scored, reverse=True)]}

@@ -1,0 +1,131 @@
+"""A table of photos and people, by itself or among a collection's files."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from facekeep.errors import FacekeepError, InvalidInputError, NotFoundError, UnclearLayoutError
+from facekeep.names import name_key
+from facekeep.sources import columns, sheets
+from facekeep.sources.columns import Header
+from facekeep.sources.entries import Collection, Entry, looks_like_photo
+from facekeep.sources.readings import Hints, Reading
+from facekeep.sources.sheets import Sheet
+
+
+def reading(collection: Collection, hints: Hints) -> Reading | None:
+    """None if the collection has no table of photos, and none is asked for."""
+    needed = hints.about_a_table or collection.beside is not None
+    files, tables = collection.files, {}
+    if collection.beside is None:
+        files = [file for file in files if _may_be_the_table(file.path, hints.table)]
+    for file in files:
+        with suppress(*(() if needed else (FacekeepError,))):
+            if found := _sheet_of_photos(file, hints):
+                tables[file.path] = (file, *found)
+    if len(tables) > 1:
+        raise UnclearLayoutError(
+            f"There are several tables of photos. Give `table`, from: {'; '.join(tables)}.",
+            tables=list(tables),
+        )
+    if tables:
+        return _read(collection, *tables.popitem()[1], hints)
+    if needed:
+        raise _no_photos(files, hints)
+    return None
+
+
+def _may_be_the_table(path: str, wanted: str | None) -> bool:
+    if wanted:
+        return f"/{name_key(path)}".endswith(f"/{name_key(wanted)}")
+    return path.lower().endswith(sheets.SUFFIXES)
+
+
+def _sheet_of_photos(table: Entry, hints: Hints) -> tuple[Sheet, Header] | None:
+    """Of a CSV's possible separators, the one that gives the widest header."""
+    every = sheets.sheets(table, hints.encoding)
+    headed = ((sheet, columns.header_of(sheet.rows, hints.photo_column)) for sheet in every)
+    found = [(sheet, header) for sheet, header in headed if header]
+    if len(found) > 1 and table.path.lower().endswith(".xlsx"):
+        raise UnclearLayoutError("Several sheets of the workbook list photos. Keep just one.")
+    return max(found, key=lambda pair: len(pair[1].cells), default=None)
+
+
+def _no_photos(tables: list[Entry], hints: Hints) -> UnclearLayoutError:
+    if not tables:
+        return UnclearLayoutError("There is no such table among the files. It must be CSV or xlsx.")
+    every = sheets.sheets(tables[0], hints.encoding)
+    rows = [row for sheet in every for row in sheet.rows[: columns.HEADER_WITHIN]]
+    widest = max(rows, key=lambda row: sum(map(bool, row)), default=[])
+    fault = "It is not clear which column holds the photo."
+    return columns.unclear(Header(0, widest, 0), fault, "photo_column")
+
+
+def _read(
+    collection: Collection, table: Entry, sheet: Sheet, header: Header, hints: Hints
+) -> Reading:
+    locate = collection.beside or _among(collection.files, posixpath.dirname(table.path))
+    entries = list(_entries(sheet, header, hints, locate))
+    used = {entry.path for entry in entries}
+    unnamed = [f for f in collection.files if looks_like_photo(f.path) and f.path not in used]
+    return Reading("table", entries + unnamed, notes=sheet.notes)
+
+
+def _entries(
+    sheet: Sheet, header: Header, hints: Hints, locate: Callable[[str], Entry]
+) -> Iterator[Entry]:
+    chosen = columns.columns_of(header, sheet.rows, hints)
+    width = len(header.cells or sheet.rows[header.start])
+    # The parts of a joined name are worth keeping apart too.
+    taken = {header.photo, *(chosen.person if len(chosen.person) == 1 else ())}
+    others = {at: cell for at, cell in enumerate(header.cells) if cell and at not in taken}
+    for number, cells in enumerate(sheet.rows[header.start :], header.start + 1):
+        if any(cells[width:]):
+            raise InvalidInputError(
+                f"Row {number} of the table has more cells than its header. "
+                "Put quotes around a name or path that holds the separator."
+            )
+        row = (cells + [""] * width)[:width]
+        person, shown = (
+            " ".join(filter(None, (row[at] for at in ats))) for ats in vars(chosen).values()
+        )
+        if row == header.cells or not (person or row[header.photo]):
+            continue
+        details: dict[str, object] = {"display_name": shown} if shown else {}
+        if metadata := {heading: row[at] for at, heading in others.items() if row[at]}:
+            details["merge_metadata"] = metadata
+        path = row[header.photo].replace("\\", "/")
+        file = locate(path) if path else _missing(f"row {number}", "The row names no photo.")
+        yield replace(file, person=person, details=details)
+
+
+def _among(files: list[Entry], folder: str) -> Callable[[str], Entry]:
+    """Finds a cell's file: at its path from the table; or else the only one of that name."""
+    exact = {file.path: file for file in files}
+    loose: dict[str, list[Entry]] = defaultdict(list)
+    for file in (file for file in files if looks_like_photo(file.path)):
+        path = PurePosixPath(name_key(file.path))
+        for key in (f"/{path}", path.name, path.stem):
+            loose[key].append(file)
+
+    def locate(cell: str) -> Entry:
+        path = posixpath.normpath(posixpath.join(folder, cell))
+        if path in exact:
+            return exact[path]
+        # Ann/1.jpg must never stand in for a missing Bob/1.jpg.
+        for key in (f"/{name_key(path)}", name_key(cell)):
+            if len(loose.get(key, ())) == 1:
+                return loose[key][0]
+        return _missing(cell, "There is no such file.")
+
+    return locate
+
+
+def _missing(path: str, reason: str) -> Entry:
+    def read() -> bytes:
+        raise NotFoundError(reason)
+
+    return Entry(path, "", read)

@@ -1,0 +1,173 @@
+"""Picks the reading of a collection that its faces bear out, before anything is stored."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from posixpath import dirname
+from typing import Any, TypeVar
+
+import numpy as np
+
+from facekeep.errors import FacekeepError, UnclearLayoutError
+from facekeep.jobs.parallel import in_parallel
+from facekeep.matching import labelling
+from facekeep.matching.labelling import Fit
+from facekeep.names import name_key, printable
+from facekeep.service import Service
+from facekeep.sources import opening, paths
+from facekeep.sources.entries import Collection, Entry, looks_like_photo
+from facekeep.sources.readings import Hints, Reading
+from facekeep.workflows.scope import Scope
+
+T = TypeVar("T")
+
+ALL_UP_TO = 60  # photos
+SAMPLED_PEOPLE = 12  # in each reading of a larger collection
+EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Options:
+    hints: Hints
+    face: str | None = None
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    reading: Reading
+    choices: list[dict[str, Any]]  # every reading, as its owner can ask for it
+
+
+def plan(service: Service, scope: Scope, collection: Collection, options: Options) -> Plan:
+    readings = opening.readings(collection, options.hints)
+    choices = [_choice(reading) for reading in readings]
+    hints, usual = options.hints, readings[0]
+    settled = len(readings) == 1 and (
+        hints.layout or hints.depth is not None or usual.layout == "table"
+    )
+    if settled and options.force:
+        return Plan(usual, choices)
+    fits = _fits(service, scope, readings, options.face)
+    best = _best(readings, fits)
+    if doubt := _doubt(best, fits, settled=bool(settled)):
+        raise UnclearLayoutError(f"{doubt} {_advice(readings)}", choices=choices)
+    notes = (f"Read as {best.description}.", *best.notes)
+    if not fits[best].named_faces:
+        notes += ("That could not be checked against the faces.",)
+    return Plan(replace(best, notes=notes), choices)
+
+
+def _best(readings: list[Reading], fits: dict[Reading, Fit]) -> Reading:
+    """One stray photo must not hand the collection to a reading with unlikely names."""
+    usual = readings[0]
+
+    def may_overrule(reading: Reading) -> bool:
+        if fits[reading].lost and len(reading.people) < 2:
+            return False
+        hopeless = fits[usual].names_hold_many or fits[usual].many_are_one or paths.is_odd(usual)
+        return hopeless or all(map(paths.is_plausible, reading.people))
+
+    return min([usual, *filter(may_overrule, readings[1:])], key=lambda r: fits[r].misfit)
+
+
+def _doubt(best: Reading, fits: dict[Reading, Fit], *, settled: bool) -> str | None:
+    fit, read_so = fits[best], f"Read as {best.description}"
+    if fit.names_hold_many:
+        return f"{read_so}, one name would go to several people."
+    if fit.many_are_one:
+        return f"{read_so}, one person would get several names."
+    if settled:
+        return None
+    if paths.is_odd(best) and (fit.misfit or len(best.people) < 2):
+        return f"{read_so}, the names do not look like people's."
+    rivals = (other for other in fits if other is not best and fits[other].misfit <= fit.misfit)
+    if any(_has_better_names(rival, best) for rival in rivals):
+        return "The faces fit more than one reading."
+    return None
+
+
+def _has_better_names(rival: Reading, best: Reading) -> bool:
+    if any(map(paths.is_full_name, best.people)) or not all(map(paths.is_full_name, rival.people)):
+        return False
+    pairs = zip(best.entries, rival.entries, strict=True)
+    return any(name_key(short.person) not in name_key(full.person) for short, full in pairs)
+
+
+def _advice(readings: list[Reading]) -> str:
+    def option(reading: Reading) -> str:
+        flags = "`layout` files" if reading.depth is None else f"`depth` {reading.depth}"
+        return f"{flags} for {', '.join(_examples(reading))}"
+
+    overrule = "and `force` if that is right whatever the faces say."
+    if readings[0].layout == "table":
+        return f"Nothing was enrolled. Give the right `person_column`, {overrule}"
+    offers = "; ".join(dict.fromkeys(map(option, readings)))
+    return f"Nothing was enrolled. Sort the photos by person, or give one of: {offers}; {overrule}"
+
+
+def _choice(reading: Reading) -> dict[str, Any]:
+    how = {"layout": reading.layout, "depth": reading.depth, "description": reading.description}
+    return how | {"people": len(reading.people), "examples": _examples(reading)}
+
+
+def _examples(reading: Reading) -> list[str]:
+    return [printable(name) for name in islice(reading.people, EXAMPLES)]
+
+
+def _fits(
+    service: Service, scope: Scope, readings: list[Reading], face: str | None
+) -> dict[Reading, Fit]:
+    """From a sample. All readings list the same files in the same order."""
+    rows, identity = [], []
+    if service.embedding_backends:
+        backend = service.embedding_backend_for(scope.find())
+        backend.pipeline.load()
+
+        def embed(row: int) -> np.ndarray | None:
+            try:
+                seen = backend.pipeline.observe_one(readings[0].entries[row].read(), face)
+            except FacekeepError:
+                return None
+            return None if seen.flaws else seen.embedding
+
+        sample = _sample(readings)
+        found = zip(sample, in_parallel(service.settings.threads, embed, sample), strict=True)
+        embeddings = {row: embedding for row, embedding in found if embedding is not None}
+        rows = list(embeddings)
+        identity = labelling.identities(np.array([*embeddings.values()]), backend.model.limits)
+    return {
+        reading: labelling.fit([name_key(reading.entries[row].person) for row in rows], identity)
+        for reading in readings
+    }
+
+
+def _sample(readings: list[Reading]) -> list[int]:
+    """For some people of each reading: their first and last file, and the one after."""
+    entries = readings[0].entries
+    everything = range(len(entries))
+    photos = [row for row in everything if looks_like_photo(entries[row].path)] or list(everything)
+    if len(photos) <= ALL_UP_TO:
+        return photos
+    sample: set[int] = set()
+    for reading in readings:
+        own = _rows_by_person(reading.entries, photos)
+        # Whoever has photos in several folders may be a team.
+        spread = [rows for rows in own if len({dirname(entries[r].path) for r in rows}) > 1]
+        for rows in _evenly(own, SAMPLED_PEOPLE) + _evenly(spread, SAMPLED_PEOPLE // 2):
+            picked = _evenly(rows, max(2, SAMPLED_PEOPLE // len(own)))
+            sample.update(picked, [min(rows[-1] + 1, len(entries) - 1)])
+    return sorted(sample)
+
+
+def _rows_by_person(entries: list[Entry], rows: list[int]) -> list[list[int]]:
+    own = defaultdict(list)
+    for row in rows:
+        if entries[row].person:
+            own[name_key(entries[row].person)].append(row)
+    return list(own.values())
+
+
+def _evenly(items: Sequence[T], count: int) -> list[T]:
+    return [items[at] for at in np.linspace(0, len(items) - 1, min(count, len(items))).astype(int)]
