@@ -23,7 +23,7 @@ FIELDS = {
     "POST /alignment": {"image": "AAAA"},
     "POST /imports": {"archive": "AAAA"},
     "POST /imports/{id}/files": {"archive": "AAAA"},
-    "POST /people": {"name": "x"},
+    "POST /people": {"name": ""},
     "POST /merges": {"person": "x", "into": "y"},
     "POST /splits": {"person": "x", "face_ids": [str(uuid4())]},
     "POST /dismissals": {"finding": "x"},

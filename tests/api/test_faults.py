@@ -44,7 +44,7 @@ def test_kill_9_loses_no_acknowledged_face_and_no_job(start_server, tmp_path, vi
         for number, vector in enumerate(embeddings(np.random.default_rng(seed), 2000, width=512)):
             body = {"person": f"p{number % 9}", "embedding": vector.tolist(), "model": model}
             with suppress(httpx.TransportError):
-                response = client.post("/faces", json=body)
+                response = client.post("/faces?force=true", json=body)
                 statuses.add(response.status_code)
                 acknowledged.extend([response.json()["id"]] if response.is_success else [])
             if not going:

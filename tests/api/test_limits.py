@@ -40,7 +40,7 @@ def test_a_bad_file_is_refused_with_its_cause(api, data, cause):
             "malformed_body",
         ),
         (
-            {"content": b"x", "headers": {"content-type": "image/jpeg"}},
+            {"content": b"x", "headers": {"content-type": "text/plain"}},
             415,
             "unsupported_media_type",
         ),

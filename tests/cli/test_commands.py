@@ -63,7 +63,7 @@ def test_an_office_imports_its_table_and_keeps_its_records(facekeep, tmp_path, a
     assert list(api.read("/people/7")["metadata"]) == ["room", "Last name", "First name"]
     facekeep("people", "export", "7", "ann.zip")
     assert b"2099-01-01" in zipfile.ZipFile(tmp_path / "ann.zip").read("about.txt")
-    assert "nobody was erased" in facekeep("people", "erase", "7", "9", "--yes", status=1)
+    assert "nobody was erased" in facekeep("people", "erase", "7", "70", "--yes", status=1)
     facekeep("people", "erase", "7", "8", "--yes")
     assert api.names() == []
 
