@@ -38,6 +38,7 @@ TABLES = {
     "excel unicode text.tsv": TABS.encode("utf-16"),
     "semicolons.csv": SEMICOLONS.encode(),
     "title and blanks.csv": f"Staff,2031\n,\n\n{CLEAN},\n\n".encode(),
+    "wrapped cells.csv": CLEAN.replace("Curie, ", "Curie,\n").replace("ë ", "ë\xa0").encode(),
     "no header.csv": CLEAN.partition("\n")[2].encode(),
     "more columns.csv": WIDE.encode(),
     "book.xlsx": workbook(

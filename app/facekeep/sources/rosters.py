@@ -1,6 +1,7 @@
 """A table of photos and people, by itself or among a collection's files."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -89,9 +90,7 @@ def _entries(
                 "Put quotes around a name or path that holds the separator."
             )
         row = (cells + [""] * width)[:width]
-        person, shown = (
-            " ".join(filter(None, (row[at] for at in ats))) for ats in vars(chosen).values()
-        )
+        person, shown = _joined(row, chosen.person), _joined(row, chosen.display_name)
         if row == header.cells or not (person or row[header.photo]):
             continue
         details: dict[str, object] = {"display_name": shown} if shown else {}
@@ -100,6 +99,12 @@ def _entries(
         path = row[header.photo].replace("\\", "/")
         file = locate(path) if path else _missing(f"row {number}", "The row names no photo.")
         yield replace(file, person=person, details=details)
+
+
+def _joined(row: list[str], places: list[int]) -> str:
+    """Without the line breaks of a wrapped cell, or the .0 that some programs give a number."""
+    text = " ".join(word for at in places for word in row[at].split())
+    return re.sub(r"^(\d+)\.0$", r"\1", text)
 
 
 def _among(files: list[Entry], folder: str) -> Callable[[str], Entry]:
