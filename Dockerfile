@@ -20,6 +20,8 @@ ARG FACEKEEP_BACKENDS=sface,facenet,rsc
 ARG FACEKEEP_FACENET_WEIGHTS=vggface2
 ENV PATH=/opt/facekeep/bin:$PATH FACEKEEP_DATA_DIR=/data FACEKEEP_MODELS_DIR=/src/models \
     FACEKEEP_BACKENDS=$FACEKEEP_BACKENDS FACEKEEP_FACENET_WEIGHTS=$FACEKEEP_FACENET_WEIGHTS
+# As in the build, so that a relative path to weights means the same.
+WORKDIR /src
 USER facekeep
 VOLUME /data
 EXPOSE 8000

@@ -171,3 +171,9 @@ class DatabaseUnavailableError(FacekeepError):
     """The database is away or full. Retry after `Retry-After` seconds."""
 
     status, code = 503, "database_unavailable"
+
+
+class DatabaseTimeoutError(DatabaseUnavailableError):
+    """The database took too long, or kept a table locked. Nothing was changed."""
+
+    code = "database_timeout"

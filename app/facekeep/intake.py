@@ -59,14 +59,14 @@ class Intake:
         return NewFace(clean_name(person), digest, {self.backend.model_id: embedding})
 
     @contextmanager
-    def admitting(self, actor: str, *, create: bool) -> Iterator[Edit]:
+    def admitting(self, actor: str, *, create: bool, existing: bool = False) -> Iterator[Edit]:
         """`editing`, after loading what `screen` needs, so that the lock is held only briefly."""
         service, backend, before = self.service, self.backend, self.gallery
         if isinstance(backend, EmbeddingBackend):
             backend.indexes.current(before)
         with (
             service.metrics.stages.labels("store").time(),
-            editing(service.database, before.name, actor, create=create) as edit,
+            editing(service.database, before.name, actor, create=create, existing=existing) as edit,
         ):
             gallery = edit.gallery
             backend.check(gallery)

@@ -33,10 +33,20 @@ def sort_key(name: str, display_name: str | None) -> str:
 
 
 def mentions(text: str, key: str) -> bool:
-    """Whether the name's words stand in `text`, however they are joined: Ada_Byron2.jpg."""
-    words = re.findall(r"[^\W_]+", key.replace("ß", "ss"))
-    pattern = r"(?<![^\W\d_])" + r"[\W_]*".join(words) + r"(?![^\W\d_])"
-    return bool(words and re.search(pattern, name_key(text).replace("ß", "ss")))
+    """Whether the name's words stand in `text`, in any order, or joined up: Byron, Ada2.jpg."""
+    words, text = re.findall(r"[^\W_]+", unaccented(key)), unaccented(text)
+
+    def stands(word: str) -> bool:
+        edge = r"\d" if word.isdigit() else r"[^\W\d_]"
+        return bool(re.search(rf"(?<!{edge}){word}(?!{edge})", text))
+
+    return bool(words) and (all(map(stands, words)) or stands("".join(words)))
+
+
+def is_named_after(path: str, key: str) -> bool:
+    """Whether a folder or the file itself has just that name, and perhaps a counter."""
+    parts = re.sub(r"([ _-]?\(?\d{1,2}\)?)?\.\w+$", "", path).split("/")
+    return any(mentions(part, key) and mentions(key, part) for part in parts)
 
 
 def storable(text: str) -> bool:

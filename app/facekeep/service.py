@@ -81,8 +81,8 @@ def assemble(settings: Settings, database: Database, runtime: Runtime, metrics: 
 
 
 @contextmanager
-def open_service(settings: Settings) -> Iterator[Service]:
+def open_service(settings: Settings, *, create: bool = True) -> Iterator[Service]:
     """Loads no network: each is loaded on its first use."""
     metrics = Metrics()
-    with open_database(settings) as database:
+    with open_database(settings, create=create) as database:
         yield assemble(settings, database, Runtime(settings, metrics), metrics)

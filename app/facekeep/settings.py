@@ -43,6 +43,7 @@ class Settings(BaseSettings):
     onnx_provider: str = "CPUExecutionProvider"
     threads: int = Field(default_factory=usable_cores, ge=1)
     queue_per_thread: int = Field(default=32, ge=1)
+    statement_seconds: float = Field(default=25, gt=0)
     upload_idle_seconds: float = Field(default=15, gt=0)
 
     @field_validator("backends", mode="before")

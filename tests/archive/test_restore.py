@@ -1,9 +1,13 @@
 import gzip
+import json
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
+from sqlalchemy import text
 
+from facekeep.workflows import restore as restoring
 from tests.support.client import ok, problem
 from tests.support.oracle import assert_exact, dump
 from tests.support.photos import orl
@@ -52,15 +56,71 @@ def test_a_damaged_newer_or_clashing_archive_restores_nothing(api, target):
     api.enrol_orl([1, 2])
     archive, before = api.get("/export").content, dump(target.service.database)
     lines = gzip.decompress(archive).splitlines(keepends=True)
-    without_end, without_face = (
-        gzip.compress(b"".join(s)) for s in (lines[:-1], lines[:4] + lines[5:])
+    without_end, without_person = (
+        gzip.compress(b"".join(s)) for s in (lines[:-1], lines[:2] + lines[3:])
     )
-    for damaged in (archive[:-300], archive[:-4], without_end, without_face, orl(1)):
+    endless = gzip.compress(re.sub(rb'"x": \d+', b'"x": Infinity', b"".join(lines)))
+    for damaged in (archive[:-300], archive[:-4], without_end, without_person, endless, orl(1)):
         problem(restore(target, damaged), 422, "invalid_input")
     newer = gzip.compress(b"".join(lines).replace(b'"version": 2', b'"version": 3'))
     assert "Upgrade" in problem(restore(target, newer), 422, "invalid_input")["detail"]
     assert dump(target.service.database) == before
     problem(restore(api, archive), 409, "conflict")
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("edit", ["NaN", "too low", "wrong rival", "a person removed"])
+def test_thresholds_are_right_whatever_an_archive_says(api, target, monkeypatch, edit, large):
+    monkeypatch.setattr(restoring, "CHECKED_AT_ONCE_UP_TO", 2 if large else 100)
+    api.enrol_orl([1, 2, 3], photos=(1, 2))
+    lines = [json.loads(line) for line in gzip.decompress(api.get("/export").content).splitlines()]
+    first = next(line for line in lines if line["type"] == "face")
+    [stored] = first["embeddings"].values()
+    changes = {
+        "NaN": {"threshold": float("nan")},
+        "too low": {"threshold": -0.5},
+        "wrong rival": {"rival_id": first["id"]},
+    }
+    stored |= changes.get(edit, {})
+    if edit not in changes:
+        lines = [
+            line
+            for line in lines
+            if first["person_id"] != line.get("person_id", line.get("id"))
+            or line["type"] == "event"
+        ]
+    ok(restore(target, gzip.compress("\n".join(map(json.dumps, lines)).encode())))
+    assert target.who(orl(3, 3)) == "s3"
+    assert assert_exact(target.service.database) == (6 if edit in changes else 4)
+
+
+def test_check_does_not_pass_a_threshold_that_is_not_a_number(api, database):
+    api.enrol_orl([1, 2])
+    with database.connect() as connection:
+        connection.execute(text("UPDATE embeddings SET threshold = 'NaN'"))
+    assert ok(api.post("/check?repair=true"))["wrong"] == 2
+    assert_exact(database)
+
+
+def test_a_gallery_is_rolled_back_whole_or_not_at_all_and_keeps_its_keys(api, new_api):
+    api.enrol_orl([1, 2], gallery="door")
+    archive, kiosk = api.get("/export?gallery=door").content, new_api()
+    kiosk.http.headers["X-API-Key"] = api.new_key("identify", "door")["key"]
+    api.enrol_orl([3], gallery="door")
+    ok(api.delete("/people/s1?gallery=door"), 204)
+    problem(
+        api.post("/restore?replace=true", files={"archive": archive[:-9]}), 422, "invalid_input"
+    )
+    assert [kiosk.who(orl(person, 3)) for person in (1, 3)] == [None, "s3"]
+    ok(api.post("/restore?replace=true", files={"archive": archive}))
+    assert [kiosk.who(orl(person, 3)) for person in (1, 3)] == ["s1", None]
+
+
+def test_a_fault_of_our_own_is_not_blamed_on_the_archive(api, target):
+    api.enrol_orl([1])
+    with target.service.database.connect() as connection:
+        connection.execute(text("ALTER TABLE crops DROP landmarks"))
+    problem(restore(target, api.get("/export").content), 500, "internal_error")
 
 
 def test_a_restore_does_not_bring_back_a_revoked_key(api):

@@ -1,6 +1,7 @@
 import json
 import stat
 import zipfile
+from importlib.metadata import version
 
 from tests.support.oracle import dump
 from tests.support.photos import opened, orl, orl_tree, write_tree
@@ -72,3 +73,21 @@ def test_mistakes_get_one_clear_line(facekeep):
     assert "Nobody of that name" in facekeep("people", "show", "nobody", status=1)
     assert "FACEKEEP_BACKENDS" in facekeep("weights", status=1, FACEKEEP_BACKENDS="dlib")
     assert "does not exist" in facekeep("identify", "missing.jpg", status=2)
+
+
+def test_a_mistyped_database_or_gallery_makes_nothing_and_spares_the_backup(
+    facekeep, tmp_path, new_database
+):
+    write_tree(
+        tmp_path,
+        {"backup.jsonl.gz": b"good"} | {f"staff/{p}": d for p, d in orl_tree([1], [1]).items()},
+    )
+    nowhere = {"FACEKEEP_DATABASE_URL": "", "FACEKEEP_DATA_DIR": str(tmp_path / "typo")}
+    for settings in (nowhere, {"FACEKEEP_DATABASE_URL": new_database(empty=True)}):
+        assert "Check FACEKEEP_" in facekeep("export", "backup.jsonl.gz", status=1, **settings)
+    assert "no gallery to export" in facekeep("export", "backup.jsonl.gz", status=1)
+    assert "1 people would be made" in facekeep("enrol", "staff", "--dry-run", **nowhere)
+    assert (tmp_path / "backup.jsonl.gz").read_bytes() == b"good"
+    assert not (tmp_path / "typo").exists()
+    assert "no gallery dor" in facekeep("people", "list", "-g", "dor", status=1)
+    assert facekeep("--version") == f"facekeep {version('facekeep')}\n"

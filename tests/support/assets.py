@@ -89,6 +89,16 @@ def insightface():
 
 
 @LOCK
+def installed(requirement):
+    """A tool in a folder of its own, since its dependencies clash with ours."""
+    if not (folder := CACHE / requirement).exists():
+        pip = [sys.executable, "-m", "pip", "install", "-qq", "--upgrade", "--target"]
+        subprocess.run([*pip, partial := CACHE / "tool.part", requirement], check=True)
+        partial.rename(folder)
+    return folder
+
+
+@LOCK
 def orl():
     """40 people with 10 photos each, from AT&T Laboratories Cambridge."""
     if not ORL.exists():

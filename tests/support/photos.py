@@ -4,9 +4,12 @@ import io
 import zipfile
 
 import numpy as np
+import pillow_heif
 from PIL import Image
 
 from tests.support import assets
+
+pillow_heif.register_heif_opener()  # for writing; the service's own decoder then takes over reading
 
 
 def orl(person, photo=1):

@@ -19,8 +19,9 @@ def cut_of(api):
 
 @pytest.mark.parametrize("policy", ["calibrated", "paper", "fixed"])
 def test_an_empty_gallery_knows_nobody(api, policy):
-    [face] = api.identify(orl(1), policy=policy, gallery="never-made")
+    [face] = api.identify(orl(1), policy=policy)
     assert (face["person"], face["reason"], face["candidates"]) == (None, "empty_gallery", [])
+    problem(api.send("/identify", orl(1), policy=policy, gallery="mistyped"), 404, "not_found")
 
 
 @pytest.mark.parametrize("backend", ["sface", "arcface", "facenet"])

@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, Request
@@ -22,7 +22,7 @@ from facekeep.workflows.scope import Scope
 
 T = TypeVar("T")
 PREPARATION_SECONDS = 45
-_bearer = HTTPBearer(auto_error=False, description="`Authorization: Bearer KEY`")
+_bearer = HTTPBearer(auto_error=False, description="Just the key, without the word Bearer.")
 _header = APIKeyHeader(name="X-API-Key", auto_error=False, description="The same key, instead.")
 
 
@@ -34,8 +34,8 @@ class Access:
     service: Service
     capacity: Capacity
 
-    def scope(self, gallery: str | None) -> Scope:
-        return Scope.of(self.service.database, self.caller, gallery)
+    def scope(self, gallery: str | None, existing: bool = False) -> Scope:
+        return replace(Scope.of(self.service.database, self.caller, gallery), existing=existing)
 
     def scope_if_any(self, gallery: str | None) -> Scope | None:
         """For calls that can do without one: a key with several galleries need not name any."""

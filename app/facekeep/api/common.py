@@ -15,12 +15,19 @@ from facekeep.vision.decoding import MAX_BYTES
 from facekeep.vision.faces import SELECTOR
 
 T = TypeVar("T")
-GalleryName = Annotated[str, Field(pattern=GALLERY_NAME)]
+GalleryName = Annotated[str, Field(pattern=GALLERY_NAME, examples=["default"])]
 Selector = Annotated[
     str | None,
-    Field(pattern=SELECTOR, description="Picks one face: `largest`, `center`, or a point `x,y`."),
+    Field(
+        pattern=SELECTOR,
+        examples=["largest"],
+        description="Picks one face: `largest`, `center`, or a point `x,y`.",
+    ),
 ]
 Backend = Annotated[BackendName | None, Field(description="Default: the gallery's own.")]
+Existing = Annotated[
+    bool, Field(description="Answer 404, instead of making the person or gallery, if it is gone.")
+]
 DisplayName = Annotated[
     str | None, Field(description="Shown beside the name, which may then be an employee number.")
 ]
@@ -54,7 +61,13 @@ Metadata = Annotated[dict[str, Any] | None, BeforeValidator(_from_json)]  # as t
 def failures(*own: type[errors.FacekeepError]) -> dict[int | str, dict[str, Any]]:
     """A keyed route's error responses."""
     always = (errors.UnauthorizedError, errors.ForbiddenError, errors.InvalidInputError)
-    return documented(*always, errors.BusyError, errors.DatabaseUnavailableError, *own)
+    return documented(
+        *always,
+        errors.BusyError,
+        errors.DatabaseUnavailableError,
+        errors.DatabaseTimeoutError,
+        *own,
+    )
 
 
 class Input(BaseModel):
@@ -66,7 +79,7 @@ class Input(BaseModel):
 
 class InGallery(Input):
     gallery: GalleryName | None = Field(
-        None, description="Default: `default`, or the key's only gallery."
+        None, description="Default: `default`, or the key's only gallery.", examples=["default"]
     )
 
 

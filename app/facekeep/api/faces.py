@@ -18,6 +18,7 @@ from facekeep.api.common import (
     PHOTO_ERRORS,
     Box,
     DisplayName,
+    Existing,
     InGallery,
     Metadata,
     OnBackend,
@@ -33,6 +34,7 @@ from facekeep.gallery.people import Description
 from facekeep.vision.quality import Flaw
 from facekeep.workflows import backends, enrol, faces
 from facekeep.workflows.inputs import ReadyEmbedding, Upload
+from facekeep.workflows.scope import Scope
 
 router = keyed_router("faces")
 MISSING = failures(errors.NotFoundError)
@@ -71,6 +73,7 @@ class Enrolment(PhotoOrEmbedding):
 
     person: str = Field(examples=["Grace Hopper"])
     force: bool = Field(False, description="Enrol a poor face, or one that seems not to be theirs.")
+    existing: Existing = False
     display_name: DisplayName = None
     metadata: Metadata = Field(None, description="Fields to set in the person's metadata.")
     reference: str | None = Field(None, description="Your own, for this photo.")
@@ -119,11 +122,12 @@ class FacesQuery(FaceQuery, Paged):
 
 class Move(InGallery):
     person: str = Field(description="Added if new.")
+    existing: Existing = False
 
 
 ENROL_ERRORS = (
     errors.SeveralFacesError, errors.PoorQualityError, errors.LookAlikeError,
-    errors.UnlikePersonError,
+    errors.UnlikePersonError, errors.NotFoundError,
 )  # fmt: skip
 REPEATED: dict[int | str, dict[str, Any]] = {
     200: {"model": EnrolledFace, "description": "The person already has this very face."}
@@ -144,15 +148,14 @@ async def enrol_face(access: Manager, form: Enrolment, response: Response) -> En
     enrolment = enrol.Enrolment(
         form.person, form.source, form.force, form.backend, form.reference, about
     )
-    done = await admit(access, form.gallery, enrolment)
+    done = await admit(access, access.scope(form.gallery, form.existing), enrolment)
     response.status_code = 201 if done.created else 200
     return EnrolledFace.model_validate(vars(done.face) | {"warnings": done.warnings})
 
 
-async def admit(access: Access, gallery: str | None, enrolment: enrol.Enrolment) -> enrol.Enrolled:
+async def admit(access: Access, scope: Scope, enrolment: enrol.Enrolment) -> enrol.Enrolled:
     """Gives up its inference thread before it waits for the gallery's lock."""
-    service, scope = access.service, access.scope(gallery)
-    prepared = await access.infer(lambda: enrol.prepare(service, scope, enrolment))
+    prepared = await access.infer(lambda: enrol.prepare(access.service, scope, enrolment))
     return await run_in_threadpool(enrol.admit, prepared)
 
 
@@ -183,7 +186,9 @@ def get_crop(access: Manager, id: UUID, query: Annotated[InGallery, Query()]) ->
 @router.patch("/faces/{id}", responses=failures(errors.NotFoundError, *BODY_ERRORS))
 def move_face(access: Manager, id: UUID, form: Move) -> Face:
     """Gives the face to another person."""
-    return Face.model_validate(faces.move(access.scope(form.gallery), id, form.person))
+    return Face.model_validate(
+        faces.move(access.scope(form.gallery, form.existing), id, form.person)
+    )
 
 
 @router.delete("/faces/{id}", status_code=204, responses=MISSING)

@@ -11,6 +11,7 @@ from facekeep.api.access import Admin, Manager
 from facekeep.api.common import (
     BACKEND_ERRORS,
     BODY_ERRORS,
+    Existing,
     GalleryName,
     Input,
     Items,
@@ -88,9 +89,11 @@ class Setting(Input):
         None, description="Moves it there in the background. Needs an admin key."
     )
 
+    existing: Existing = False
+
     @model_validator(mode="after")
     def _something(self) -> Self:
-        if not self.model_dump(exclude_none=True):
+        if not self.model_dump(exclude_none=True, exclude={"existing"}):
             raise ValueError("send `stranger_rate`, `share_metadata` or `backend`")
         return self
 
@@ -133,10 +136,12 @@ def get_gallery(access: Manager, scope: Named) -> GalleryReport:
 
 
 @router.patch(
-    "/galleries/{name}", responses=failures(errors.ConflictError, *BACKEND_ERRORS, *BODY_ERRORS)
+    "/galleries/{name}",
+    responses=failures(errors.ConflictError, errors.NotFoundError, *BACKEND_ERRORS, *BODY_ERRORS),
 )
 def configure_gallery(access: Manager, scope: Named, form: Setting) -> GalleryReport:
     """Changes the settings that are sent. Makes it if need be."""
+    scope = access.scope(scope.gallery, form.existing)
     if form.backend:
         backends.choose(access.service, scope, form.backend)
     if form.share_metadata is not None:
@@ -153,6 +158,6 @@ def erase_gallery(access: Admin, scope: Named) -> None:
 
 
 def _report(service: Service, scope: Scope) -> GalleryReport:
-    move, gallery = backends.moving(scope), galleries.get(scope)
+    move, gallery = backends.moving(scope), scope.known()
     cuts = calibration.cuts(service, gallery)
     return GalleryReport.of(service, gallery, calibration=cuts, move=move and Job.of(move))

@@ -23,7 +23,7 @@ from facekeep.api.common import (
 from facekeep.api.galleries import Gallery
 from facekeep.api.routing import keyed_router
 from facekeep.workflows.check import check
-from facekeep.workflows.export import export
+from facekeep.workflows.export import export, spooled
 from facekeep.workflows.restore import restore
 
 router = keyed_router("maintenance")
@@ -49,6 +49,9 @@ class Restore(Input):
     allowance = Allowance(MAX_ARCHIVE_BYTES)
 
     archive: File
+    replace: bool = Field(
+        False, description="Replace galleries of the same names. Their keys stay."
+    )
 
 
 @router.post("/check", name="check", responses=failures(errors.NotFoundError))
@@ -66,7 +69,7 @@ def check_thresholds(access: Admin, query: Annotated[CheckQuery, Query()]) -> Ch
 def export_archive(access: Admin, query: Annotated[ExportQuery, Query()]) -> StreamingResponse:
     """An archive of one moment. It holds biometric data, and is not encrypted."""
     return StreamingResponse(
-        export(access.service.database, access.caller, query.gallery),
+        spooled(export(access.service.database, access.caller, query.gallery)),
         media_type="application/gzip",
         headers={"Content-Disposition": 'attachment; filename="facekeep.jsonl.gz"'},
     )
@@ -74,6 +77,7 @@ def export_archive(access: Admin, query: Annotated[ExportQuery, Query()]) -> Str
 
 @router.post("/restore", responses=failures(*BODY_ERRORS, errors.ConflictError))
 def restore_archive(access: Admin, form: Restore) -> Items[Gallery]:
-    """Restores all of an archive or nothing. Its galleries must be absent or empty here."""
-    restored = restore(access.service.database, access.caller, io.BytesIO(form.archive))
+    """Restores all of an archive or nothing."""
+    file = io.BytesIO(form.archive)
+    restored = restore(access.service.database, access.caller, file, replace=form.replace)
     return Items[Gallery](items=[Gallery.of(access.service, gallery) for gallery in restored])

@@ -1,4 +1,4 @@
-"""The two things that FastAPI cannot put into the OpenAPI document by itself."""
+"""What FastAPI cannot put into the OpenAPI document by itself."""
 
 import json
 from typing import Any
@@ -11,17 +11,34 @@ Schema = dict[str, Any]
 JSON_ONLY = ("embedding", "model")
 
 
+# Every route takes it. openapi-python-client cannot import one with two bodies and no parameter.
+REQUEST_ID = {
+    "name": "X-Request-ID",
+    "in": "header",
+    "required": False,
+    "description": "Comes back in the answer, and stands in the log.",
+    "schema": {"type": "string"},
+}
+BYTES = {"schema": {"type": "string", "format": "binary"}}
+
+
 def complete(app: FastAPI) -> None:
-    """Adds the problem document, and a multipart form beside each JSON body that takes a file."""
+    """Adds the problem document, a form beside each JSON body that takes a file, and so on."""
     document = app.openapi()
     schemas = document["components"]["schemas"]
     schemas["Problem"] = Problem.model_json_schema()
-    for methods in document["paths"].values():
-        for body in filter(None, (operation.get("requestBody") for operation in methods.values())):
+    for operation in (one for methods in document["paths"].values() for one in methods.values()):
+        if body := operation.get("requestBody"):
             schema = _resolved(body["content"]["application/json"]["schema"], schemas)
             if '"contentEncoding"' in json.dumps(schema):
                 form = {"multipart/form-data": {"schema": _as_form(schema, schemas)}}
                 body["content"] = form | body["content"]
+                operation.setdefault("parameters", []).append(REQUEST_ID)
+        content = operation["responses"].get("200", {}).get("content", {})
+        if files := [
+            kind for kind in content if not kind.startswith(("application/json", "text/"))
+        ]:
+            content |= dict.fromkeys([*files, "application/octet-stream"], BYTES)  # for generators
 
 
 def _resolved(schema: Schema, schemas: dict[str, Schema]) -> Schema:
@@ -54,5 +71,6 @@ def _as_form_field(field: Schema, required: bool) -> Schema:
     if field["type"] == "string" and not {"default", "enum"} & set(field):
         field.pop("pattern", None)
         if not required:
+            field.pop("examples", None)
             field["default"] = ""  # or /docs would send the word "string"
     return field

@@ -12,6 +12,7 @@ from facekeep.api.access import Manager
 from facekeep.api.common import (
     BODY_ERRORS,
     DisplayName,
+    Existing,
     InGallery,
     Metadata,
     Output,
@@ -81,6 +82,7 @@ class Merge(InGallery):
 class Split(InGallery):
     face_ids: list[UUID] = Field(min_length=1, max_length=1000)
     person: str = Field(description="Gets the faces. Added if new.")
+    existing: Existing = False
 
 
 @router.get("/people", responses=failures())
@@ -134,7 +136,7 @@ def merge_people(access: Manager, form: Merge) -> Person:
 @router.post("/splits", responses=failures(errors.NotFoundError, *BODY_ERRORS))
 def split_person(access: Manager, form: Split) -> Person:
     """Gives several faces to another person at once."""
-    person = people.split(access.scope(form.gallery), form.face_ids, form.person)
+    person = people.split(access.scope(form.gallery, form.existing), form.face_ids, form.person)
     return Person.model_validate(person)
 
 

@@ -82,7 +82,7 @@ class PhotoFile(Input):
 @router.post(
     "/identify",
     name="identify",
-    responses=failures(*PHOTO_ERRORS, errors.TooManyFacesError),
+    responses=failures(*PHOTO_ERRORS, errors.NotFoundError, errors.TooManyFacesError),
 )
 async def identify_faces(access: AnyKey, form: Probe) -> Identification:
     """Names each face in the photo, or says why not."""

@@ -1,6 +1,8 @@
 """Serves the application: the socket, the banner, and a clean stop."""
 
 import gc
+import logging
+import os
 import shlex
 import signal
 import socket
@@ -18,11 +20,23 @@ from facekeep.service import Service, open_service
 from facekeep.settings import Settings
 from facekeep.workflows import startup, upkeep
 
+GRACE_SECONDS = 25  # for requests in flight, so that a stop takes under 30
+
 
 def serve(settings: Settings, host: str, port: int) -> None:
     set_up_logs()
     # uvicorn drains on SIGTERM and then raises it again; exiting this way still stops Postgres.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    try:
+        _serve(settings, host, port)
+    except SystemExit as stop:
+        if stop.code:
+            raise
+        logging.shutdown()
+        os._exit(0)  # or Python would wait for the threads of requests that were given up
+
+
+def _serve(settings: Settings, host: str, port: int) -> None:
     with _bind(host, port) as listener, open_service(settings) as service:
         startup.start(service)
         config = uvicorn.Config(
@@ -30,8 +44,9 @@ def serve(settings: Settings, host: str, port: int) -> None:
             log_config=None,
             access_log=False,
             server_header=False,
-            timeout_graceful_shutdown=30,
+            timeout_graceful_shutdown=GRACE_SECONDS,
         )
+        service.database.bound_statements(settings.statement_seconds)
         gc.freeze()  # or every full collection walks all that start-up has made
         with upkeep.running(service):
             listener.listen(config.backlog)

@@ -77,7 +77,9 @@ def list_strangers(access: Manager, query: Annotated[StrangersQuery, Query()]) -
 @router.patch("/strangers/{id}", responses=failures(errors.NotFoundError, *BODY_ERRORS))
 def name_stranger(access: Manager, id: UUID, form: Move) -> Face:
     """Gives the face to a person, so that it is no stranger any more."""
-    return Face.model_validate(strangers.name(access.scope(form.gallery), id, form.person))
+    return Face.model_validate(
+        strangers.name(access.scope(form.gallery, form.existing), id, form.person)
+    )
 
 
 @router.delete("/strangers/{id}", status_code=204, responses=failures(errors.NotFoundError))

@@ -22,7 +22,7 @@ MAX_LINE_BYTES = 2**20
 WARPS = "rsc"  # the backend, and the model, whose templates they are
 UNREADABLE = (
     *(OSError, EOFError, zlib.error),
-    *(ValueError, KeyError, TypeError, AttributeError, RecursionError),
+    *(ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError),
 )
 Fields = dict[str, Any]
 
@@ -62,7 +62,7 @@ class FaceRecord:
     crop: bytes | None
     landmarks: list[list[float]] | None
     embeddings: dict[str, np.ndarray]  # by model; the rsc backend's is its warp
-    settled: dict[str, tuple[float | None, UUID | None]]  # by model: h and its rival
+    settled: dict[str, tuple[float, UUID]]  # by model: h and its rival, as far as they are credible
 
 
 @dataclass(frozen=True)
@@ -182,11 +182,15 @@ def _face(fields: Fields) -> FaceRecord:
         landmarks=landmarks and np.asarray_chkfinite(landmarks, float).reshape(5, 2).tolist(),
         embeddings=embeddings,
         settled={
-            model: (one["threshold"], one["rival_id"] and UUID(one["rival_id"]))
+            model: (float(one["threshold"]), UUID(one["rival_id"]))
             for model, one in by_model.items()
-            if one["settled"]
+            if one["settled"] and one["rival_id"] and _is_similarity(one["threshold"])
         },
     )
+
+
+def _is_similarity(value: object) -> bool:
+    return isinstance(value, int | float) and abs(value) < 1.01
 
 
 def _embedding(text: str) -> np.ndarray:

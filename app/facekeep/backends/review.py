@@ -7,13 +7,14 @@ from uuid import UUID
 import numpy as np
 from sqlalchemy import Connection
 
-from facekeep.backends.embedding import EmbeddingBackend
 from facekeep.gallery import dismissals, review
 from facekeep.gallery.dismissals import Pair
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.review import Suspect
+from facekeep.matching.index import Index
 from facekeep.matching.limits import Limits
 from facekeep.matching.review import Doubt, Kind, Reviewer
+from facekeep.vision.model import EmbeddingModel
 
 # Each suspect is compared with everyone, so a huge gallery shows only its most doubtful at a time.
 COMPARISONS, FEWEST_SUSPECTS, MOST_SUSPECTS = 200_000_000, 100, 5000
@@ -37,9 +38,11 @@ class Finding:
     pair: Pair
 
 
-def findings(connection: Connection, backend: EmbeddingBackend, gallery: Gallery) -> list[Finding]:
+def findings(
+    connection: Connection, model: EmbeddingModel, gallery: Gallery, index: Index
+) -> list[Finding]:
     """The most certain first."""
-    model, limits, index = backend.model, backend.model.limits, backend.indexes.current(gallery)
+    limits = model.limits
     if not (space := gallery.space(model.id)):
         return []
     most = int(np.clip(COMPARISONS // max(gallery.faces, 1), FEWEST_SUSPECTS, MOST_SUSPECTS))

@@ -45,7 +45,9 @@ def screen(backend: EmbeddingBackend, edit: Edit, faces: Sequence[NewFace]) -> l
         if name_key(face.person) not in ids:
             ids[name_key(face.person)] = provisional = -1 - len(newcomers)
             newcomers[provisional] = face.person
-    examiner = Screen(backend.indexes.current(gallery), backend.model.prior, backend.model.limits)
+    examiner = Screen(
+        backend.indexes.current(gallery, connection), backend.model.prior, backend.model.limits
+    )
     owners = [ids[name_key(face.person)] for face in faces]
     embeddings = np.array([face.embeddings[backend.model.id] for face in faces])
     suspicions = examiner.examine_all(embeddings, owners)

@@ -2,11 +2,14 @@
 
 import json
 import re
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -18,12 +21,12 @@ from typer import Option
 
 from facekeep.access.callers import OPERATOR
 from facekeep.database.engine import Database
-from facekeep.database.opening import open_database
-from facekeep.errors import FacekeepError, NotReadyError
+from facekeep.database.opening import NoDatabaseError, open_database
+from facekeep.errors import BusyError, DatabaseUnavailableError, FacekeepError, NotReadyError
 from facekeep.jobs.queue import Job
 from facekeep.settings import load_settings
 from facekeep.sources.readings import known_encoding
-from facekeep.workflows import people
+from facekeep.workflows import people, purge
 from facekeep.workflows.scope import Scope
 
 if TYPE_CHECKING:
@@ -64,26 +67,53 @@ Encoding = Annotated[
 
 
 @contextmanager
-def database() -> Iterator[Database]:
-    with open_database(load_settings()) as opened:
-        people.erase_expired(opened)  # no service may be running to do it
+def database(*, create: bool = False) -> Iterator[Database]:
+    with open_database(load_settings(), create=create) as opened, _kept_up(opened):
         yield opened
 
 
 @contextmanager
-def scope(gallery: str) -> Iterator[Scope]:
-    with database() as opened:
-        yield Scope(opened, OPERATOR, gallery)
+def scope(gallery: str, *, create: bool = False) -> Iterator[Scope]:
+    """Without `create`, the database and the gallery must be there."""
+    with database(create=create) as opened:
+        yield _scope(opened, gallery, create)
 
 
 @contextmanager
-def serving(gallery: str) -> Iterator[tuple["Service", Scope]]:
-    """As `scope`, with the backends too."""
+def serving(
+    gallery: str, *, create: bool = False, trial: bool = False
+) -> Iterator[tuple["Service", Scope]]:
+    """As `scope`, with the backends too. A `trial` needs neither, and makes neither."""
     from facekeep.service import open_service
 
-    with open_service(load_settings()) as service:
-        people.erase_expired(service.database)
-        yield service, Scope(service.database, OPERATOR, gallery)
+    settings = load_settings()
+    with ExitStack() as stack:
+        try:
+            service = stack.enter_context(open_service(settings, create=create and not trial))
+        except NoDatabaseError:
+            if not trial:
+                raise
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            empty = settings.model_copy(update={"data_dir": scratch, "database_url": None})
+            service = stack.enter_context(open_service(empty))
+        stack.enter_context(_kept_up(service.database))
+        yield service, _scope(service.database, gallery, create)
+
+
+def _scope(opened: Database, gallery: str, create: bool) -> Scope:
+    found = Scope(opened, OPERATOR, gallery)
+    if not create:
+        found.known()
+    return found
+
+
+@contextmanager
+def _kept_up(opened: Database) -> Iterator[None]:
+    """Does what a service would, since none may be running."""
+    people.erase_expired(opened)
+    yield
+    with suppress(BusyError, DatabaseUnavailableError):
+        purge.purge_if_due(opened, patience=timedelta(0))
 
 
 def follow(scope: Scope, job: Job, steps: Iterable[Job]) -> Job:

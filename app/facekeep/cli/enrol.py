@@ -59,7 +59,10 @@ def enrol(
     options = layouts.Options(hints, face, force)
     entries: list[Entry] = []
     notes: list[str] = []
-    with common.serving(gallery) as (service, scope), ExitStack() as stack:
+    with (
+        common.serving(gallery, create=True, trial=dry_run) as (service, scope),
+        ExitStack() as stack,
+    ):
         for path in sources:
             collection = stack.enter_context(
                 open_collection(path, encoding, photo=person is not None)
@@ -94,7 +97,7 @@ def from_compreface(
     options = imports.stored_options(layouts.Options(Hints(), "largest", force), notes=[])
     with compreface.connect(url, key) as client:
         subjects, entries = compreface.subjects(client), compreface.entries(client)
-        with common.serving(gallery) as (service, scope):
+        with common.serving(gallery, create=True) as (service, scope):
             people.ensure(scope, sorted(set(subjects) - {entry.person for entry in entries}))
             if entries:
                 _import(service, scope, entries, options, as_json)

@@ -34,14 +34,14 @@ def configure(
     stranger_rate: Annotated[float, Argument(help="The share of strangers that may be named.")],
 ) -> None:
     """Set a gallery's stranger rate, making the gallery if need be."""
-    with common.scope(name) as scope:
+    with common.scope(name, create=True) as scope:
         galleries.set_stranger_rate(scope, stranger_rate)
 
 
 @commands.command()
 def share_metadata(name: str, shared: Annotated[bool, Argument(help="yes or no.")]) -> None:
     """Say whether identify-only keys get the metadata of the person whom they match."""
-    with common.scope(name) as scope:
+    with common.scope(name, create=True) as scope:
         galleries.share_metadata(scope, shared)
 
 

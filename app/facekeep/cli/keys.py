@@ -34,7 +34,7 @@ def create(
 ) -> None:
     """Make a key, and print it for the only time."""
     reach = gallery or ([] if role is Role.ADMIN else [DEFAULT_GALLERY])
-    with common.database() as database:
+    with common.database(create=True) as database:
         key, secret = keys.create(database, OPERATOR, label, role, reach)
     print(f"Key {key.id} is made. Its secret is shown only now:", file=sys.stderr)
     print(secret)

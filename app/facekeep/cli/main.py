@@ -1,6 +1,7 @@
 """The `facekeep` command."""
 
 import sys
+from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -29,6 +30,21 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"facekeep {version('facekeep')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @cli.command()
@@ -62,7 +78,8 @@ def weights() -> None:
 
 for command in (
     *(enrol.enrol, enrol.from_compreface, identify.identify, reembed.reembed),
-    *(maintenance.export, maintenance.restore, maintenance.check, evaluate.evaluate),
+    *(maintenance.export, maintenance.restore, maintenance.check, maintenance.purge),
+    evaluate.evaluate,
 ):
     cli.command()(command)
 cli.add_typer(people.commands, name="people")

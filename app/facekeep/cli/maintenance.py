@@ -1,4 +1,4 @@
-"""facekeep export, restore and check"""
+"""facekeep export, restore, check and purge"""
 
 import os
 import tempfile
@@ -10,9 +10,11 @@ from typer import Argument, Exit, Option
 from facekeep.access.callers import OPERATOR
 from facekeep.cli import common
 from facekeep.cli.common import FAULTS_FOUND
+from facekeep.errors import ConflictError
 from facekeep.workflows import galleries
 from facekeep.workflows.check import check as check_gallery
 from facekeep.workflows.export import export as export_archive
+from facekeep.workflows.purge import purge as purge_database
 from facekeep.workflows.scope import Scope
 
 OneGallery = Annotated[str | None, Option("--gallery", "-g", help="Default: every gallery.")]
@@ -24,6 +26,8 @@ def export(
 ) -> None:
     """Write an archive. It holds biometric data, so only you can read the file."""
     with common.database() as database, tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+        if file.exists() and not galleries.reached(database, OPERATOR):
+            raise ConflictError(f"There is no gallery to export, so {file} is left as it is.")
         partial = Path(scratch, "archive")
         partial.touch(mode=0o600)
         with partial.open("wb") as out:
@@ -34,12 +38,17 @@ def export(
     print(f"Wrote {file}")
 
 
-def restore(file: Annotated[Path, Argument(exists=True, dir_okay=False)]) -> None:
-    """Read an archive, all or nothing. Its galleries must be absent or empty here."""
+def restore(
+    file: Annotated[Path, Argument(exists=True, dir_okay=False)],
+    replace: Annotated[
+        bool, Option("--replace", help="Replace galleries of the same names. Their keys stay.")
+    ] = False,
+) -> None:
+    """Read an archive, all or nothing."""
     from facekeep.workflows.restore import restore as restore_archive
 
-    with common.database() as database, file.open("rb") as source:
-        for gallery in restore_archive(database, OPERATOR, source):
+    with common.database(create=True) as database, file.open("rb") as source:
+        for gallery in restore_archive(database, OPERATOR, source, replace=replace):
             counts = f"{gallery.people} people, {gallery.named_faces} faces"
             strangers = f", {gallery.strangers} known strangers" if gallery.strangers else ""
             print(f"Restored {gallery.name}: {counts}{strangers}.")
@@ -60,3 +69,16 @@ def check(
             faults += result.wrong
     if faults and not repair:
         raise Exit(FAULTS_FOUND)
+
+
+def purge() -> None:
+    """Rid the database's files of what has been erased. Requests wait for each table in turn."""
+    with common.database() as database:
+        purge_database(database, OPERATOR.id)
+    if database.embedded:
+        print("The data folder holds nothing that has been erased. Backups and exports still do.")
+    else:
+        print(
+            "The tables are rewritten. Left for the server's owner: its statistics (VACUUM FULL "
+            "pg_statistic), its write-ahead log, its archives, replicas and backups."
+        )

@@ -115,7 +115,7 @@ def add(
 ) -> None:
     """Make a person's record before any photo."""
     description = _description(metadata, False, display_name, expires)
-    with common.scope(gallery) as scope:
+    with common.scope(gallery, create=True) as scope:
         people.add(scope, name, description)
 
 

@@ -26,7 +26,7 @@ def add(
     from facekeep.workflows.inputs import Upload
 
     upload = Upload(read_file(photo), face)
-    with common.serving(gallery) as (service, scope):
+    with common.serving(gallery, create=True) as (service, scope):
         prepared = common.when_ready(
             service, scope, lambda: strangers.prepare(service, scope, upload)
         )

@@ -11,9 +11,9 @@ export const FLAWS = {
 export const flawText = (flaws) => `The face is ${flaws.map((flaw) => FLAWS[flaw]).join(" and ")}.`;
 
 /** Enrols a face, asking the user wherever the service has doubts. Null if they give up. */
-export async function enrol(image, person, box = null, force = false) {
+export async function enrol(image, person, { box = null, force = false, existing = false } = {}) {
   try {
-    const form = { image, person, force, face: box && centre(box).join(",") };
+    const form = { image, person, force, existing, face: box && centre(box).join(",") };
     const face = await api("POST", "faces", { form });
     const doubt = face.warnings.includes("unlike_person") ? " It is unlike their other faces: check the name." : "";
     const stranger = face.warnings.includes("known_stranger") ? " It is like a known stranger: see Strangers." : "";
@@ -22,7 +22,7 @@ export async function enrol(image, person, box = null, force = false) {
   } catch (error) {
     if (error.code === "several_faces") {
       const chosen = await chooseFace(image, person, error.problem.boxes);
-      return chosen && enrol(image, person, chosen, force);
+      return chosen && enrol(image, person, { box: chosen, force, existing });
     }
     if (!["poor_quality", "look_alike", "unlike_person"].includes(error.code)) throw error;
     const text = error.code === "poor_quality"
@@ -31,7 +31,7 @@ export async function enrol(image, person, box = null, force = false) {
       ? `This is plainly not the face of ${person}. If they are namesakes, give this one a name of their own, such as a number.`
       : `This face looks very much like ${error.problem.person}. If they are one person under two ` +
         "names, neither name will be given until you merge them.";
-    const submit = () => enrol(image, person, box, true);
+    const submit = () => enrol(image, person, { box, force: true, existing });
     return ask({ title: `Enrol as ${person}?`, body: h("p", {}, text), action: "Enrol anyway", submit });
   }
 }

@@ -76,7 +76,7 @@ function merge(person, into) {
 /** @param {Finding} finding */
 function mislabelled({ person, display_name, other_person, other_display_name, face_id }) {
   const move = async () => {
-    await api("PATCH", `faces/${face_id}`, { json: { person: other_person } });
+    await api("PATCH", `faces/${face_id}`, { json: { person: other_person, existing: true } });
     toast(`Moved to ${other_person}.`);
     refresh();
   };

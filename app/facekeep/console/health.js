@@ -29,12 +29,15 @@ export async function healthPage(signal) {
   ];
 }
 
-function setting({ name, stranger_rate }, cut) {
+// The default gallery reads as an empty one before it is made. Any other must not come back once erased.
+const existing = (id) => /[^0-]/.test(id);
+
+function setting({ id, name, stranger_rate }, cut) {
   const rates = [...new Set([...RATES, stranger_rate])].sort((a, b) => a - b);
   const label = (rate) => `1 in ${Math.round(1 / rate).toLocaleString()} (${percent(rate)})`;
   const choice = select(Object.fromEntries(rates.map((rate) => [rate, label(rate)])), stranger_rate);
   const save = async () => {
-    await unscoped("PATCH", `galleries/${name}`, { stranger_rate: Number(choice.value) });
+    await unscoped("PATCH", `galleries/${name}`, { stranger_rate: Number(choice.value), existing: existing(id) });
     toast("Saved.");
     refresh();
   };
@@ -46,11 +49,11 @@ function setting({ name, stranger_rate }, cut) {
       cut.stale && " The gallery has just changed, so it is stricter for a moment."));
 }
 
-function backendCard({ name, backend, calibration, move }, signal) {
+function backendCard({ id, name, backend, calibration, move }, signal) {
   const [usual] = session.me.backends, on = session.me.backends.includes(backend);
   const choice = select(backendsOn(), usual);
   const start = async () => {
-    const report = await unscoped("PATCH", `galleries/${name}`, { backend: choice.value });
+    const report = await unscoped("PATCH", `galleries/${name}`, { backend: choice.value, existing: existing(id) });
     if (!report.move) toast(`This gallery uses ${BACKENDS[report.backend]}.`);
     refresh();
   };

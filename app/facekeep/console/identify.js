@@ -78,7 +78,7 @@ function faceCard(photo, face, number, backend, again) {
     title: face.person ? `This is not ${face.person}` : "Enrol this face",
     text: face.person && "Enrolling the face under the right name helps to tell the two apart.",
     action: "Enrol",
-    submit: async (person) => (await enrol(photo.file, person, face.box)) && again(),
+    submit: async (person) => (await enrol(photo.file, person, { box: face.box })) && again(),
   });
   return h("article.card.stack", { tabIndex: -1 },
     h(".row", {}, cutOut(photo, face.box), title,

@@ -11,7 +11,7 @@ export async function personPage(signal, asked) {
   const { name, faces, metadata, display_name, expires_at } = person;
 
   async function add(files) {
-    for (const file of files) await enrol(file, name).catch((error) => toast(`${file.name}: ${error.message}`));
+    for (const file of files) await enrol(file, name, { existing: true }).catch((error) => toast(`${file.name}: ${error.message}`));
     refresh();
   }
   const rename = () => askName({

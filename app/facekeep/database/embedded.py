@@ -31,6 +31,7 @@ OPTIONS = {
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
+    "wal_recycle": "off",  # a recycled segment keeps its old content until it is written over
 }
 
 
@@ -61,6 +62,10 @@ class EmbeddedPostgres:
             "postgresql", "postgres", database="postgres",
             query={"host": str(self._sockets), "port": OPTIONS["port"]},
         )  # fmt: skip
+
+    @staticmethod
+    def exists_in(data_dir: Path) -> bool:
+        return (data_dir / "postgres" / "data").exists()
 
     def ensure_running(self) -> None:
         with self._turn:

@@ -1,5 +1,6 @@
 """Connections, migrations, and the one place where driver errors are translated."""
 
+import logging
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -11,12 +12,16 @@ import alembic.command
 import alembic.config
 import alembic.util
 import psycopg2
-from sqlalchemy import URL, Connection, create_engine, event, exc, func, make_url, select
+import psycopg2.errors
+from sqlalchemy import URL, Connection, create_engine, event, exc, func, make_url, select, text
 
+from facekeep.database.tables import Base
+from facekeep.database.watchdog import Watchdog
 from facekeep.database.writers import Writers
-from facekeep.errors import DatabaseUnavailableError, SetupError
+from facekeep.errors import DatabaseTimeoutError, DatabaseUnavailableError, SetupError
 
 TRUSTED_SECONDS = 0.1  # a connection that served so lately is not pinged, which saves a round trip
+REPEAT_SECONDS = 10  # between two log lines with one cause
 MIGRATION_LOCK = 0xFACE0001
 CONNECTION_DEFAULTS = {
     "connect_timeout": "3",
@@ -28,10 +33,15 @@ CONNECTION_DEFAULTS = {
 }
 
 
+log = logging.getLogger(__name__)
+
+
 class Database:
     def __init__(self, url: str | URL, revive: Callable[[], None] | None = None) -> None:
         """`revive` starts the server again, where this process is in charge of it."""
         self.revive, self.writers = revive, Writers()
+        self._watchdog: Watchdog | None = None
+        self._logged = ("", -math.inf)  # the last cause of failure, and when
         try:
             parsed = make_url(url)
         except (exc.ArgumentError, ValueError) as error:
@@ -53,6 +63,18 @@ class Database:
         event.listen(self._engine, "checkin", _note_return)
         event.listen(self._engine, "checkout", _ping_if_rested)
 
+    @property
+    def embedded(self) -> bool:
+        return self.revive is not None
+
+    def bound_statements(self, seconds: float) -> None:
+        """For a process that serves requests. A command may take as long as it needs."""
+        self._watchdog = Watchdog(self._engine, seconds)
+
+    def interrupt(self) -> None:
+        if self._watchdog:
+            self._watchdog.cancel()
+
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """A connection on which each statement stands alone."""
@@ -60,23 +82,31 @@ class Database:
             with self._engine.connect() as connection:
                 yield connection
         except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-            raise _unavailable() from error
+            raise self._failure(error) from error
         except exc.DBAPIError as error:
             read_only = getattr(error.orig, "pgcode", None) == "25006"  # a standby, or a full disk
             if error.connection_invalidated or read_only:
-                raise _unavailable() from error
+                raise self._failure(error) from error
             raise
 
     @contextmanager
-    def transaction(self, isolation: str = "READ COMMITTED") -> Iterator[Connection]:
+    def transaction(
+        self, isolation: str = "READ COMMITTED", *, unbounded: bool = False
+    ) -> Iterator[Connection]:
         with self.connect() as connection:
-            connection.execution_options(isolation_level=isolation)
+            connection.execution_options(isolation_level=isolation, unbounded=unbounded)
             with connection.begin():
                 yield connection
 
     def ping(self) -> None:
-        with self.connect() as connection:
-            connection.execute(select(1))
+        """Fails too while someone keeps a table to themselves, as VACUUM FULL does."""
+        with self.transaction() as connection:
+            connection.execute(text("SET LOCAL lock_timeout = '2s'"))
+            connection.execute(text(f"LOCK {', '.join(Base.metadata.tables)} IN ACCESS SHARE MODE"))
+
+    def is_set_up(self) -> bool:
+        with self._setting_up(), self.connect() as connection:
+            return bool(connection.scalar(select(func.to_regclass("facekeep_version"))))
 
     def migrate(self) -> None:
         """Brings the schema up to date. Replicas that start together take turns."""
@@ -84,23 +114,44 @@ class Database:
         config.set_main_option(
             "script_location", str(files("facekeep.migrations")).replace("%", "%%")
         )
+        with self._setting_up(), self.transaction() as connection:
+            connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            alembic.command.upgrade(config, "head")
+
+    @contextmanager
+    def _setting_up(self) -> Iterator[None]:
         try:
-            with self.transaction() as connection:
-                connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
-                config.attributes["connection"] = connection
-                alembic.command.upgrade(config, "head")
+            yield
         except DatabaseUnavailableError as error:
             cause = str(getattr(error.__cause__, "orig", error)).strip()
             raise SetupError(f"Cannot reach the database: {cause}") from error
         except exc.DBAPIError as error:
-            raise SetupError(
-                f"Cannot set up the database: {str(error.orig).strip()}\nIt needs pgvector: "
-                "install it, and have a superuser run CREATE EXTENSION vector."
-            ) from error
+            cause = str(error.orig).strip().partition("\n")[0]
+            raise SetupError(f"Cannot set up the database: {cause}{_remedy(cause)}") from error
         except alembic.util.CommandError as error:
             raise SetupError(f"A newer Facekeep made this database ({error}). Upgrade.") from error
 
+    def _failure(self, error: exc.SQLAlchemyError) -> DatabaseUnavailableError:
+        """Logs its cause too. Such errors quote no row, so they hold no name."""
+        driver_error = getattr(error, "orig", None)
+        cause, now = str(driver_error or error).strip().partition("\n")[0], time.monotonic()
+        if self._watchdog and (cause != self._logged[0] or now > self._logged[1] + REPEAT_SECONDS):
+            self._logged = cause, now
+            log.warning("the database failed", extra={"fields": {"cause": cause}})
+        if isinstance(
+            driver_error, psycopg2.errors.QueryCanceled | psycopg2.errors.LockNotAvailable
+        ):
+            return DatabaseTimeoutError(
+                "The database took too long, so nothing was changed. Try again."
+            )
+        if isinstance(error, exc.TimeoutError):
+            return DatabaseUnavailableError("All database connections are busy. Try again shortly.")
+        return DatabaseUnavailableError("The database is unreachable or full. Try again shortly.")
+
     def close(self) -> None:
+        if self._watchdog:
+            self._watchdog.stop()
         self._engine.dispose()
 
 
@@ -118,5 +169,9 @@ def _ping_if_rested(connection: Any, record: Any, proxy: Any) -> None:
             raise exc.InvalidatePoolError from error
 
 
-def _unavailable() -> DatabaseUnavailableError:
-    return DatabaseUnavailableError("The database is unreachable or full. Try again shortly.")
+def _remedy(cause: str) -> str:
+    if "vector" in cause:
+        return "\nIt needs pgvector: install it, and have a superuser run CREATE EXTENSION vector."
+    if "permission denied for schema" in cause:
+        return "\nMake Facekeep's user the database's owner, or grant it CREATE on that schema."
+    return ""

@@ -279,6 +279,7 @@ class JobFiles(Base):
     code: Mapped[str | None]
     reason: Mapped[str | None]  # never holds a name
     look_alike_key: Mapped[str | None]
+    tries: Mapped[Count]  # that are under way, or that ended in a crash
     enrolled: Mapped[Flag]  # so that its reason is only a warning
     details: Mapped[dict[str, Any]] = mapped_column(
         server_default="{}"

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from facekeep.access import audit
 from facekeep.database.engine import Database
 from facekeep.database.tables import Embeddings, Faces, Galleries, People, Spaces, Templates
-from facekeep.errors import InvalidInputError
+from facekeep.errors import InvalidInputError, NotFoundError
 from facekeep.gallery import galleries, import_files
 from facekeep.gallery.galleries import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RATE, Gallery
 
@@ -20,6 +20,7 @@ class Edit:
     connection: Connection
     gallery: Gallery  # its counts and revision are as they were when the lock was taken
     actor: str
+    existing: bool = False  # nobody may be added
     _touched: set[int] = field(default_factory=set)
     _changes: int = 0
     _people: int = 0
@@ -101,12 +102,18 @@ class Edit:
 
 
 @contextmanager
-def editing(database: Database, name: str, actor: str, *, create: bool = False) -> Iterator[Edit]:
+def editing(
+    database: Database, name: str, actor: str, *, create: bool = False, existing: bool = False
+) -> Iterator[Edit]:
+    """`existing` overrules `create`, and also keeps people from being made."""
     with (
         database.writers.turn(name),
         database.transaction() as connection,
-        editing_within(connection, name, actor, create) as edit,
+        editing_within(connection, name, actor, create and not existing) as edit,
     ):
+        if existing and not edit.gallery.listed:
+            raise NotFoundError(f"There is no gallery {name}. It may have been erased.")
+        edit.existing = existing
         yield edit
 
 

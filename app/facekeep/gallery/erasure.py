@@ -33,13 +33,19 @@ def erase_person(edit: Edit, name: str) -> int:
     """Gives the number of faces. Also erases someone known only from an import's files."""
     connection, gallery_id = edit.connection, edit.gallery.id
     if person := people.find(connection, gallery_id, name):
+        former = select(People.former_keys).filter_by(gallery_id=gallery_id, id=person.id)
+        keys = [name_key(name), *(connection.scalar(former) or ())]
         _delete(edit, person.id, people.face_ids(edit, person.id))
         edit.drop_people([person.id])
-        edit.record("person.erased", [person.id])
-        return person.faces
-    if not (storable(name) and import_files.forget(connection, gallery_id, [name_key(name)])):
-        raise NotFoundError("Nobody of that name is in this gallery. GET /people lists them.")
-    return 0
+    elif storable(name) and import_files.forget(connection, gallery_id, [name_key(name)]):
+        keys = [name_key(name)]
+    else:
+        raise NotFoundError("Nobody of that name is in this gallery.")
+    shown = [name_key(person.display_name)] if person and person.display_name else []
+    import_files.bar(connection, gallery_id, keys)
+    import_files.blot_out(connection, gallery_id, keys + shown)
+    edit.record("person.erased", [person.id if person else "files"])
+    return person.faces if person else 0
 
 
 def erase_if_expired(edit: Edit, person_id: int) -> None:
@@ -54,6 +60,7 @@ def erase_everyone(edit: Edit) -> int:
     here, named = People.gallery_id == gallery.id, People.name_key.is_not(None)
     everyone = connection.scalars(select(People.id).where(here, named)).all()
     strangers = connection.scalars(select(Faces.id).join(People).where(here, ~named)).all()
+    connection.execution_options(unbounded=True)
     connection.execute(delete(Jobs).where(Jobs.gallery_id == gallery.id))
     with thresholds.resettling(edit, strangers):
         edit.drop_people(everyone)
@@ -62,11 +69,13 @@ def erase_everyone(edit: Edit) -> int:
     return edit.gallery.people
 
 
-def erase_gallery(edit: Edit) -> None:
+def erase_gallery(edit: Edit, *, keep_keys: bool = False) -> None:
     if not edit.gallery.exists:
-        raise NotFoundError("There is no such gallery. GET /galleries lists them.")
+        raise NotFoundError("There is no such gallery.")
+    edit.connection.execution_options(unbounded=True)
     edit.connection.execute(delete(Galleries).where(Galleries.id == edit.gallery.id))
-    keys.withdraw(edit.connection, edit.actor, edit.gallery.name)
+    if not keep_keys:
+        keys.withdraw(edit.connection, edit.actor, edit.gallery.name)
     edit.record("gallery.erased", [edit.gallery.id])
 
 

@@ -81,7 +81,7 @@ def get(connection: Connection, gallery: Gallery, face_id: UUID, view: View = PL
         return from_row(row)
     if view.strangers:
         raise NotFoundError("No known stranger with that id is in this gallery.")
-    raise NotFoundError("No face with that id is in this gallery. GET /faces lists them.")
+    raise NotFoundError("No face with that id is in this gallery.")
 
 
 def page(connection: Connection, faces: Query, window: Window) -> Page[Face]:

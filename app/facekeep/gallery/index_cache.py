@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -41,14 +42,18 @@ class IndexCache:
         self._empty, self._load = empty, load
         self._copies: dict[tuple[UUID, int], _Copy] = {}
 
-    def current(self, gallery: Gallery) -> Index:
-        """At least as new as `gallery`."""
+    def current(self, gallery: Gallery, locked: Connection | None = None) -> Index:
+        """At least as new as `gallery`. Whoever has `locked` it lends their connection."""
         if not (space := gallery.space(self._model)):
             return self._empty
         copy = self._copies.setdefault((gallery.id, space.id), _Copy(self._empty))
-        with copy.lock:
+        if copy.revision == gallery.revision:
+            return copy.index
+        # The connection first, or the lock's holder could wait for one that its waiters have.
+        reading = nullcontext(locked) if locked else self._database.transaction("REPEATABLE READ")
+        with reading as connection, copy.lock:
             if copy.revision != gallery.revision:
-                self._update(copy, gallery.name, space)
+                self._update(connection, copy, gallery.name, space)
             return copy.index
 
     def sweep(self, every: list[Gallery]) -> None:
@@ -64,18 +69,17 @@ class IndexCache:
             else:
                 self._copies.pop(key, None)
 
-    def _update(self, copy: _Copy, name: str, space: Space) -> None:
-        with self._database.transaction("REPEATABLE READ") as connection:
-            gallery = galleries.find(connection, name)
-            index, since = copy.index, copy.revision
-            if gallery.id != space.gallery_id or gallery.revision < since:
-                index, since = self._empty, 0  # erased, or restored from a backup
-            if len(index.people):
-                ids = select(func.array_agg(People.id)).where(People.gallery_id == gallery.id)
-                changed = connection.scalar(ids.where(People.revision > since)) or []
-                kept = ~np.isin(index.people, changed)
-                if gallery.erased_revision > since:
-                    kept &= np.isin(index.people, connection.scalar(ids) or [])
-                index = index.only(kept)
-            copy.index = index.extended(self._load(connection, space, since))
-            copy.revision = gallery.revision
+    def _update(self, connection: Connection, copy: _Copy, name: str, space: Space) -> None:
+        gallery = galleries.find(connection, name)
+        index, since = copy.index, copy.revision
+        if gallery.id != space.gallery_id or gallery.revision < since:
+            index, since = self._empty, 0  # erased, or restored from a backup
+        if len(index.people):
+            ids = select(func.array_agg(People.id)).where(People.gallery_id == gallery.id)
+            changed = connection.scalar(ids.where(People.revision > since)) or []
+            kept = ~np.isin(index.people, changed)
+            if gallery.erased_revision > since:
+                kept &= np.isin(index.people, connection.scalar(ids) or [])
+            index = index.only(kept)
+        copy.index = index.extended(self._load(connection, space, since))
+        copy.revision = gallery.revision  # last, since readers check it without the lock

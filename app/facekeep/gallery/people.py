@@ -72,7 +72,7 @@ def find(connection: Connection, gallery_id: UUID, name: str) -> Person | None:
 def get(connection: Connection, gallery_id: UUID, name: str) -> Person:
     if person := find(connection, gallery_id, name):
         return person
-    raise NotFoundError("Nobody of that name is in this gallery. GET /people lists them.")
+    raise NotFoundError("Nobody of that name is in this gallery.")
 
 
 def page(
@@ -135,6 +135,8 @@ def ensure(edit: Edit, names: Iterable[str]) -> dict[str, int]:
         for key, name in spellings.items()
         if key not in ids
     ]
+    if rows and edit.existing:
+        raise NotFoundError("Nobody of that name is here. They may have been renamed or erased.")
     if rows:
         ids.update(
             edit.connection.execute(

@@ -11,7 +11,8 @@ from typing import Any
 from uuid import UUID
 
 import numpy as np
-from sqlalchemy import Connection, case, func, select, text, update
+from sqlalchemy import Connection, case, exists, func, select, text, update
+from sqlalchemy.orm import aliased
 
 from facekeep.database.tables import Embeddings, People
 from facekeep.database.vectors import packed, similarity, unpack
@@ -132,9 +133,24 @@ def store(connection: Connection, space: Space, settlement: Settlement) -> None:
         connection.execute(own.where(Embeddings.face_id.in_(settlement.faces)).values(settled=True))
 
 
+def unsettle(connection: Connection, gallery_id: UUID, *conditions: Any) -> None:
+    rows = update(Embeddings).where(Embeddings.gallery_id == gallery_id, *conditions)
+    connection.execute(rows.values(threshold=None, rival_id=None, settled=False))
+
+
 def wrong(connection: Connection, space: Space) -> list[UUID]:
-    """The faces of a complete space whose stored h is not what brute force gives."""
-    faults = []
+    """The faces whose stored h is not what brute force gives, or is not set by their rival."""
+    rival = aliased(Embeddings)
+    sets_it = exists().where(
+        space.owns(rival),
+        rival.face_id == Embeddings.rival_id,
+        rival.person_id != Embeddings.person_id,
+        func.abs(similarity(rival.vector, Embeddings.vector) - Embeddings.threshold) <= TOLERANCE,
+    )
+    rivalled = select(Embeddings.face_id).where(
+        space.owns(Embeddings), Embeddings.rival_id.is_not(None)
+    )
+    faults = set(connection.scalars(rivalled.where(~sets_it)))
     for block in stream(connection, space):
         true = np.full(len(block.ids), NO_RIVAL)
         for other in stream(connection, space):
@@ -142,8 +158,9 @@ def wrong(connection: Connection, space: Space) -> list[UUID]:
                 block.embeddings, block.people, other.embeddings, other.people
             )
             true = np.maximum(true, scores.max(axis=1))
-        faults += [block.ids[i] for i in np.flatnonzero(abs(true - block.thresholds) > TOLERANCE)]
-    return faults
+        right = abs(true - block.thresholds) <= TOLERANCE  # which NaN is not
+        faults.update(block.ids[row] for row in np.flatnonzero(~right))
+    return list(faults)
 
 
 def _scan(connection: Connection, space: Space, block: Block, settlement: Settlement) -> None:

@@ -1,20 +1,24 @@
 """An import's files: those that wait in Postgres, and what is to be said of the others."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
+from facekeep.database.engine import Database
 from facekeep.database.paging import Page, Window, paginate, serial
 from facekeep.database.tables import JobFiles, People
 from facekeep.errors import FacekeepError, LookAlikeError
-from facekeep.gallery import people
+from facekeep.gallery import import_files, people
 from facekeep.jobs import queue
 from facekeep.jobs.queue import Job
 from facekeep.names import name_key
 
 BATCH_FILES, BATCH_BYTES = 192, 32 * 2**20
+# After so many tries from which no process came back, a file is tried alone; and then given up.
+ALONE_FROM, GIVEN_UP_AT = 2, 4
 MOST_NAMED = 1000  # of the people who are left without a face
 
 
@@ -58,7 +62,14 @@ def _columns(content: bytes | FacekeepError) -> dict[str, Any]:
     return blank | {"code": content.code, "reason": str(content)}
 
 
-def add(connection: Connection, job: Job, files: Sequence[File]) -> None:
+def without_erased(connection: Connection, job: Job, files: Sequence[File]) -> list[File]:
+    erased = import_files.barred(connection, job.gallery_id, job.id, {file.name for file in files})
+    return [file for file in files if file.name not in erased]
+
+
+def add(connection: Connection, job: Job, sent: Sequence[File]) -> None:
+    files = without_erased(connection, job, sent)
+    queue.shorten(connection, job, len(sent) - len(files))
     insert_all(connection, job, files)
     queue.advance(connection, job, skipped=sum(not isinstance(f.content, bytes) for f in files))
 
@@ -80,6 +91,8 @@ def waiting(connection: Connection, job: Job) -> list[File]:
     """The next batch. It ends between two people if it can, so that strays are outvoted."""
     sizes = select(JobFiles.id, JobFiles.name_key, func.length(JobFiles.photo))
     sizes = sizes.where(of(job), JobFiles.photo.is_not(None)).order_by(JobFiles.id)
+    if suspect := connection.execute(sizes.where(JobFiles.tries >= ALONE_FROM).limit(1)).first():
+        sizes = sizes.where(JobFiles.id == suspect.id)
     rows, held = connection.execute(sizes.limit(BATCH_FILES + 1)).all(), 0
     batch = []
     for row in rows[:BATCH_FILES]:
@@ -93,6 +106,20 @@ def waiting(connection: Connection, job: Job) -> list[File]:
     )
     query = query.where(of(job), JobFiles.id.in_(ids), JobFiles.photo.is_not(None))
     return [File(**row) for row in connection.execute(query.order_by(JobFiles.id)).mappings()]
+
+
+@contextmanager
+def trying(database: Database, job: Job, batch: Sequence[File]) -> Iterator[set[int]]:
+    """Counts a try that only a crash leaves standing. Gives the files that have had too many."""
+    rows = update(JobFiles).where(of(job), JobFiles.id.in_([file.id for file in batch]))
+    with database.connect() as connection:
+        counted = rows.values(tries=JobFiles.tries + 1).returning(JobFiles.id, JobFiles.tries)
+        hopeless = {id for id, tries in connection.execute(counted) if tries > GIVEN_UP_AT}
+    try:
+        yield hopeless
+    finally:
+        with database.connect() as connection:
+            connection.execute(rows.values(tries=JobFiles.tries - 1))
 
 
 def still_waiting(connection: Connection, job: Job, ids: Collection[int]) -> dict[int, str]:

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from facekeep.errors import (
     BackendOffError,
+    BadImageError,
     BusyError,
     ConflictError,
     FacekeepError,
@@ -67,6 +68,10 @@ def step(service: Service, job: Job) -> None:
     def prepare(file: File) -> NewFace | FacekeepError:
         assert isinstance(file.content, bytes)
         count_one()
+        if file.id in hopeless:
+            return BadImageError(
+                "Facekeep crashed on this file each time. Save it anew, as a JPEG."
+            )
         try:
             return intake.from_photo(file.content, file.name, face, force)
         except FacekeepError as error:
@@ -75,7 +80,8 @@ def step(service: Service, job: Job) -> None:
             log.exception("a file of an import failed")
             return FacekeepError("Facekeep failed on this file. Its log has more.")
 
-    results = in_parallel(service.settings.threads, prepare, batch)
+    with files.trying(service.database, job, batch) as hopeless:
+        results = in_parallel(service.settings.threads, prepare, batch)
     with intake.admitting(job.actor, create=False) as edit:
         _commit(intake, edit, job, batch, {f.id: r for f, r in zip(batch, results, strict=True)})
 

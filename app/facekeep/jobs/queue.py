@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID, uuid4
 
-from sqlalchemy import Connection, delete, func, insert, select, tuple_, update
+from sqlalchemy import Connection, Text, delete, func, insert, literal, select, tuple_, update
 
 from facekeep.database.paging import Query
 from facekeep.database.tables import Galleries, Jobs
@@ -123,7 +123,16 @@ def restart(connection: Connection, job: Job, options: dict[str, Any], total: in
 
 
 def set_state(connection: Connection, job: Job, state: str, error: str | None = None) -> None:
-    connection.execute(update(Jobs).where(_this(job), _UNFINISHED).values(state=state, error=error))
+    connection.execute(
+        update(Jobs)
+        .where(_this(job), _UNFINISHED)
+        .values(state=state, error=error, options=Jobs.options.op("-")(literal("barred", Text)))
+    )
+
+
+def shorten(connection: Connection, job: Job, by: int) -> None:
+    if by:
+        connection.execute(update(Jobs).where(_this(job)).values(total=Jobs.total - by))
 
 
 def keep_receiving(connection: Connection, job: Job) -> None:

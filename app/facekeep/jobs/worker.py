@@ -9,12 +9,14 @@ from uuid import UUID
 
 from sqlalchemy import Connection
 
+from facekeep.database import statistics
 from facekeep.database.engine import Database
 from facekeep.errors import BusyError, DatabaseUnavailableError, FacekeepError
 from facekeep.jobs import building, files, imports, moves, queue
 from facekeep.jobs.queue import Job
 from facekeep.service import Service
 
+MOST_FAULTS = 5  # steps that end in a bug, before the job is given up
 RETRY_AFTER = timedelta(seconds=2)  # for a step that had to wait for something else
 
 
@@ -48,13 +50,24 @@ def work(service: Service, only: UUID | None = None) -> bool:
     except BusyError:
         rest = RETRY_AFTER
     except FacekeepError as error:
+        _fail(service.database, job, str(error))
+    except Exception:
         with service.database.transaction() as connection:
-            queue.set_state(connection, job, "failed", str(error))
-            if handler.give_up:
-                handler.give_up(connection, job, str(error))
+            queue.advance(connection, job, faults=1)
+        if job.counts.get("faults", 0) + 1 >= MOST_FAULTS:
+            _fail(service.database, job, "Facekeep kept failing on this job. Its log has more.")
+        raise
     with service.database.connect() as connection:
+        statistics.analyse_outgrown(connection)
         queue.hold(connection, job, rest)
     return True
+
+
+def _fail(database: Database, job: Job, reason: str) -> None:
+    with database.transaction() as connection:
+        queue.set_state(connection, job, "failed", reason)
+        if give_up := HANDLERS[job.kind].give_up:
+            give_up(connection, job, reason)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import pillow_heif
+import pi_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from facekeep.errors import BadImageError, TooLargeError
@@ -59,7 +59,7 @@ class Photo:
 
 def set_up_decoders() -> None:
     """Call once in a process, before `decode`."""
-    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
     Image.MAX_IMAGE_PIXELS = None  # `decode` applies its own limits, which phones stay within
 
 

@@ -16,7 +16,7 @@ class Check:
 
 def check(scope: Scope, *, repair: bool) -> Check:
     """Reads a snapshot, so that writers wait only for the repair."""
-    with scope.database.transaction("REPEATABLE READ") as connection:
+    with scope.database.transaction("REPEATABLE READ", unbounded=True) as connection:
         if not (gallery := galleries.find(connection, scope.gallery)).exists:
             raise NotFoundError("There is no such gallery.")
         complete = [space for space in gallery.embedding_spaces if space.complete]

@@ -67,7 +67,10 @@ def admit(prepared: Prepared) -> Enrolled:
 def _admit(prepared: Prepared) -> Enrolled:
     intake, enrolment = prepared.intake, prepared.enrolment
     new = replace(prepared.face, reference=clean_text(enrolment.reference, "reference"))
-    with intake.admitting(prepared.scope.caller.id, create=True) as edit:
+    scope = prepared.scope
+    with intake.admitting(scope.caller.id, create=True, existing=scope.existing) as edit:
+        if scope.existing:  # before screening, which would take them for a newcomer
+            people.ensure(edit, [new.person])
         [screening] = intake.screen(edit, [new])
         if (objection := screening.objection) and not enrolment.force:
             raise objection

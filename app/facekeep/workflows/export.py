@@ -1,6 +1,8 @@
 """Hands out an archive, and notes that it did."""
 
 from collections.abc import Iterator
+from functools import partial
+from tempfile import SpooledTemporaryFile
 
 from facekeep.access import audit
 from facekeep.access.callers import Caller
@@ -8,6 +10,8 @@ from facekeep.archive import writing
 from facekeep.database.engine import Database
 from facekeep.errors import NotFoundError
 from facekeep.gallery import galleries
+
+IN_MEMORY_BYTES = 64 * 2**20
 
 
 def export(database: Database, caller: Caller, only: str | None = None) -> Iterator[bytes]:
@@ -19,3 +23,12 @@ def export(database: Database, caller: Caller, only: str | None = None) -> Itera
         for gallery in chosen:
             audit.record(connection, caller.id, "gallery.exported", gallery.id, [gallery.id])
     return writing.write(database, only)
+
+
+def spooled(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Reads them all now, so that a slow receiver holds no transaction. Its file has no name."""
+    file = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+    for chunk in chunks:
+        file.write(chunk)
+    file.seek(0)
+    return iter(partial(file.read, 2**18), b"")

@@ -2,10 +2,9 @@
 
 from facekeep.access.callers import Caller
 from facekeep.database.engine import Database
-from facekeep.errors import ConflictError, NotFoundError
+from facekeep.errors import ConflictError
 from facekeep.gallery import erasure, galleries
 from facekeep.gallery.galleries import Gallery
-from facekeep.names import DEFAULT_GALLERY
 from facekeep.workflows.scope import Scope
 
 
@@ -14,17 +13,9 @@ def reached(database: Database, caller: Caller) -> list[Gallery]:
         return [g for g in galleries.every(connection) if g.listed and caller.reaches(g.name)]
 
 
-def get(scope: Scope) -> Gallery:
-    """The default gallery, and those that a key names, read as empty until they are made."""
-    gallery = scope.find()
-    if not (gallery.listed or gallery.name in (DEFAULT_GALLERY, *scope.caller.galleries)):
-        raise NotFoundError("There is no such gallery. GET /galleries lists them.")
-    return gallery
-
-
 def create(scope: Scope, stranger_rate: float, backend: str) -> None:
     if scope.find().listed:
-        raise ConflictError("A gallery of that name exists. PATCH it instead.")
+        raise ConflictError("A gallery of that name exists.")
     with scope.editing(create=True) as edit:
         edit.set_stranger_rate(stranger_rate)
         if not edit.gallery.faces:

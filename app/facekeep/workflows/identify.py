@@ -32,7 +32,7 @@ class Identifier:
     needs_embeddings: bool = False  # in the survey, so that rsc will not do
 
     def in_photo(self, data: bytes, choice: Choice) -> Identification:
-        service, gallery = self.service, self.scope.find()
+        service, gallery = self.service, self.scope.known()
         choose = service.embedding_backend_for if self.needs_embeddings else service.backend_for
         backend = choose(gallery, self.backend)
         gallery = self._ready(gallery, backend)
@@ -41,7 +41,7 @@ class Identifier:
         return Identification(backend.name, self._match(gallery, backend, probes), survey)
 
     def by_embedding(self, embedding: ReadyEmbedding) -> Identification:
-        gallery = self.scope.find()
+        gallery = self.scope.known()
         backend, values = embedding.accept(self.service, gallery, self.backend)
         matches = self._match(self._ready(gallery, backend), backend, [Probe(values)])
         return Identification(backend.name, matches)

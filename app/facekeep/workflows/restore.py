@@ -1,12 +1,13 @@
 """Puts an archive into the database: all of it, or nothing."""
 
+import dataclasses
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
 from itertools import groupby, islice
 from typing import IO, Any
 from uuid import UUID
 
+from psycopg2.errors import CheckViolation, UniqueViolation
 from sqlalchemy import Connection, exc, func, select, text, tuple_
 from sqlalchemy.dialects.postgresql import insert
 
@@ -21,9 +22,18 @@ from facekeep.archive.reading import (
     PersonRecord,
 )
 from facekeep.database.engine import Database
-from facekeep.database.tables import Events, Keys, People
-from facekeep.errors import ConflictError
-from facekeep.gallery import backlog, dismissals, galleries, new_faces, spaces
+from facekeep.database.tables import Embeddings, Events, Faces, Keys, People
+from facekeep.errors import ConflictError, InvalidInputError
+from facekeep.gallery import (
+    backlog,
+    dismissals,
+    erasure,
+    galleries,
+    metadata,
+    new_faces,
+    spaces,
+    thresholds,
+)
 from facekeep.gallery.edits import Edit, editing_within
 from facekeep.gallery.new_faces import NewFace
 from facekeep.names import clean_name, name_key, sort_key
@@ -31,29 +41,55 @@ from facekeep.names import clean_name, name_key, sort_key
 BATCH = 256
 
 
-def restore(database: Database, caller: Caller, file: IO[bytes]) -> list[galleries.Gallery]:
-    """Refuses an archive with a gallery that already holds people here."""
-    try:
-        with database.transaction() as connection:
-            with ExitStack() as edits:
-                restorer = _Restorer(connection, caller.id, edits)
-                for kind, records in groupby(reading.read(file), type):
-                    while batch := list(islice(records, BATCH)):
-                        restorer.steps[kind](batch)
-                for edit in restorer.edits.values():
-                    for space in edit.gallery.spaces:
-                        backlog.close(edit, space)
-            return [galleries.find(connection, e.gallery.name) for e in restorer.edits.values()]
-    except (exc.IntegrityError, exc.DataError, exc.ProgrammingError, ValueError) as error:
-        raise reading.damaged() from error
+CHECKED_AT_ONCE_UP_TO = 100_000  # faces; the time grows with their square
+
+
+def restore(
+    database: Database, caller: Caller, file: IO[bytes], *, replace: bool = False
+) -> list[galleries.Gallery]:
+    """Without `replace`, it refuses an archive with a gallery that already holds people here."""
+    with database.transaction(unbounded=True) as connection:
+        with ExitStack() as edits:
+            restorer = _Restorer(connection, caller.id, edits, replace)
+            for kind, records in groupby(reading.read(file), type):
+                while batch := list(islice(records, BATCH)):
+                    restorer.store(kind, batch)
+            _analyse(connection)
+            for edit in restorer.edits.values():
+                _settle(edit)
+        _analyse(connection)
+        return [galleries.find(connection, e.gallery.name) for e in restorer.edits.values()]
+
+
+def _analyse(connection: Connection) -> None:
+    connection.execute(text("ANALYZE people, faces, crops, embeddings, templates"))
+
+
+def _settle(edit: Edit) -> None:
+    """Keeps each h that is right. A very large gallery's are all computed anew, by a job."""
+    connection, gallery_id = edit.connection, edit.gallery.id
+    faces = select(Faces.id).filter_by(gallery_id=gallery_id)
+    if connection.scalar(faces.offset(CHECKED_AT_ONCE_UP_TO).limit(1)):
+        thresholds.unsettle(connection, gallery_id)
+    else:
+        for space in edit.gallery.embedding_spaces:
+            wrong = thresholds.wrong(connection, space)
+            thresholds.unsettle(
+                connection, gallery_id, space.owns(Embeddings), Embeddings.face_id.in_(wrong)
+            )
+            thresholds.settle(connection, space, wrong)
+    for space in edit.gallery.spaces:
+        backlog.close(edit, space)
 
 
 class _Restorer:
-    def __init__(self, connection: Connection, actor: str, stack: ExitStack) -> None:
+    def __init__(self, connection: Connection, actor: str, stack: ExitStack, replace: bool) -> None:
+        self._replace, self._stored = replace, 0
+        self._people_ids: set[int] = set()  # of the gallery that is being read
         self._connection, self._actor, self._stack = connection, actor, stack
         self._last_event = connection.scalar(select(func.max(Events.id))) or 0
         self.edits: dict[UUID, Edit] = {}  # by the gallery's id in the archive
-        self.steps: dict[type, Callable[[list[Any]], None]] = {
+        self._steps: dict[type, Callable[[list[Any]], None]] = {
             GalleryRecord: self._galleries,
             PersonRecord: self._people,
             FaceRecord: self._faces,
@@ -61,6 +97,19 @@ class _Restorer:
             KeyRecord: self._keys,
             EventRecord: self._events,
         }
+
+    def store(self, kind: type, records: list[Any]) -> None:
+        try:
+            self._steps[kind](records)
+        except exc.IntegrityError as error:
+            if isinstance(error.orig, UniqueViolation | CheckViolation):  # a repeat, or a bad value
+                raise reading.damaged() from error
+            raise
+        except exc.DataError as error:
+            raise reading.damaged() from error
+        self._stored += 1
+        if self._stored.bit_count() == 1:  # at each doubling, so that plans keep up with the tables
+            _analyse(self._connection)
 
     @property
     def _edit(self) -> Edit:
@@ -71,12 +120,19 @@ class _Restorer:
 
     def _galleries(self, records: list[GalleryRecord]) -> None:
         for record in records:
+            if record.name in (edit.gallery.name for edit in self.edits.values()):
+                raise reading.damaged()
+            if self._replace:
+                with editing_within(self._connection, record.name, self._actor, False) as old:
+                    if old.gallery.exists:
+                        erasure.erase_gallery(old, keep_keys=True)
+            self._people_ids.clear()
             opened = editing_within(self._connection, record.name, self._actor, create=True)
             edit = self.edits[record.id] = self._stack.enter_context(opened)
             if edit.gallery.people or edit.gallery.strangers:
                 raise ConflictError(
                     f"Gallery {record.name} already holds people, so nothing was restored. "
-                    "Erase it first, or restore into an empty database."
+                    "To roll it back to the archive, set `replace`."
                 )
             edit.update(backend=record.backend, model=record.model)
             # Even a rate that is no longer offered.
@@ -96,12 +152,13 @@ class _Restorer:
                 "sort_key": sort_key(record.name or "", record.display_name),
                 "former_keys": record.former_keys,
                 "expires_at": record.expires_at,
-                "details": record.metadata,
+                "details": metadata.checked(record.metadata),
                 "created_at": record.created_at,
             }
             for record in records
         ]
         self._connection.execute(insert(People), rows)
+        self._people_ids.update(record.id for record in records)
         strangers = sum(record.name is None for record in records)
         self._edit.count_people(len(rows) - strangers, strangers)
         highest = {"id": max(record.id for record in records)}
@@ -110,6 +167,11 @@ class _Restorer:
         )
 
     def _faces(self, records: list[FaceRecord]) -> None:
+        if missing := {record.person_id for record in records} - self._people_ids:
+            raise InvalidInputError(
+                f"The archive has faces of person {min(missing)}, but no line for that person. "
+                "Nothing was restored."
+            )
         faces = [
             NewFace(person="", **{k: v for k, v in vars(record).items() if k != "person_id"})
             for record in records
@@ -119,7 +181,8 @@ class _Restorer:
         new_faces.store(self._edit, faces, [record.person_id for record in records])
 
     def _distinct_pairs(self, records: list[DistinctRecord]) -> None:
-        dismissals.declare_distinct(self._edit, (record.people for record in records))
+        pairs = (record.people for record in records if record.people <= self._people_ids)
+        dismissals.declare_distinct(self._edit, pairs)
 
     def _keys(self, records: list[KeyRecord]) -> None:
         revocations = select(Events.subject).filter_by(action="key.revoked")
@@ -132,7 +195,9 @@ class _Restorer:
         events: dict[tuple[Any, ...], EventRecord] = {}
         for record in records:
             if record.gallery_id in self.edits:
-                record = replace(record, gallery_id=self.edits[record.gallery_id].gallery.id)
+                record = dataclasses.replace(
+                    record, gallery_id=self.edits[record.gallery_id].gallery.id
+                )
             events[record.at, record.action, record.subject] = record
         identity = (Events.at, Events.action, Events.subject)
         earlier = select(*identity).where(Events.id <= self._last_event)

@@ -16,8 +16,9 @@ def findings(service: Service, scope: Scope, count: int | None = None) -> list[F
         return []
     backend = service.embedding_backend_for(gallery := scope.find())
     gallery = building.ready(service, gallery, backend)
+    index = backend.indexes.current(gallery)
     with service.database.connect() as connection:
-        return review.findings(connection, backend, gallery)[:count]
+        return review.findings(connection, backend.model, gallery, index)[:count]
 
 
 def dismiss(service: Service, scope: Scope, finding_id: str) -> None:

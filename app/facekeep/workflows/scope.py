@@ -9,9 +9,11 @@ from sqlalchemy import Connection
 
 from facekeep.access.callers import Caller
 from facekeep.database.engine import Database
+from facekeep.errors import NotFoundError
 from facekeep.gallery import galleries
 from facekeep.gallery.edits import Edit, editing
 from facekeep.gallery.galleries import Gallery
+from facekeep.names import DEFAULT_GALLERY
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Scope:
     database: Database
     caller: Caller
     gallery: str
+    existing: bool = False  # the caller would rather fail than have a gallery or a person made
 
     @classmethod
     def of(cls, database: Database, caller: Caller, gallery: str | None) -> Self:
@@ -31,7 +34,16 @@ class Scope:
             yield connection, galleries.find(connection, self.gallery)
 
     def editing(self, *, create: bool = False) -> AbstractContextManager[Edit]:
-        return editing(self.database, self.gallery, self.caller.id, create=create)
+        return editing(
+            self.database, self.gallery, self.caller.id, create=create, existing=self.existing
+        )
+
+    def known(self) -> Gallery:
+        """The default gallery, and those that a key names, read as empty until they are made."""
+        gallery = self.find()
+        if not (gallery.listed or gallery.name in (DEFAULT_GALLERY, *self.caller.galleries)):
+            raise NotFoundError(f"There is no gallery {gallery.name}.")
+        return gallery
 
     def find(self) -> Gallery:
         with self.reading() as (_, gallery):

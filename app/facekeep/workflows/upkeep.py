@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,9 +12,9 @@ from facekeep.gallery import galleries, spaces
 from facekeep.jobs import building
 from facekeep.jobs.worker import work
 from facekeep.service import Service
-from facekeep.workflows import people
+from facekeep.workflows import people, purge
 
-PAUSE_SECONDS = 0.5
+PAUSE_SECONDS, PURGE_PAUSE_SECONDS = 0.5, 60
 log = logging.getLogger(__name__)
 
 
@@ -59,6 +60,10 @@ def expire(service: Service) -> None:
     people.erase_expired(service.database)
 
 
+def purge_erased(service: Service) -> None:
+    purge.purge_if_due(service.database, purge.PATIENCE)
+
+
 def labour(service: Service) -> bool:
     return work(service) or discard(service)
 
@@ -67,10 +72,10 @@ def labour(service: Service) -> bool:
 def running(service: Service) -> Iterator[None]:
     stop = threading.Event()
 
-    def repeat(chore: Callable[[Service], bool | None]) -> None:
+    def repeat(chore: Callable[[Service], bool | None], pause: float) -> None:
         """A chore returns True to go on at once."""
         busy = failing = False
-        while not stop.wait(0 if busy else PAUSE_SECONDS):
+        while not stop.wait(0 if busy else pause):
             try:
                 busy, failing = bool(chore(service)), False
             except Exception:
@@ -79,9 +84,10 @@ def running(service: Service) -> Iterator[None]:
                 busy, failing = False, True
 
     # All are safe to cut off at exit: each commits in transactions.
+    chores = [(chore, PAUSE_SECONDS) for chore in (watch, recalibrate, labour, expire)]
     threads = [
-        threading.Thread(target=repeat, args=[c], daemon=True)
-        for c in (watch, recalibrate, labour, expire)
+        threading.Thread(target=repeat, args=chore, daemon=True)
+        for chore in (*chores, (purge_erased, PURGE_PAUSE_SECONDS))
     ]
     for thread in threads:
         thread.start()
@@ -89,5 +95,7 @@ def running(service: Service) -> Iterator[None]:
         yield
     finally:
         stop.set()
+        service.database.interrupt()
+        deadline = time.monotonic() + 2
         for thread in threads:
-            thread.join(timeout=5)
+            thread.join(max(0, deadline - time.monotonic()))

@@ -55,13 +55,16 @@ def start(scope: Scope, job_id: UUID, chosen: Plan, options: Options) -> Job:
         if entry.stored and entry.stored not in named:
             named[entry.stored] = imports.as_file(entry)
         else:
-            further.append(replace(entry, stored=None))
+            further.append(imports.as_file(replace(entry, stored=None)))
     with scope.editing() as edit:
         connection = edit.connection
         job = _held(queue.get(connection, edit.gallery.id, job_id))
-        total = held.release(connection, job, list(named.values())) + len(further)
-        for batch in imports.in_batches(map(imports.as_file, further)):
-            files.add(connection, job, batch)
+        total = held.release(
+            connection, job, files.without_erased(connection, job, [*named.values()])
+        )
+        for batch in imports.in_batches(further):
+            files.add(connection, job, kept := files.without_erased(connection, job, batch))
+            total += len(kept)
         queue.restart(connection, job, imports.stored_options(options, chosen.reading.notes), total)
     return jobs.get(scope, job_id)
 

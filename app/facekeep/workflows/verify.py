@@ -34,7 +34,7 @@ class Verifier:
     """Compares faces at one gallery's stranger rate."""
 
     def __init__(self, service: Service, scope: Scope, backend: str | None = None) -> None:
-        self._scope, gallery = scope, scope.find()
+        self._scope, gallery = scope, scope.known()
         self._backend = service.embedding_backend_for(gallery, backend)
         self._gallery = building.ready(service, gallery, self._backend)
         self._model_id = self._backend.model_id

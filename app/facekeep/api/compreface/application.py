@@ -34,7 +34,7 @@ def create(state: State) -> ASGIApp:
     app.include_router(collection.router)
     for kind in (ProtocolError, FacekeepError, HTTPException, Exception):
         app.add_exception_handler(kind, _respond)
-    methods, headers = ["GET", "POST", "PUT", "DELETE"], ["x-api-key", "content-type"]
+    methods, headers = ["GET", "POST", "PUT", "DELETE"], ["*"]  # no cookie grants anything
     app.add_middleware(
         CORSMiddleware, allow_origins=["*"], allow_methods=methods, allow_headers=headers
     )

@@ -58,9 +58,7 @@ async def add_example(call: Managing) -> Json:
     fields = await call.fields(files=1)
     if not isinstance(subject := fields.get("subject"), str):
         raise ProtocolError(33, "Required parameter subject is missing")
-    done = await admit(
-        call.access, call.scope.gallery, Enrolment(subject, Upload(image_in(fields)))
-    )
+    done = await admit(call.access, call.scope, Enrolment(subject, Upload(image_in(fields))))
     return {"image_id": str(done.face.id), "subject": subject}
 
 
