@@ -8,15 +8,16 @@ from dataclasses import replace
 import numpy as np
 
 from facekeep.errors import TooManyFacesError
+from facekeep.matching.arrays import unit
 from facekeep.vision import crops, decoding, digests
 from facekeep.vision.crops import Crop
 from facekeep.vision.decoding import Photo
 from facekeep.vision.faces import Detection, select
 from facekeep.vision.light import brightened
-from facekeep.vision.model import Model
+from facekeep.vision.model import EmbeddingModel, Model
 from facekeep.vision.observations import Choice, Observation, Portrait, Survey
 from facekeep.vision.preparation import Preparation
-from facekeep.vision.quality import find_flaws
+from facekeep.vision.quality import Flaw, find_flaws
 from facekeep.vision.runtime import Runtime
 
 MAX_FACES = 200
@@ -124,7 +125,11 @@ class Pipeline:
 
     def _embedded(self, photo: Photo, observation: Observation) -> Observation:
         aligned = self.model.alignment.cut(photo, observation.face)
-        return replace(observation, embedding=self._embed(aligned))
+        embedding = self._embed(aligned)
+        if Flaw.COVERED in observation.flaws and isinstance(self.model, EmbeddingModel):
+            # So little of the face shows that a second, flipped look is worth its time.
+            embedding = unit(embedding + self._embed(aligned[:, ::-1].copy()))
+        return replace(observation, embedding=embedding)
 
     def _embed(self, aligned: np.ndarray) -> np.ndarray:
         embedder = self.runtime.get(self.model.embedder)
