@@ -13,8 +13,9 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.fixture
-def plain_install(tmp_path):
+def plain_install(tmp_path, monkeypatch):
     """The wheel and what it asks for, without extras, in an environment of its own."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)  # or pip may take the checkout as installed
     build = [sys.executable, "-m", "build", "--outdir", tmp_path / "dist", ROOT]
     subprocess.run(build, check=True, capture_output=True, cwd=tmp_path)
     venv.create(folder := tmp_path / "env")
