@@ -10,6 +10,7 @@ import numpy as np
 
 from facekeep.errors import InvalidInputError
 from facekeep.evaluation import baselines
+from facekeep.evaluation.rows import Rows
 from facekeep.evaluation.samples import Samples, progress
 from facekeep.matching.arrays import unit
 from facekeep.matching.rsc import SERVICE_RECIPE, Dictionary, Recipe
@@ -19,7 +20,6 @@ from facekeep.vision.warp.mesh import WARP_SHAPE
 PROBES = 3
 FOR_OCCLUSION = Recipe(passes=10, inlier_share=0.6)
 Classifier = Callable[[Dictionary, np.ndarray], np.ndarray]
-Rows = list[dict[str, Any]]
 
 
 def coder(recipe: Recipe) -> Classifier:

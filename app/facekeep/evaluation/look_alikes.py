@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from facekeep.evaluation.offline import NOBODY, OfflineGallery
+from facekeep.evaluation.rows import Rows
 from facekeep.evaluation.samples import Samples, progress
 from facekeep.matching.decision import Rule, decide
 from facekeep.vision.model import EmbeddingModel
@@ -17,8 +18,6 @@ OUTNUMBERED = 4  # as a minority, the group is one person in five…
 FEWEST_OTHERS = 100  # …or less
 STRANGERS_PHOTOS = 3
 MIN_STRANGERS = 5
-
-Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from facekeep.evaluation.offline import OfflineGallery
+from facekeep.evaluation.rows import Rows
 from facekeep.evaluation.samples import Samples, progress
 from facekeep.gallery.galleries import DEFAULT_STRANGER_RATE
 from facekeep.matching import scores
@@ -19,7 +20,6 @@ SECOND_NAME = 10**9  # added to a person's number
 PLANTED_SHARE = 0.1
 
 Held = dict[int, np.ndarray]  # each name's rows of the samples
-Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)

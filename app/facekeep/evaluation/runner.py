@@ -26,6 +26,7 @@ from facekeep.evaluation import (
     verification,
 )
 from facekeep.evaluation.cameras import Cameras, Namer
+from facekeep.evaluation.rows import Rows
 from facekeep.evaluation.samples import Describe, Samples, describe_all
 from facekeep.matching.calibration import Curve, Prior
 from facekeep.metrics import Metrics
@@ -39,8 +40,6 @@ from facekeep.vision.models import priors, rsc
 from facekeep.vision.pipeline import Pipeline
 from facekeep.vision.runtime import Runtime
 from facekeep.vision.warp import features
-
-Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)

@@ -38,9 +38,8 @@ def forget(
 def blot_out(connection: Connection, gallery_id: UUID, keys: Collection[str]) -> None:
     """Takes these names out of what is reported of other files."""
     here = JobFiles.gallery_id == gallery_id
-    reported = JobFiles.photo.is_(None) | (
-        JobFiles.name_key != ""
-    )  # a held one still needs its path
+    # A file that is held, and has no name yet, still needs its path.
+    reported = JobFiles.photo.is_(None) | (JobFiles.name_key != "")
     files = select(JobFiles.id, JobFiles.path, JobFiles.name).where(here, reported)
     rows = connection.execute(files).all()
     paths = [id for id, path, _ in rows if any(mentions(path, key) for key in keys)]
