@@ -136,7 +136,7 @@ class TooManyFacesError(FacekeepError):
 
 
 class PoorQualityError(FacekeepError):
-    """The face is too poor to be useful; `flaws` says how."""
+    """The face is too poor to be useful; `flaws` says how; see also `look_alike`."""
 
     status, code = 422, "poor_quality"
 

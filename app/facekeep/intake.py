@@ -12,7 +12,7 @@ from facekeep.backends.interface import Backend
 from facekeep.backends.screening import Screening, screen
 from facekeep.errors import BackendOffError, BusyError, PoorQualityError, PreparingError
 from facekeep.gallery import spaces
-from facekeep.gallery.edits import Edit, editing
+from facekeep.gallery.edits import Edit, Existing, editing
 from facekeep.gallery.faces import Face
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.new_faces import NewFace
@@ -41,8 +41,7 @@ class Intake:
         observation, crop = portrait.observation, portrait.crop
         flaws = tuple(flaw.value for flaw in observation.flaws)
         if flaws and not force:
-            advice = quality.advice(observation.flaws, pipeline.model.quality)
-            raise PoorQualityError(f"{advice} To enrol it anyway, set `force`.", flaws=flaws)
+            raise self.too_poor(flaws, Screening())
         return NewFace(
             person,
             portrait.digest,
@@ -54,12 +53,25 @@ class Intake:
             other_digests=portrait.other_digests,
         )
 
+    def too_poor(self, flaws: Sequence[str], screening: Screening) -> PoorQualityError:
+        """It also tells of all else that `force` would override."""
+        advice = quality.advice(
+            tuple(map(quality.Flaw, flaws)), self.backend.pipeline.model.quality
+        )
+        if screening.look_alike:
+            advice += f" It also looks like {screening.look_alike}, who is already enrolled."
+        if screening.unlike_own:
+            advice += " It is also unlike the other faces under this name."
+        return PoorQualityError(
+            f"{advice} To enrol it anyway, set `force`.", flaws=flaws, **screening.doubts
+        )
+
     def from_embedding(self, embedding: np.ndarray, person: str) -> NewFace:
         digest = hashlib.sha256(embedding.data).digest()
         return NewFace(clean_name(person), digest, {self.backend.model_id: embedding})
 
     @contextmanager
-    def admitting(self, actor: str, *, create: bool, existing: bool = False) -> Iterator[Edit]:
+    def admitting(self, actor: str, *, create: bool, existing: Existing = False) -> Iterator[Edit]:
         """`editing`, after loading what `screen` needs, so that the lock is held only briefly."""
         service, backend, before = self.service, self.backend, self.gallery
         if isinstance(backend, EmbeddingBackend):
@@ -87,9 +99,9 @@ class Intake:
             return False
         return face.threshold >= self.backend.model.limits.look_alike
 
-    def screen(self, edit: Edit, new: Sequence[NewFace]) -> list[Screening]:
+    def screen(self, edit: Edit, new: Sequence[NewFace], *, wary: bool = False) -> list[Screening]:
         if new and isinstance(self.backend, EmbeddingBackend):
-            return screen(self.backend, edit, new)
+            return screen(self.backend, edit, new, wary=wary)
         return [Screening() for _ in new]
 
     def _other_embeddings(self, crop: Crop) -> dict[str, np.ndarray]:

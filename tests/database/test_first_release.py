@@ -56,6 +56,7 @@ def test_galleries_people_faces_and_metadata_are_all_there(upgraded, pictures):
         "threshold": 0.3282667398452759,
         "rival_face_id": "ef48ac27-f289-4f23-9f58-77d41e87a92e",
         "rival_person": "s2",
+        "rival_display_name": None,
         "model": "facenet-5402e3691e08",
         "flaws": [],
         "created_at": "2026-12-31T13:16:30.566090Z",

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageEnhance, ImageFilter
 
+from facekeep.gallery import galleries
 from tests.support.client import ok, problem
 from tests.support.oracle import assert_exact, embeddings
-from tests.support.photos import centre, opened, orl, saved, scene
+from tests.support.photos import centre, opened, orl, orl_tree, saved, scene, zipped
 
 
 def test_a_threshold_is_null_until_someone_else_is_enrolled(api):
@@ -136,3 +137,49 @@ def test_a_misspelt_gallery_field_changes_nothing(api):
     problem(api.request("DELETE", "/people/s1", json={"gallery": "work"}), 422, "invalid_input")
     assert api.names() == ["s1"]
     problem(api.post("/check", json={"gallery": "work"}), 422, "invalid_input")
+
+
+def test_a_refusal_tells_of_all_that_force_would_override(api):
+    api.enrol_orl([1, 2])
+    small = saved(scene((200, 200), (orl(1, 3), 80, 70, 0.36)))
+    refusal = problem(api.send("/faces", small, person="s2"), 422, "poor_quality")
+    assert (refusal["flaws"], refusal["look_alike"]) == (["too_small"], "s1")
+    assert "looks like s1" in refusal["detail"]
+    refusal = problem(api.send("/faces", orl(1, 3), person="s2"), 409, "look_alike")
+    assert refusal["unlike_person"]
+    own = problem(api.send("/faces", small, person="s1"), 422, "poor_quality")
+    assert (own["look_alike"], own["unlike_person"]) == (None, False)
+
+
+def test_existing_gallery_makes_a_person_but_no_gallery(api):
+    gone = {"gallery": "gone", "existing": "gallery"}
+    answers = [
+        api.send("/faces", orl(1), person="Ada", **gone),
+        api.send("/strangers", orl(1), **gone),
+        api.post("/people", json={"name": "Ada"} | gone),
+        api.post("/imports", files={"archive": zipped(orl_tree([1], [1]))}, data=gone),
+    ]
+    assert [answer.status_code for answer in answers] == [404] * 4
+    api.post("/galleries", json={"name": "gone"})
+    assert api.enrol("Ada", orl(1), **gone)["person"] == "Ada"
+
+
+def test_no_new_gallery_differs_from_another_only_in_capitals(api):
+    api.enrol("Ada", orl(1), gallery="Office")
+    problem(api.post("/galleries", json={"name": "office"}), 409, "conflict")
+    problem(api.post("/galleries", json={"name": "Default"}), 409, "conflict")
+    refusal = problem(api.send("/faces", orl(2), person="Bo", gallery="OFFICE"), 409, "conflict")
+    assert "Office" in refusal["detail"]
+    assert [gallery["name"] for gallery in api.read("/galleries")["items"]] == ["Office"]
+
+
+def test_galleries_that_already_differ_only_in_capitals_still_work(api, database):
+    api.enrol("Ada", orl(1), gallery="Office")
+    with database.transaction() as connection:
+        galleries.lock(connection, "office", create=True)
+    api.enrol("Bo", orl(2), gallery="office")
+    archive = api.get("/export").content
+    for name in ("Office", "office"):
+        api.delete(f"/galleries/{name}")
+    ok(api.post("/restore", files={"archive": archive}))
+    assert [api.names(gallery=name) for name in ("Office", "office")] == [["Ada"], ["Bo"]]

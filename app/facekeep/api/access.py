@@ -18,7 +18,7 @@ from facekeep.errors import PreparingError, UnauthorizedError
 from facekeep.names import DEFAULT_GALLERY
 from facekeep.service import Service
 from facekeep.workflows import keys
-from facekeep.workflows.scope import Scope
+from facekeep.workflows.scope import Existing, Scope
 
 T = TypeVar("T")
 PREPARATION_SECONDS = 45
@@ -34,8 +34,9 @@ class Access:
     service: Service
     capacity: Capacity
 
-    def scope(self, gallery: str | None, existing: bool = False) -> Scope:
-        return replace(Scope.of(self.service.database, self.caller, gallery), existing=existing)
+    def scope(self, gallery: str | None, existing: Existing | None = None) -> Scope:
+        scope = Scope.of(self.service.database, self.caller, gallery)
+        return replace(scope, existing=existing or False)
 
     def scope_if_any(self, gallery: str | None) -> Scope | None:
         """For calls that can do without one: a key with several galleries need not name any."""

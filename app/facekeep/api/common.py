@@ -1,9 +1,9 @@
 """Shapes and documented errors that many routes share."""
 
 import json
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from facekeep import errors
 from facekeep.api.bodies import Allowance
@@ -25,8 +25,17 @@ Selector = Annotated[
     ),
 ]
 Backend = Annotated[BackendName | None, Field(description="Default: the gallery's own.")]
+# As an enum, since client generators stumble over `const` in a union.
+JustGallery = Annotated[Literal["gallery"], WithJsonSchema({"type": "string", "enum": ["gallery"]})]
 Existing = Annotated[
-    bool, Field(description="Answer 404, instead of making the person or gallery, if it is gone.")
+    bool | JustGallery,
+    Field(
+        description="Answer 404, instead of making the person or gallery, if it is gone. "
+        "With `gallery`, a person may still be made."
+    ),
+]
+ExistingGallery = Annotated[
+    JustGallery | None, Field(description="Answer 404 instead of making the gallery.")
 ]
 DisplayName = Annotated[
     str | None, Field(description="Shown beside the name, which may then be an employee number.")

@@ -92,6 +92,7 @@ class Face(Output):
     )
     rival_face_id: UUID | None = Field(description="The face that sets `threshold`.")
     rival_person: str | None = Field(description="Null too where that is a known stranger's.")
+    rival_display_name: str | None
     model: str | None
     flaws: list[Flaw] = Field(description="Quality faults that `force` overrode.")
     created_at: datetime
@@ -127,7 +128,7 @@ class Move(InGallery):
 
 ENROL_ERRORS = (
     errors.SeveralFacesError, errors.PoorQualityError, errors.LookAlikeError,
-    errors.UnlikePersonError, errors.NotFoundError,
+    errors.UnlikePersonError, errors.NotFoundError, errors.ConflictError,
 )  # fmt: skip
 REPEATED: dict[int | str, dict[str, Any]] = {
     200: {"model": EnrolledFace, "description": "The person already has this very face."}

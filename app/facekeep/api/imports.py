@@ -14,6 +14,7 @@ from facekeep.api.common import (
     BACKEND_ERRORS,
     BODY_ERRORS,
     MAX_ARCHIVE_BYTES,
+    ExistingGallery,
     InGallery,
     Output,
     Selector,
@@ -74,6 +75,7 @@ class Start(InGallery):
 
 
 class Import(Files, Start):
+    existing: ExistingGallery = None
     hold: bool = Field(False, description="Only store the files, until the import is started.")
     total: int | None = Field(
         None, ge=1, le=10**6, description="With `hold`: how many files there will be in all."
@@ -82,7 +84,7 @@ class Import(Files, Start):
     @model_validator(mode="after")
     def _options_come_at_the_start(self) -> Self:
         chosen = self.model_dump(
-            exclude_defaults=True, exclude={*Files.model_fields, "hold", "total"}
+            exclude_defaults=True, exclude={*Files.model_fields, "hold", "total", "existing"}
         )
         if self.hold and chosen:
             raise ValueError(f"with `hold`, send `{next(iter(chosen))}` when starting it")
@@ -123,7 +125,8 @@ FAILURES = failures(
 @router.post("/imports", status_code=202, response_model=Job, responses=PREVIEWED | FAILURES)
 def start_import(access: Manager, form: Import) -> Job | Response:
     """Answers once the files are safely stored. Sending them again adds nothing twice."""
-    service, scope, entries = access.service, access.scope(form.gallery), form.entries()
+    service, scope = access.service, access.scope(form.gallery, form.existing)
+    entries = form.entries()
     if form.hold:
         return Job.of(held.begin(service, scope, entries, form.total or 0))
     plan = layouts.plan(service, scope, collection(entries), form.options)

@@ -28,6 +28,7 @@ router = keyed_router("keys")
 
 
 class Me(Output):
+    id: str = Field(description="The key's, as `GET /keys` lists it; `admin` for the admin key.")
     role: Role
     galleries: list[str] = Field(description="Empty for an admin, who reaches all.")
     backends: list[str] = Field(description="Those that are on; first, the one for new galleries.")
@@ -67,6 +68,7 @@ class Event(Output):
 def describe_access(access: AnyKey, query: Annotated[InGallery, Query()]) -> Me:
     """What this key and this service can do."""
     return Me(
+        id=access.caller.id,
         role=access.caller.role,
         galleries=list(access.caller.galleries),
         backends=list(access.service.backends),

@@ -13,6 +13,7 @@ from facekeep.api.common import (
     BODY_ERRORS,
     DisplayName,
     Existing,
+    ExistingGallery,
     InGallery,
     Metadata,
     Output,
@@ -54,7 +55,7 @@ class Described(InGallery):
     @property
     def description(self) -> Description:
         """What was sent. Null clears the display name or the expiry."""
-        sent: Any = self.model_dump(exclude_unset=True, exclude={"gallery", "name"})
+        sent: Any = self.model_dump(exclude_unset=True, exclude={"gallery", "name", "existing"})
         if self.expires_at and not self.expires_at.tzinfo:
             sent["expires_at"] = self.expires_at.replace(tzinfo=UTC)
         for field in ("metadata", "merge_metadata"):
@@ -65,6 +66,7 @@ class Described(InGallery):
 
 class NewPerson(Described):
     name: str = Field(examples=["Grace Hopper"])
+    existing: ExistingGallery = None
 
 
 class Update(Described):
@@ -92,12 +94,15 @@ def list_people(access: Manager, query: Annotated[PeopleQuery, Query()]) -> Page
     return PageOf[Person].model_validate(page)
 
 
-@router.post("/people", status_code=201, responses=failures(errors.ConflictError, *BODY_ERRORS))
+@router.post(
+    "/people",
+    status_code=201,
+    responses=failures(errors.ConflictError, errors.NotFoundError, *BODY_ERRORS),
+)
 def add_person(access: Manager, form: NewPerson) -> Person:
     """A record with no face yet."""
-    return Person.model_validate(
-        people.add(access.scope(form.gallery), form.name, form.description)
-    )
+    scope = access.scope(form.gallery, form.existing)
+    return Person.model_validate(people.add(scope, form.name, form.description))
 
 
 @router.get(

@@ -14,6 +14,7 @@ from facekeep.api.common import (
     BODY_ERRORS,
     PHOTO_ERRORS,
     Box,
+    ExistingGallery,
     InGallery,
     Output,
     Paged,
@@ -35,6 +36,7 @@ class Stranger(Output):
     threshold: float | None = Field(description="The highest similarity to any other face.")
     rival_face_id: UUID | None
     rival_person: str | None = Field(description="Whose face that is.")
+    rival_display_name: str | None
     created_at: datetime
 
 
@@ -42,6 +44,10 @@ class AddedStranger(Stranger):
     warnings: list[Literal["look_alike"]] = Field(
         description="`look_alike`: it may be `rival_person` after all, who would often get no name."
     )
+
+
+class NewStranger(Photo):
+    existing: ExistingGallery = None
 
 
 class StrangersQuery(InGallery, Paged):
@@ -56,11 +62,12 @@ REPEATED: dict[int | str, dict[str, Any]] = {
 @router.post(
     "/strangers",
     status_code=201,
-    responses=REPEATED | failures(*PHOTO_ERRORS, errors.SeveralFacesError),
+    responses=REPEATED
+    | failures(*PHOTO_ERRORS, errors.SeveralFacesError, errors.NotFoundError, errors.ConflictError),
 )
-async def add_stranger(access: Manager, form: Photo, response: Response) -> AddedStranger:
+async def add_stranger(access: Manager, form: NewStranger, response: Response) -> AddedStranger:
     """Keeps a face that is nobody enrolled. A probe nearer to it than to a person gets no name."""
-    scope, photo = access.scope(form.gallery), Upload(form.image, form.face)
+    scope, photo = access.scope(form.gallery, form.existing), Upload(form.image, form.face)
     prepared = await access.infer(lambda: strangers.prepare(access.service, scope, photo))
     done = await run_in_threadpool(strangers.admit, prepared)
     response.status_code = 201 if done.created else 200

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,23 +21,32 @@ class Screening:
     unlike_own: bool = False
 
     @property
+    def doubts(self) -> dict[str, Any]:
+        """What every refusal carries, whichever of them its code names."""
+        return {"look_alike": self.look_alike, "unlike_person": self.unlike_own}
+
+    @property
     def objection(self) -> FacekeepError | None:
         if self.look_alike:
             return LookAlikeError(
                 f"This face is almost surely {self.look_alike}, who is already enrolled. "
                 "Enrol it under that name, or set `force` if they are two people.",
                 person=self.look_alike,
+                **self.doubts,
             )
         if self.unlike_own:
             return UnlikePersonError(
                 "This face is plainly not that of the person who has this name. If they are "
                 "namesakes, give each a name of their own, such as an employee number, and the "
-                "shared one as their display name. If it is them after all, set `force`."
+                "shared one as their display name. If it is them after all, set `force`.",
+                **self.doubts,
             )
         return None
 
 
-def screen(backend: EmbeddingBackend, edit: Edit, faces: Sequence[NewFace]) -> list[Screening]:
+def screen(
+    backend: EmbeddingBackend, edit: Edit, faces: Sequence[NewFace], *, wary: bool
+) -> list[Screening]:
     """Under the lock, or one face sent under two names at once would pass twice."""
     connection, gallery = edit.connection, edit.gallery
     ids = people.ids_of(connection, gallery.id, [face.person for face in faces])
@@ -45,9 +55,8 @@ def screen(backend: EmbeddingBackend, edit: Edit, faces: Sequence[NewFace]) -> l
         if name_key(face.person) not in ids:
             ids[name_key(face.person)] = provisional = -1 - len(newcomers)
             newcomers[provisional] = face.person
-    examiner = Screen(
-        backend.indexes.current(gallery, connection), backend.model.prior, backend.model.limits
-    )
+    index, model = backend.indexes.current(gallery, connection), backend.model
+    examiner = Screen(index, model.prior, model.limits, wary=wary)
     owners = [ids[name_key(face.person)] for face in faces]
     embeddings = np.array([face.embeddings[backend.model.id] for face in faces])
     suspicions = examiner.examine_all(embeddings, owners)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
@@ -13,6 +13,9 @@ from facekeep.database.tables import Embeddings, Faces, Galleries, People, Space
 from facekeep.errors import InvalidInputError, NotFoundError
 from facekeep.gallery import galleries, import_files
 from facekeep.gallery.galleries import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RATE, Gallery
+
+# What a caller would rather fail than have made: the gallery and any person, or just the gallery.
+Existing = bool | Literal["gallery"]
 
 
 @dataclass
@@ -103,18 +106,18 @@ class Edit:
 
 @contextmanager
 def editing(
-    database: Database, name: str, actor: str, *, create: bool = False, existing: bool = False
+    database: Database, name: str, actor: str, *, create: bool = False, existing: Existing = False
 ) -> Iterator[Edit]:
-    """`existing` overrules `create`, and also keeps people from being made."""
-    with (
-        database.writers.turn(name),
-        database.transaction() as connection,
-        editing_within(connection, name, actor, create and not existing) as edit,
-    ):
-        if existing and not edit.gallery.listed:
-            raise NotFoundError(f"There is no gallery {name}. It may have been erased.")
-        edit.existing = existing
-        yield edit
+    """`existing` overrules `create`."""
+    create = create and not existing
+    with database.writers.turn(name), database.transaction() as connection:
+        if create:
+            galleries.refuse_confusable(connection, name)
+        with editing_within(connection, name, actor, create) as edit:
+            if existing and not edit.gallery.listed:
+                raise NotFoundError(f"There is no gallery {name}. It may have been erased.")
+            edit.existing = existing is True
+            yield edit
 
 
 @contextmanager

@@ -26,6 +26,7 @@ class Face:
     threshold: float | None
     rival_face_id: UUID | None
     rival_person: str | None  # None also where the rival is a known stranger
+    rival_display_name: str | None
     model: str | None
     flaws: list[str]
     created_at: datetime
@@ -50,17 +51,18 @@ def query(gallery: Gallery, person: str | None = None, view: View = PLAIN) -> Qu
         aliased(Faces),
         aliased(People),
     )
-    rival_person = (
-        select(owner.name)
+    rival_names = (
+        select(name)
         .join(rival, (rival.gallery_id == owner.gallery_id) & (rival.person_id == owner.id))
         .where(rival.gallery_id == Faces.gallery_id, rival.id == Embeddings.rival_id)
         .scalar_subquery()
+        for name in (owner.name, owner.display_name)
     )
     model = case((Embeddings.face_id.is_not(None), space.model)) if space else null()
     columns = (
         *(Faces.id, Faces.person_id, func.coalesce(People.name, ""), People.display_name),
         *(Faces.reference, Faces.box),
-        *(Embeddings.threshold, Embeddings.rival_id, rival_person, model),
+        *(Embeddings.threshold, Embeddings.rival_id, *rival_names, model),
         *(Faces.flaws, Faces.created_at, packed(Embeddings.vector) if view.embedding else null()),
     )
     embedded = space.owns(Embeddings) & (Embeddings.face_id == Faces.id) if space else false()

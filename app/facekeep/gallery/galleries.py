@@ -9,7 +9,8 @@ from sqlalchemy.dialects.postgresql import insert
 
 from facekeep.database.paging import AnyRow
 from facekeep.database.tables import Galleries, Spaces
-from facekeep.names import check_gallery_name
+from facekeep.errors import ConflictError
+from facekeep.names import DEFAULT_GALLERY, check_gallery_name
 
 DEFAULT_STRANGER_RATE = 0.01
 # Public photos have too few people to check a lower rate. Older galleries may still hold one.
@@ -98,6 +99,21 @@ def find(connection: Connection, name: str) -> Gallery:
 
 def every(connection: Connection) -> list[Gallery]:
     return [_gallery(row) for row in connection.execute(_ALL.order_by(Galleries.name))]
+
+
+def refuse_confusable(connection: Connection, name: str) -> None:
+    """No new gallery may differ from another only in capitals. Such pairs that exist may stay."""
+    folded = check_gallery_name(name).lower()
+    same = select(Galleries.name).where(func.lower(Galleries.name.collate("C")) == folded)
+    if name == DEFAULT_GALLERY or name in connection.scalars(same).all():
+        return
+    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"gallery {folded}"))))
+    names = connection.scalars(same).all() or [DEFAULT_GALLERY] * (folded == DEFAULT_GALLERY)
+    if names and name not in names:
+        raise ConflictError(
+            f"There is a gallery {names[0]}, which differs from {name} only in capitals. "
+            "Use that one, or choose another name."
+        )
 
 
 def lock(connection: Connection, name: str, *, create: bool) -> Gallery:

@@ -24,9 +24,12 @@ class Suspicion:
 class Screen:
     """Holds each face against the gallery, and against the faces that it has passed before."""
 
-    def __init__(self, gallery: Index, prior: Prior, limits: Limits) -> None:
+    def __init__(self, gallery: Index, prior: Prior, limits: Limits, *, wary: bool = False) -> None:
+        """`wary` is for faces that are refused anyway, so that a weaker likeness costs nothing."""
         self._gallery, self._limits = gallery, limits
-        self._rule = LookAlikeRule.for_refusal(prior, limits)
+        self._rule = (LookAlikeRule.for_review if wary else LookAlikeRule.for_refusal)(
+            prior, limits
+        )
         self._passed: dict[int, list[np.ndarray]] = {}
         self._templates: dict[int, np.ndarray] = {}
 

@@ -45,7 +45,7 @@ def prepare(service: Service, scope: Scope, enrolment: Enrolment) -> Prepared:
     if isinstance(source, Upload):
         backend = service.backend_for(gallery, enrolment.backend)
         intake = Intake(service, building.ready(service, gallery, backend), backend)
-        face = intake.from_photo(source.data, enrolment.person, source.selector, enrolment.force)
+        face = intake.from_photo(source.data, enrolment.person, source.selector, force=True)
         return Prepared(scope, enrolment, intake, face)
     maker, embedding = source.accept(service, gallery, enrolment.backend)
     if gallery.backend not in (None, maker.name):  # its own backend could never name the person
@@ -69,9 +69,12 @@ def _admit(prepared: Prepared) -> Enrolled:
     new = replace(prepared.face, reference=clean_text(enrolment.reference, "reference"))
     scope = prepared.scope
     with intake.admitting(scope.caller.id, create=True, existing=scope.existing) as edit:
-        if scope.existing:  # before screening, which would take them for a newcomer
+        if edit.existing:  # before screening, which would take them for a newcomer
             people.ensure(edit, [new.person])
-        [screening] = intake.screen(edit, [new])
+        too_poor = bool(new.flaws) and not enrolment.force
+        [screening] = intake.screen(edit, [new], wary=too_poor)
+        if too_poor:
+            raise intake.too_poor(new.flaws, screening)
         if (objection := screening.objection) and not enrolment.force:
             raise objection
         [face_id] = new_faces.add(edit, [new])

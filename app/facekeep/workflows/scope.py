@@ -12,6 +12,7 @@ from facekeep.database.engine import Database
 from facekeep.errors import NotFoundError
 from facekeep.gallery import galleries
 from facekeep.gallery.edits import Edit, editing
+from facekeep.gallery.edits import Existing as Existing
 from facekeep.gallery.galleries import Gallery
 from facekeep.names import DEFAULT_GALLERY
 
@@ -21,7 +22,7 @@ class Scope:
     database: Database
     caller: Caller
     gallery: str
-    existing: bool = False  # the caller would rather fail than have a gallery or a person made
+    existing: Existing = False
 
     @classmethod
     def of(cls, database: Database, caller: Caller, gallery: str | None) -> Self:

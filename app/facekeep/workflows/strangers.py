@@ -40,7 +40,8 @@ def admit(prepared: Prepared) -> Enrolled:
 
 
 def _admit(prepared: Prepared) -> Enrolled:
-    with prepared.intake.admitting(prepared.scope.caller.id, create=True) as edit:
+    scope = prepared.scope
+    with prepared.intake.admitting(scope.caller.id, create=True, existing=scope.existing) as edit:
         face_id = new_faces.add_stranger(edit, prepared.face)
         face = faces.get(edit.connection, edit.gallery, face_id, STRANGERS)
     backend = prepared.intake.backend
