@@ -1,94 +1,28 @@
 """The console's main journeys, in headless Chromium against a real service."""
 
-import base64
 import re
-import shutil
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from facekeep.gallery import people
 from facekeep.gallery.edits import editing
+from tests.support.console import (
+    HOSTILE,
+    PHONE,
+    answer,
+    choose,
+    choose_folder,
+    dialog,
+    give,
+    press,
+    sign_in,
+    visit,
+)
 from tests.support.photos import orl, orl_tree, saved, scene, write_tree, zipped
 
-HOSTILE = "<img src=x onerror=alert(1)>"
-FLAGS = ["--disable-background-networking", "--use-fake-ui-for-media-stream"]
-expect.set_options(timeout=30_000)
 
-
-@pytest.fixture
-def server(start_server, database_url):
-    return start_server(database_url=database_url)
-
-
-@pytest.fixture
-def page(server, tmp_path):
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium on PATH")
-    camera = tmp_path / "camera.mjpeg"
-    camera.write_bytes(saved(scene((640, 480), (orl(1, 3), 200, 100, 2)), "JPEG", quality=95))
-    flags = [
-        *FLAGS,
-        "--use-fake-device-for-media-stream",
-        f"--use-file-for-fake-video-capture={camera}",
-    ]
-    faults, urls = [], []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=flags).new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog.message))
-        page.on(
-            "console", lambda line: "Content Security" in line.text and faults.append(line.text)
-        )
-        page.on("request", lambda request: urls.append(request.url))
-        assert "default-src 'none'" in page.goto(server.url).headers["content-security-policy"]
-        sign_in(page, server.key)
-        expect(page.get_by_role("heading", name="Identify")).to_be_visible()
-        yield page
-    assert not faults
-    assert all(url.removeprefix("blob:").startswith(server.url) for url in urls)
-    assert server.key not in "".join(urls) + server.log.read_text()
-
-
-def sign_in(page, key):
-    page.get_by_label("API key").fill(key)
-    page.keyboard.press("Enter")
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).first.click()
-
-
-def visit(page, name):
-    page.get_by_role("navigation").get_by_role("link", name=name).click()
-
-
-def choose(page, button, data, name="photo"):
-    with page.expect_file_chooser() as chooser:
-        press(page, button)
-    chooser.value.set_files({"name": name, "mimeType": "application/octet-stream", "buffer": data})
-
-
-def give(page, event, data):
-    page.evaluate(
-        """([kind, text]) => {
-            const transfer = new DataTransfer();
-            const bytes = Uint8Array.from(atob(text), (c) => c.charCodeAt(0));
-            transfer.items.add(new File([bytes], "photo"));
-            dispatchEvent(kind === "drop" ? new DragEvent(kind, { dataTransfer: transfer })
-                                          : new ClipboardEvent(kind, { clipboardData: transfer }));
-        }""",
-        [event, base64.b64encode(data).decode()],
-    )
-
-
-def answer(page, name):
-    page.get_by_role("dialog").get_by_label("Name").fill(name)
-    page.keyboard.press("Enter")
-
-
-def test_a_newcomer_enrols_recognises_and_corrects(page, server):
-    box = page.locator(".box")
+def test_a_newcomer_enrols_and_recognises(page, server):
+    box = page.locator(".photo .label")
     choose(page, "Choose a photo", orl(1))
     expect(page.get_by_text("Nobody is enrolled yet")).to_be_visible()
     press(page, "Enrol this face")
@@ -102,11 +36,7 @@ def test_a_newcomer_enrols_recognises_and_corrects(page, server):
     press(page, "Use the webcam")
     press(page, "Take photo")
     expect(box).to_have_text(f"1 {HOSTILE}")
-    press(page, "Correct the name")
-    answer(page, "Twin")
-    press(page, "Enrol anyway")
-    expect(page.get_by_role("dialog")).to_have_count(0)
-    assert server.api.names() == [HOSTILE, "Twin"]
+    assert server.api.names() == [HOSTILE]
     page.get_by_label("Backend").select_option("rsc")
     expect(page.get_by_text("at least 10 people")).to_be_visible()
     press(page, "Show alignment")
@@ -117,7 +47,7 @@ def test_a_person_is_added_to_renamed_split_merged_and_erased(page, server):
     server.api.enrol_orl([1, 2])
     visit(page, "People")
     page.get_by_role("link", name="s1").click()
-    expect(page.get_by_text("Nearest:")).to_contain_text("s2")
+    expect(page.locator(".tile")).to_contain_text("Looks most like s2")
     choose(
         page,
         "Add photos",
@@ -130,9 +60,11 @@ def test_a_person_is_added_to_renamed_split_merged_and_erased(page, server):
     expect(page.locator("h1")).to_have_text(f"{HOSTILE}/#?")
     press(page, "Move")
     answer(page, "Other")
+    press(page, "Make the person")
     expect(page.locator(".tile")).to_have_count(1)
     press(page, "Merge")
     answer(page, "Other")
+    press(page.get_by_role("dialog", name="into Other"), "Merge")
     expect(page.locator("h1")).to_have_text("Other")
     assert server.api.who(orl(1, 3)) == "Other"
     press(page, "Erase")
@@ -145,6 +77,7 @@ def test_the_grid_loads_5000_people_a_page_at_a_time(page, database):
     with editing(database, "default", "test", create=True) as edit:
         people.ensure(edit, [f"person {number}" for number in range(5000)])
     visit(page, "People")
+    expect(page.get_by_text("5,000 people")).to_be_visible()
     expect(page.locator("a.tile")).to_have_count(60)
     page.locator("a.tile").last.scroll_into_view_if_needed()
     expect(page.locator("a.tile")).to_have_count(120)
@@ -155,16 +88,14 @@ def test_the_grid_loads_5000_people_a_page_at_a_time(page, database):
 def test_a_folder_and_a_zip_are_imported_and_the_gallery_is_reviewed(page, server, tmp_path):
     files = orl_tree([1, 2, 3], (1, 2, 3)) | {"Zoë/notes.txt": b"x", "Zoë/1.pgm": orl(4)}
     visit(page, "Import")
-    with page.expect_file_chooser() as chooser:
-        press(page, "Choose a folder")
-    chooser.value.set_files(write_tree(tmp_path / "staff", files))
+    choose_folder(page, write_tree(tmp_path / "staff", files))
     expect(page.get_by_text("This would make 4 new people")).to_be_visible()
     assert server.api.names() == []
     press(page, "Import")
     expect(page.get_by_text("10 added, 0 already there, 1 skipped")).to_be_visible()
     page.get_by_text("See the 1 skipped file").click()
     expect(page.get_by_role("row", name="staff/Zoë/notes.txt")).to_contain_text("not an image")
-    choose(page, "Choose a zip", zipped(files), "staff.zip")
+    choose(page, "Choose a zip", zipped(files), name="staff.zip")
     press(page, "Import")
     expect(page.get_by_text("0 added, 10 already there")).to_be_visible()
     server.api.enrol(HOSTILE, orl(2, 4), force=True)
@@ -188,7 +119,7 @@ def test_a_wrong_name_is_stopped_and_findings_are_split_or_dismissed(page, serve
     server.api.patch("/galleries/default", json={"stranger_rate": 0.2})
     choose(page, "Choose a photo", orl(21))
     press(page, "Not them")
-    press(page, "Keep as a stranger")
+    press(page, "Correct")
     expect(page.get_by_text("More like a known stranger")).to_be_visible()
     visit(page, "Strangers")
     expect(page.locator(".tile")).to_contain_text("Most like Ada")
@@ -205,6 +136,7 @@ def test_a_wrong_name_is_stopped_and_findings_are_split_or_dismissed(page, serve
     expect(page.locator(".finding")).to_have_count(1)
     press(page, "Split")
     answer(page, "Other")
+    press(page, "Make the person")
     expect(page.get_by_text("Nothing looks wrong")).to_be_visible()
     assert server.api.names() == ["Ada", "Both", "Other", "Twin"]
 
@@ -213,7 +145,7 @@ def test_an_import_asks_for_the_code_page_and_the_column_and_survives_a_reload(p
     table, name = "Номер;Name;Vorname;Foto\n7;Lee;Ann;1.pgm\n".encode(), "Штат".encode("cp866")
     packed = zipped({"xxxx/t.csv": table, "xxxx/1.pgm": orl(1)}).replace(b"xxxx/", name + b"/")
     visit(page, "Import")
-    choose(page, "Choose a zip", packed, "staff.zip")
+    choose(page, "Choose a zip", packed, name="staff.zip")
     page.get_by_label("Names").last.select_option(label="Штат (Cyrillic)")
     press(page, "Use these")
     expect(page.get_by_role("alert")).to_contain_text("which column holds the person")
@@ -239,19 +171,30 @@ def test_an_import_asks_for_the_code_page_and_the_column_and_survives_a_reload(p
     expect(page.locator("article").first).to_contain_text(re.compile("Incomplete.*1 of 30 files"))
 
 
-def test_an_admin_makes_a_gallery_and_a_key_that_sees_less(page):
-    page.set_viewport_size({"width": 360, "height": 700})
+def test_an_admin_makes_a_gallery_and_a_key_that_sees_less(page, server):
+    page.set_viewport_size(PHONE)
     visit(page, "Admin")
     press(page, "New gallery")
+    dialog(page).get_by_label("Backend").select_option("facenet")
+    dialog(page).get_by_label("Name").fill("Door")
+    press(page, "Create")
+    expect(page.get_by_role("row", name="Door")).to_contain_text("FaceNet")
+    press(page, "New gallery")
     answer(page, "door")
-    expect(page.get_by_role("cell", name="door")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("only in capitals")
+    press(page, "Cancel")
     press(page, "New key")
+    expect(dialog(page)).to_contain_text("For a camera or kiosk")
     page.get_by_label("Label").fill(HOSTILE)
     press(page, "Create")
-    key = page.get_by_role("textbox", name="Key").input_value()
+    expect(page.get_by_role("alert")).to_contain_text("Tick the galleries")
+    dialog(page).get_by_label("Door").check()
+    press(page, "Create")
+    press(page, "Copy")
+    key = page.evaluate("navigator.clipboard.readText()")
     press(page, "Close")
-    expect(page.get_by_role("cell", name=HOSTILE)).to_be_visible()
-    assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
+    expect(page.get_by_role("row", name=HOSTILE)).to_contain_text("Door")
+    assert [key["galleries"] for key in server.api.read("/keys")["items"]] == [["Door"]]
     press(page, "Sign out")
     sign_in(page, "wrong")
     expect(page.get_by_role("alert")).to_contain_text("wrong")
@@ -268,4 +211,15 @@ def test_one_click_moves_a_gallery_to_the_default_backend(page, server):
     visit(page, "Identify")
     expect(page.get_by_label("Backend")).to_have_value("sface")
     choose(page, "Choose a photo", orl(2, 3))
-    expect(page.locator(".box")).to_have_text("1 s2")
+    expect(page.locator(".photo .label")).to_have_text("1 s2")
+
+
+def test_a_person_is_added_from_the_list_and_then_given_photos(page, server):
+    visit(page, "People")
+    press(page, "Add a person")
+    page.get_by_label("Display name").fill("Ann Lee")
+    answer(page, "1007")
+    expect(page.locator("h1")).to_have_text("Ann Lee (1007)")
+    choose(page, "Add photos", orl(1))
+    expect(page.locator(".tile")).to_have_count(1)
+    assert server.api.who(orl(1, 3)) == "1007"

@@ -1,60 +1,50 @@
 // @ts-nocheck
-import { refresh, session, unscoped } from "./api.js";
 import { ask, confirmLoss } from "./dialogs.js";
-import { button, count, field, h, heading, muted, percent, select, table } from "./dom.js";
+import { button, count, field, h, heading, muted, percent, section, select, table } from "./dom.js";
+import { keyName, keysSection } from "./keys.js";
+import { toast } from "./tray.js";
+import { BACKENDS } from "./words.js";
 
-const ROLES = { identify: "Identify only", manage: "Manage", admin: "Admin" };
-
-export async function adminPage() {
-  const [galleries, keys] = await Promise.all(["galleries", "keys"].map(async (path) => (await unscoped("GET", path)).items));
-  const section = (title, action, content) => h("section.card.stack", {}, h(".row.spread", {}, h("h2", {}, title), action), content);
+export async function adminPage(view) {
+  const [galleries, keys] = await Promise.all(["galleries", "keys"].map(async (path) => (await view.api.unscoped.get(path)).items));
   return [
     heading("Galleries and keys", "Galleries keep people apart. Keys decide who may reach them."),
-    section("Galleries", button("New gallery", newGallery, ".primary"), galleries.length
-      ? table(["Name", "People", "Faces", "Stranger rate", ""], galleries.map(galleryRow))
+    section("Galleries", button("New gallery", () => newGallery(view), ".primary"), galleries.length
+      ? table(["Name", "People", "Faces", "Backend", "Stranger rate", ""], galleries.map((gallery) => galleryRow(view, gallery)))
       : muted("The default gallery appears with its first face.")),
-    section("Keys", button("New key", () => newKey(galleries), ".primary"), keys.length
-      ? table(["Label", "Role", "Galleries", "Made", ""], keys.map(keyRow))
-      : muted("There is only the admin key. Give each camera or program a key of its own.")),
+    keysSection(view, keys),
   ];
 }
 
-function galleryRow({ name, people, faces, stranger_rate }) {
-  const erase = () => confirmLoss(`Erase ${name}?`,
-    `${count(people, "person", "people")} and ${count(faces, "face")}, with every crop and embedding, will be erased for good.`,
-    "Erase", () => unscoped("DELETE", `galleries/${name}`).then(refresh));
-  return [name, people, faces, percent(stranger_rate), button("Erase", erase, ".danger")];
+function galleryRow(view, { name, people, faces, backend, stranger_rate }) {
+  return [name, people, faces, BACKENDS[backend], percent(stranger_rate), button("Erase", () => erase(view, name), ".danger")];
 }
 
-function keyRow({ id, label, role, galleries, created_at }) {
-  const revoke = () => confirmLoss("Revoke this key?", `Whatever uses ${label || "it"} will be refused at once.`,
-    "Revoke", () => unscoped("DELETE", `keys/${id}`).then(refresh));
-  return [label || id.slice(0, 8), ROLES[role], galleries.join(", ") || "All",
-    new Date(created_at).toLocaleDateString(), button("Revoke", revoke, ".danger")];
+async function erase(view, name) {
+  const api = view.api.unscoped;
+  const [{ people, faces, strangers }, { items }] = await Promise.all([api.get(`galleries/${name}`), api.get("keys")]);
+  const keys = items.filter(({ galleries }) => galleries.includes(name));
+  const listed = (only) => keys.filter(({ galleries }) => (galleries.length === 1) === only).map(keyName).join(", ");
+  const text = [
+    `${count(people, "person", "people")}, ${count(faces, "face")} and ${count(strangers, "known stranger")} will be erased for good.`,
+    listed(true) && `These keys will stop working: ${listed(true)}.`,
+    listed(false) && `These keys will keep only their other galleries: ${listed(false)}.`,
+    !keys.length && "No key is tied to it.",
+  ];
+  await confirmLoss(view, `Erase ${name}?`, text, "Erase", async () => {
+    await api.call("DELETE", `galleries/${name}`);
+    toast(`The gallery ${name} has been erased.`);
+    view.refresh();
+  });
 }
 
-function newGallery() {
-  const name = h("input", { required: true, maxLength: 64, pattern: "[A-Za-z0-9][\\w.\\-]*" });
-  return ask({
+function newGallery(view) {
+  const name = h("input", { required: true, maxLength: 64, pattern: "[A-Za-z0-9][\\w.\\-]*", autocapitalize: "off" });
+  const backend = select(view.backends, view.me.backends[0]);
+  return ask(view, {
     title: "New gallery", action: "Create",
-    body: [field("Name", name), muted("Letters, digits, _ . and -, with no spaces.")],
-    submit: () => unscoped("POST", "galleries", { name: name.value }).then(refresh),
+    body: [field("Name", name), muted("Letters, digits, _ . and -, with no spaces."), field("Backend", backend),
+      muted("If in doubt, keep this one. A gallery can be moved to another later.")],
+    submit: () => view.api.unscoped.call("POST", "galleries", { json: { name: name.value, backend: backend.value } }).then(view.refresh),
   });
-}
-
-async function newKey(galleries) {
-  const names = [...new Set([session.gallery, ...galleries.map(({ name }) => name)])];
-  const boxes = names.map((value) => h("input", { type: "checkbox", value, checked: value === session.gallery }));
-  const reach = h(".row", { role: "group", ariaLabel: "Galleries" }, boxes.map((box) => h("label", {}, box, ` ${box.value}`)));
-  const label = h("input", { maxLength: 200, placeholder: "Front door" });
-  const role = select(ROLES, "identify", () => (reach.hidden = role.value === "admin"));
-  const chosen = () => boxes.filter((box) => box.checked && !reach.hidden).map((box) => box.value);
-  const made = await ask({
-    title: "New key", action: "Create", body: [field("Label", label), field("Role", role), reach],
-    submit: () => unscoped("POST", "keys", { label: label.value, role: role.value, galleries: chosen() }),
-  });
-  if (!made) return;
-  const secret = h("input", { readOnly: true, value: made.key, onfocus: () => secret.select() });
-  await ask({ title: "Copy the key now", body: [muted("It is never shown again."), field("Key", secret)] });
-  refresh();
 }

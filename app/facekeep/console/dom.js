@@ -8,6 +8,7 @@ export function h(selector, properties = {}, ...children) {
   for (const [name, value] of Object.entries(properties)) {
     if (name === "style") Object.assign(element.style, value);
     else if (name === "list") element.setAttribute(name, value);
+    else if (name === "key") element.dataset.key = value;  // focus comes back to the same key
     else element[name] = value;
   }
   return fill(element, ...children);
@@ -25,10 +26,16 @@ export const muted = (...text) => h("p.muted", {}, ...text);
 export const count = (n, one, many = `${one}s`) => `${n.toLocaleString()} ${n === 1 ? one : many}`;
 export const percent = (share) => `${Number((100 * share).toPrecision(2))}%`;
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-export const personHref = (name) => `#/people/${encodeURIComponent(name)}`;
+export const brand = () => h(".brand", {}, h("img", { src: "console/icon.svg", alt: "" }), "Facekeep");
 export const shown = (name, displayName) => (displayName ? `${displayName} (${name})` : name);
-/** @type {(name: string, displayName?: string | null) => HTMLElement} */
-export const personLink = (name, displayName) => h("a", { href: personHref(name), dir: "auto" }, shown(name, displayName));
+export const keyed = (key, element) => ((element.dataset.key = key), element);
+
+/** A radio button or a checkbox, with its title and what it means. */
+export const option = (input, title, meaning = "") =>
+  h("label.option", {}, input, h("span.stack.tight", {}, h("span", {}, title), meaning && h("span.muted.small", {}, meaning)));
+
+export const section = (title, action, ...content) =>
+  h("section.card.stack", {}, h(".row.spread", {}, h("h2", {}, title), action), ...content);
 
 export function heading(title, subtitle, ...controls) {
   const text = h(".stack.tight", {}, h("h1", { dir: "auto" }, title), muted(subtitle));
@@ -39,6 +46,7 @@ export function empty(title, ...text) {
   return h(".card.stack.empty", {}, h("h2", {}, title), muted(...text));
 }
 
+/** @type {(options: object, value: unknown, onchange?: (() => unknown) | null) => any} */
 export function select(options, value, onchange = null) {
   const items = Object.entries(options).map(([key, label]) =>
     h("option", { value: key, selected: key === String(value) }, label));
@@ -47,26 +55,24 @@ export function select(options, value, onchange = null) {
 
 export function table(headings, rows) {
   const head = h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)));
-  const body = rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell))));
-  return h(".scroll", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
-}
-
-export function toast(text) {
-  const message = h("p", {}, text);
-  document.querySelector("#toasts").append(message);
-  setTimeout(() => message.remove(), 3000 + 40 * text.length);
+  const body = rows.map((cells) => h("tr", {}, cells.map((cell, column) => {
+    const element = h("td", {}, h("span", {}, cell));
+    element.dataset.heading = headings[column];  // shown in the cell where the screen is narrow
+    return element;
+  })));
+  return h(".table", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
 }
 
 /** A button that cannot be pressed again while its action runs, and reports its failure. */
 export function button(label, action, style = "") {
-  const element = h(`button${style}`, { type: "button" }, label);
+  const element = h(`button${style}`, { type: "button", key: label }, label);
   element.onclick = async () => {
     if (element.ariaBusy) return;
     element.ariaBusy = "true";
     try {
       await action();
     } catch (error) {
-      toast(error.message);
+      dispatchEvent(new CustomEvent("failure", { detail: `${label}: ${error.message}` }));
     } finally {
       element.ariaBusy = null;
     }

@@ -1,9 +1,13 @@
 // One finding of the review, with the ways to mend or dismiss it.
-import { api, refresh } from "./api.js";
-import { ask, askName, confirmLoss } from "./dialogs.js";
-import { button, count, h, personLink, toast } from "./dom.js";
+import { personPath } from "./client.js";
+import { ask, STAY } from "./dialogs.js";
+import { button, count, h, shown } from "./dom.js";
+import { askName, confirmMerge, giveTo } from "./names.js";
 import { crop } from "./photos.js";
 import { eraseStranger } from "./strangers.js";
+import { toast } from "./tray.js";
+
+/** @import { View } from "./view.js" */
 
 /**
  * @typedef {object} Finding
@@ -17,40 +21,25 @@ import { eraseStranger } from "./strangers.js";
  * @property {string} other_person
  * @property {string} other_face_id
  * @property {number} similarity
+ *
+ * @typedef {(view: View, finding: Finding) => { text: unknown[], fixes: unknown[], verdict: string }} Kind
  */
 
-const KINDS = { duplicate, mislabelled, two_people: twoPeople, known_stranger: knownStranger };
-
-/** @param {Finding} finding */
-export function findingRow(finding) {
-  const { text, fixes, verdict } = KINDS[finding.kind](finding);
-  const dismiss = () =>
-    ask({
-      title: `${verdict}?`,
-      body: h("p", {}, "This finding will never be listed again."),
-      action: "Dismiss",
-      danger: false,
-      submit: () => api("POST", "dismissals", { json: { finding: finding.id } }).then(refresh),
+/** @type {Kind} */
+function duplicate(view, { person, display_name, other_person, other_display_name }) {
+  /** @type {(name: string, into: string) => HTMLElement} */
+  const merge = (name, into) =>
+    button(`Keep “${into}”`, async () => {
+      const [from, to] = await Promise.all(
+        [name, into].map((one) => view.api.get(personPath(one))),
+      );
+      if (await confirmMerge(view, from, to)) view.refresh();
     });
-  const similarity = h("span.muted.small", {}, `similarity ${finding.similarity.toFixed(2)}`);
-  return h(
-    ".row.finding",
-    {},
-    crop(finding.face_id),
-    crop(finding.other_face_id),
-    h(".stack.tight.grow", {}, h("p", {}, text), similarity),
-    fixes,
-    button(verdict, dismiss),
-  );
-}
-
-/** @param {Finding} finding */
-function duplicate({ person, display_name, other_person, other_display_name }) {
   return {
     text: [
-      personLink(person, display_name),
+      view.personLink(person, display_name),
       " and ",
-      personLink(other_person, other_display_name),
+      view.personLink(other_person, other_display_name),
       " may be one person.",
     ],
     fixes: [merge(other_person, person), merge(person, other_person)],
@@ -58,34 +47,20 @@ function duplicate({ person, display_name, other_person, other_display_name }) {
   };
 }
 
-/**
- * @param {string} person
- * @param {string} into
- */
-function merge(person, into) {
-  return button(`Keep “${into}”`, () =>
-    confirmLoss(
-      `Merge ${person} into ${into}?`,
-      `${into} gets all the faces, and the name ${person} goes. This cannot be undone.`,
-      "Merge",
-      () => api("POST", "merges", { json: { person, into } }).then(refresh),
-    ),
-  );
-}
-
-/** @param {Finding} finding */
-function mislabelled({ person, display_name, other_person, other_display_name, face_id }) {
+/** @type {Kind} */
+function mislabelled(view, { person, display_name, other_person, other_display_name, face_id }) {
   const move = async () => {
-    await api("PATCH", `faces/${face_id}`, { json: { person: other_person, existing: true } });
-    toast(`Moved to ${other_person}.`);
-    refresh();
+    const json = { person: other_person, existing: true };
+    await view.api.call("PATCH", `faces/${face_id}`, { json });
+    toast(`Moved to ${shown(other_person, other_display_name)}.`);
+    view.refresh();
   };
   return {
     text: [
       "This face of ",
-      personLink(person, display_name),
+      view.personLink(person, display_name),
       " looks more like ",
-      personLink(other_person, other_display_name),
+      view.personLink(other_person, other_display_name),
       ".",
     ],
     fixes: [button("Move the face", move)],
@@ -93,33 +68,60 @@ function mislabelled({ person, display_name, other_person, other_display_name, f
   };
 }
 
-/** @param {Finding} finding */
-function twoPeople({ person, display_name, face_ids }) {
+/** @type {Kind} */
+function twoPeople(view, { person, display_name, face_ids }) {
   const faces = count(face_ids.length, "face");
+  /** @param {object} target */
+  const give = (target) => view.api.call("POST", "splits", { json: { face_ids, ...target } });
   const split = () =>
-    askName({
-      title: "Who is on the left?",
-      text: `They get ${faces} from ${person}.`,
+    askName(view, {
+      title: "Who is in the first picture?",
+      text: `They get ${faces} from ${shown(person, display_name)}.`,
       action: "Split",
-      danger: false,
-      /** @param {string} to */
-      submit: (to) => api("POST", "splits", { json: { face_ids, person: to } }).then(refresh),
+      submit: async (to) =>
+        (await giveTo(view, to, give, person)) === STAY ? STAY : view.refresh(),
     });
   return {
-    text: [personLink(person, display_name), ` may hold two people: ${faces} unlike the rest.`],
+    text: [view.personLink(person, display_name), ` may be two people: ${faces} unlike the rest.`],
     fixes: [button("Split", split)],
     verdict: "They are one person",
   };
 }
 
-/** @param {Finding} finding */
-function knownStranger({ person, display_name, other_face_id }) {
+/** @type {Kind} */
+function knownStranger(view, { person, display_name, other_face_id }) {
   return {
     text: [
-      personLink(person, display_name),
+      view.personLink(person, display_name),
       " is very like a known stranger, and so may often get no name.",
     ],
-    fixes: [button("Erase the stranger", () => eraseStranger(other_face_id))],
+    fixes: [button("Erase the stranger", () => eraseStranger(view, other_face_id))],
     verdict: "They are two people",
   };
+}
+
+const KINDS = { duplicate, mislabelled, two_people: twoPeople, known_stranger: knownStranger };
+
+/**
+ * @param {View} view
+ * @param {Finding} finding
+ */
+export function findingRow(view, finding) {
+  const { text, fixes, verdict } = KINDS[finding.kind](view, finding);
+  const json = { finding: finding.id };
+  const dismiss = () =>
+    ask(view, {
+      title: `${verdict}?`,
+      body: h("p", {}, "This finding will never be listed again."),
+      action: "Dismiss",
+      submit: () => view.api.call("POST", "dismissals", { json }).then(view.refresh),
+    });
+  const similarity = h("span.muted.small", {}, `similarity ${finding.similarity.toFixed(2)}`);
+  return h(".row.finding", {}, [
+    crop(view, finding.face_id),
+    crop(view, finding.other_face_id),
+    h(".stack.tight.grow", {}, h("p", {}, text), similarity),
+    ...fixes,
+    button(verdict, dismiss),
+  ]);
 }

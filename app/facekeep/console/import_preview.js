@@ -1,35 +1,49 @@
 // Shows whom a held import would make, and lets its owner change how it is read.
-import { api } from "./api.js";
-import { ask } from "./dialogs.js";
 import { button, count, field, fill, h, loading, muted, notice, select, table } from "./dom.js";
 
+import { plain } from "./words.js";
+
 const SHOWN = 200;
+const CODE_PAGES = {
+  cp1252: "Western European",
+  cp1250: "Central European",
+  cp1251: "Cyrillic",
+  cp1253: "Greek",
+  cp1254: "Turkish",
+  cp1255: "Hebrew",
+  cp1256: "Arabic",
+  cp932: "Japanese",
+  gbk: "Simplified Chinese",
+  big5: "Traditional Chinese",
+  cp949: "Korean",
+};
 
 /**
  * @typedef {{ layout: string, depth: number | null, description: string, examples: string[] }} Choice
  * @typedef {{ name: string, display_name: string | null, files: number, new: boolean }} Expected
  * @typedef {{ people: Expected[], unassigned: string[], notes: string[] }} Preview
- * @typedef {{ choices?: Choice[], columns?: string[], tables?: string[] }} Offers
- * @typedef {{ encoding: string, label: string, names: string[] }} Encoding
+ * @typedef {{ choices?: Choice[], columns?: string[], tables?: string[], notes?: string[], detail?: string }} Offers
  */
 
 /**
- * @param {{ id: string, gallery: string }} job
+ * @param {import("./view.js").View} view
+ * @param {string} id The job's.
  * @param {() => object} common The page's own options, as they stand.
  * @param {() => void} done
  */
-export function importPreview({ id, gallery }, common, done) {
+export function importPreview({ api, memory }, id, common, done) {
   const result = h(".stack");
   const controls = h(".row.bottom");
-  /** @type {Record<string, unknown>} */
-  const chosen = {};
+  memory[id] ??= { chosen: {}, offers: {} };
+  /** @type {{ chosen: Record<string, unknown>, offers: Record<string, [[string, object][], number]> }} */
+  const { chosen, offers } = memory[id];
   /** @type {Map<string, HTMLElement>} */
   const offered = new Map();
   let turn = 0;
 
   /** @param {boolean} dry_run */
   const start = (dry_run) =>
-    api("POST", `imports/${id}/start`, { gallery, json: { ...common(), ...chosen, dry_run } });
+    api.call("POST", `imports/${id}/start`, { json: { ...common(), ...chosen, dry_run } });
 
   /**
    * @param {string} label
@@ -38,8 +52,9 @@ export function importPreview({ id, gallery }, common, done) {
   function offer(label, options) {
     if (offered.has(label)) return;
     const all = [["Automatic", {}], ...options];
-    const choice = select({ ...all.map(([text]) => text) }, 0);
+    const choice = select({ ...all.map(([text]) => text) }, offers[label]?.[1] ?? 0);
     choice.onchange = () => {
+      offers[label] = [options, choice.value];
       for (const name of options.flatMap(([, set]) => Object.keys(set))) delete chosen[name];
       Object.assign(chosen, all[choice.value][1]);
       look();
@@ -49,7 +64,7 @@ export function importPreview({ id, gallery }, common, done) {
   }
 
   /** @param {Offers} offers */
-  function offerAll({ choices = [], columns = [], tables = [] }) {
+  function offerAll({ choices = [], columns = [], tables = [], notes = [], detail = "" }) {
     /** @type {(option: string, values: string[]) => [string, object][]} */
     const each = (option, values) => values.map((value) => [value, { [option]: value }]);
     if (choices.length && choices[0].layout !== "table") {
@@ -59,6 +74,16 @@ export function importPreview({ id, gallery }, common, done) {
         { layout, depth },
       ];
       offer("The people are", choices.map(option));
+    }
+    if (notes.some((note) => note.includes("`encoding`"))) {
+      const pages = Object.entries(CODE_PAGES);
+      offer(
+        "Letters",
+        pages.map(([encoding, text]) => [text, { encoding }]),
+      );
+    }
+    if (detail.includes("`force`")) {
+      offer("Doubtful and poor faces", [["Enrol them anyway", { force: true }]]);
     }
     if (tables.length) offer("Table", each("table", tables));
     if (columns.length) {
@@ -74,12 +99,31 @@ export function importPreview({ id, gallery }, common, done) {
     const answer = await start(true).catch((error) => ({ ...error.problem, fault: error.message }));
     if (mine !== turn) return;
     offerAll(answer);
-    const go = button("Import", () => start(false).then(done), ".primary");
-    const cancel = button("Cancel", () => api("DELETE", `jobs/${id}`, { gallery }).then(done));
-    const body = answer.fault ? notice(answer.fault) : summary(answer);
-    fill(result, body, h(".row", {}, !answer.fault && go, cancel));
+    /** Once either is sent, the other must not be. @param {() => Promise<unknown>} request */
+    const alone = (request) => () => {
+      buttons.disabled = true;
+      return request()
+        .then(done)
+        .finally(() => {
+          buttons.disabled = false;
+        });
+    };
+    const go = button(
+      "Import",
+      alone(() => start(false)),
+      ".primary",
+    );
+    const cancel = button(
+      "Cancel the import",
+      alone(() => api.call("DELETE", `jobs/${id}`)),
+    );
+    const advice = offered.size ? " Say above how to read the files." : "";
+    const body = answer.fault ? notice(answer.fault + advice) : summary(answer);
+    const buttons = h("fieldset.row", {}, !answer.fault && go, cancel);
+    fill(result, body, buttons);
   }
 
+  for (const [label, [options]] of Object.entries(offers)) offer(label, options);
   look();
   return h("section.card.stack.preview", {}, h("h2", {}, "Before importing"), controls, result);
 }
@@ -96,26 +140,10 @@ function summary({ people, unassigned, notes }) {
     ]);
   return [
     h("p", {}, `This would make ${made}.`),
-    muted(notes.join(" ").replaceAll("`", "")),
-    table(["Person", "Files", ""], rows),
+    muted(plain(notes.join(" "))),
+    table(["Person", "Files", "Status"], rows),
     people.length > SHOWN && muted(`And ${people.length - SHOWN} more.`),
     unassigned.length > 0 &&
       muted(`${count(unassigned.length, "file")} will be skipped, such as ${unassigned[0]}.`),
   ];
-}
-
-/**
- * Resolves to the code page in which a zip's names read rightly, or to null.
- * @param {Encoding[]} encodings
- */
-export function askEncoding(encodings) {
-  const texts = encodings.map((one) => [one.encoding, `${one.names.join(", ")} (${one.label})`]);
-  const choice = select(Object.fromEntries(texts), "");
-  return ask({
-    title: "Which names are right?",
-    body: [muted("The zip does not say which encoding its names are in."), field("Names", choice)],
-    action: "Use these",
-    danger: false,
-    submit: () => choice.value,
-  });
 }

@@ -1,88 +1,99 @@
 // @ts-nocheck
-// Signing in, the header, and the choice of page. Names travel after the #, which no server sees.
+// The header, and the choice of page.
 
 import { adminPage } from "./admin.js";
-import { refresh, session, signOut, unscoped } from "./api.js";
-import { button, field, fill, h, load, muted, notice, select } from "./dom.js";
+import { Client } from "./client.js";
+import { dialogsDone } from "./dialogs.js";
+import { brand, button, empty, fill, h, loading, notice, select } from "./dom.js";
 import { healthPage } from "./health.js";
 import { identifyPage } from "./identify.js";
 import { importPage } from "./import.js";
 import { peoplePage } from "./people.js";
 import { personPage } from "./person.js";
+import { confirmSignOut } from "./sign_out.js";
+import { signInForm, signedIn } from "./session.js";
 import { strangersPage } from "./strangers.js";
+import { clearTray } from "./tray.js";
+import { View, address, whereabouts } from "./view.js";
+import { currentVisit, forgetVisits, leave, resume, suspend } from "./visits.js";
 
 const ROLES = ["identify", "manage", "admin"];
 const PAGES = {
   identify: { title: "Identify", role: "identify", draw: identifyPage },
-  people: { title: "People", role: "manage", draw: (signal, name) => (name ? personPage(signal, name) : peoplePage()) },
+  people: { title: "People", role: "manage", draw: (view, name) => (name ? personPage(view, name) : peoplePage(view)) },
   strangers: { title: "Strangers", role: "manage", draw: strangersPage },
   import: { title: "Import", role: "manage", draw: importPage },
   health: { title: "Health", role: "manage", draw: healthPage },
   admin: { title: "Admin", role: "admin", draw: adminPage },
 };
 const header = document.querySelector("header"), main = document.querySelector("main");
-const brand = () => h(".brand", {}, h("img", { src: "console/icon.svg", alt: "" }), "Facekeep");
-let leaving = new AbortController();
+let drawing = new AbortController();
 
-function signIn() {
-  const key = h("input", { type: "password", required: true, autocomplete: "off" }), fault = h("div", { hidden: true });
-  const onsubmit = async (event) => {
-    event.preventDefault();
-    session.key = key.value.trim();
-    try {
-      session.me = await unscoped("GET", "me");
-      refresh();
-    } catch (error) {
-      sessionStorage.clear();
-      fill(fault, notice(error.message)).hidden = false;
-    }
-  };
-  requestAnimationFrame(() => key.focus());
-  return h("form.card.stack.sign-in", { onsubmit }, brand(), h("h1", {}, "Sign in"),
-    muted("Facekeep's start-up banner says where its key is. ", h("code", {}, "facekeep keys admin"), " also prints it."),
-    field("API key", key), fault, h("button.primary", {}, "Sign in"));
+async function galleriesOf(account) {
+  const api = new Client(account, null);
+  if (account.me.role !== "admin") return (await api.get("me")).galleries;
+  return [...new Set(["default", ...(await api.get("galleries")).items.map(({ name }) => name)])];
 }
 
-async function galleryChoice() {
-  const { role, galleries } = session.me;
-  const names = role === "admin"
-    ? ["default", ...(await unscoped("GET", "galleries")).items.map(({ name }) => name)]
-    : galleries;
-  if (!names.includes(session.gallery)) session.gallery = names[0];
-  const choice = select(Object.fromEntries(names.map((name) => [name, name])), session.gallery, () => {
-    session.gallery = choice.value;
-    if (location.hash.startsWith("#/people/")) location.hash = "#/people";
-    else refresh();
-  });
+function drawHeader(view, allowed, page, galleries) {
+  const links = allowed.map((name) => h("a", { href: view.href(name), ariaCurrent: name === page ? "page" : null }, PAGES[name].title));
+  const names = [...new Set([...galleries, view.gallery])];
+  const choice = select(Object.fromEntries(names.map((name) => [name, name])), view.gallery,
+    () => (location.hash = address(choice.value, page)));
   choice.ariaLabel = choice.title = "Gallery";
-  return choice;
-}
-
-async function draw(signal) {
-  if (session.key && !session.me) {
-    session.me = await unscoped("GET", "me").catch((error) => {
-      if (error.code !== "unauthorized") throw error;
-    });
-  }
-  if (!session.me) {
-    fill(header);
-    return signIn();
-  }
-  const allowed = Object.keys(PAGES).filter((name) => ROLES.indexOf(PAGES[name].role) <= ROLES.indexOf(session.me.role));
-  const [, asked, rest = ""] = location.hash.split("/");
-  const page = allowed.includes(asked) ? asked : "identify";
-  const links = allowed.map((name) => h("a", { href: `#/${name}`, ariaCurrent: name === page ? "page" : null }, PAGES[name].title));
-  const choice = await galleryChoice();
-  if (signal.aborted) return null;
-  fill(header, brand(), h("nav", {}, links), h(".row", {}, choice, button("Sign out", signOut)));
+  fill(header, brand(), h("nav", {}, links), h(".row.account", {}, choice, button("Sign out", () => confirmSignOut(view))));
   document.title = `${PAGES[page].title} · Facekeep`;
-  main.focus({ preventScroll: true });
-  return h(".stack", {}, await PAGES[page].draw(signal, decodeURIComponent(rest)));
 }
 
-addEventListener("hashchange", () => {
-  leaving.abort();
-  const { signal } = (leaving = new AbortController());
-  load(main, () => draw(signal));
+async function build(visit, signal) {
+  const account = await signedIn();
+  if (!account) {
+    fill(header);
+    return signInForm();
+  }
+  const galleries = await galleriesOf(account);
+  if (signal.aborted) return null;
+  const allowed = Object.keys(PAGES).filter((name) => ROLES.indexOf(PAGES[name].role) <= ROLES.indexOf(account.me.role));
+  const asked = whereabouts(), page = allowed.includes(asked.page) ? asked.page : "identify";
+  const missing = asked.gallery && !galleries.includes(asked.gallery);
+  const gallery = asked.gallery && !(missing && page === "admin") ? asked.gallery : galleries[0];
+  const view = new View(account, gallery, visit.memory, signal);
+  drawHeader(view, allowed, page, galleries);
+  if (!galleries.includes(gallery)) {
+    return empty(`There is no gallery ${gallery} for this key`, "It may have been erased. ",
+      h("a", { href: address(galleries[0], page) }, `Open ${galleries[0]}`), ".");
+  }
+  return h(".stack", {}, await PAGES[page].draw(view, asked.name));
+}
+
+/** What is on screen stays until its successor is complete, but can no longer be used. */
+async function draw({ blank }) {
+  drawing.abort();
+  const { signal } = (drawing = new AbortController());
+  suspend();
+  main.inert = true;
+  await dialogsDone();
+  if (signal.aborted) return;
+  if (blank) fill(main, loading());
+  const visit = currentVisit();
+  const content = await build(visit, signal).catch((error) =>
+    h(".stack", {}, notice(error.message), h(".row", {}, button("Try again", () => draw({ blank: true })))));
+  if (signal.aborted) return;
+  fill(main, content).inert = false;
+  resume(visit, main);
+}
+
+function arrive() {
+  leave();
+  draw({ blank: true });
+}
+
+addEventListener("hashchange", arrive);
+addEventListener("refresh", () => draw({ blank: false }));
+addEventListener("account", () => {
+  forgetVisits();
+  clearTray();
+  if (!sessionStorage.getItem("key")) history.replaceState(null, "", location.pathname);
+  arrive();
 });
-refresh();
+arrive();

@@ -1,41 +1,46 @@
 // @ts-nocheck
-import { api } from "./api.js";
-import { button, count, empty, h, heading, load, personHref, shown } from "./dom.js";
+import { refreshOnNewFaces } from "./add_photos.js";
+import { ask } from "./dialogs.js";
+import { button, count, empty, field, fill, h, heading, load, muted, shown } from "./dom.js";
+import { pagedGrid } from "./grid.js";
 import { crop } from "./photos.js";
 
-/** A grid that fetches its next page as its end comes into view. */
-export async function pagedGrid(path, query, tile, ifEmpty, style = "") {
-  const grid = h(`.grid${style}`);
-  let cursor = null;
-  const nearEnd = new IntersectionObserver(([end]) => end.isIntersecting && more.click(), { rootMargin: "600px" });
-  const more = button("Show more", next);
-  async function next() {
-    const page = await api("GET", path, { query: { ...query, limit: 60, cursor } });
-    grid.append(...page.items.map(tile));
-    cursor = page.next_cursor;
-    more.hidden = !cursor;
-    nearEnd.disconnect();
-    if (cursor) nearEnd.observe(more);
-  }
-  await next();
-  return grid.children.length ? [grid, more] : ifEmpty;
-}
-
-export function peoplePage() {
-  const results = h(".stack");
-  const search = h("input", { type: "search", placeholder: "Search by name", ariaLabel: "Search by name" });
+export async function peoplePage(view) {
+  const { memory } = view, results = h(".stack"), found = h("span", { role: "status" });
+  const search = h("input", { type: "search", placeholder: "Search by name", ariaLabel: "Search by name", value: memory.search ?? "", key: "search" });
   const nobody = () => search.value
     ? empty("No such name", "Try a shorter part of it.")
-    : empty("Nobody is enrolled yet", "Enrol a face from ", h("a", { href: "#/identify" }, "a photo"),
-      ", or ", h("a", { href: "#/import" }, "import a folder"), ".");
-  const tile = ({ name, display_name, faces, cover_face_id }) => h("a.tile", { href: personHref(name) }, crop(cover_face_id),
-    h(".stack.tight", {}, h("strong", { dir: "auto" }, shown(name, display_name)), h("span.muted.small", {}, count(faces, "face"))));
-  const show = () => load(results, () => pagedGrid("people", { search: search.value }, tile, nobody()));
+    : empty("Nobody is enrolled yet", "Add a person, enrol a face from ", h("a", { href: view.href("identify") }, "a photo"),
+      ", or ", h("a", { href: view.href("import") }, "import a folder"), ".");
+  const tile = ({ name, display_name, faces, cover_face_id }) =>
+    h("a.tile", { href: view.href("people", name), key: `person ${name}` }, crop(view, cover_face_id),
+      h(".stack.tight", {}, h("strong", { dir: "auto" }, shown(name, display_name)), h("span.muted.small", {}, count(faces, "face"))));
+  function show() {
+    const asked = (memory.search = search.value);
+    const counted = (n, more) => asked === memory.search && fill(found, asked && `. ${more ? "Over " : ""}${count(n, "match", "matches")}`);
+    return load(results, () => pagedGrid(view, { path: "people", query: { search: asked }, tile, none: nobody(), counted }));
+  }
   let timer;
   search.oninput = () => {
     clearTimeout(timer);
     timer = setTimeout(show, 150);
   };
-  show();
-  return [heading("People", "Everyone in this gallery.", search), results];
+  refreshOnNewFaces(view);
+  const [{ people, faces }] = await Promise.all([view.api.unscoped.get(`galleries/${view.gallery}`), show()]);
+  return [
+    heading("People", [`${count(people, "person", "people")}, ${count(faces, "face")}`, found],
+      search, button("Add a person", () => addPerson(view), ".primary")),
+    results,
+  ];
+}
+
+async function addPerson(view) {
+  const name = h("input", { required: true, maxLength: 200, dir: "auto" }), shownAs = h("input", { maxLength: 200, dir: "auto" });
+  const person = await ask(view, {
+    title: "Add a person", action: "Add",
+    body: [field("Name", name), field("Display name (optional)", shownAs),
+      muted("The name must be theirs alone, and may be an employee number. You add their photos next.")],
+    submit: () => view.api.call("POST", "people", { json: { name: name.value, display_name: shownAs.value, existing: view.api.existing } }),
+  });
+  if (person && !view.left.aborted) location.hash = view.href("people", person.name);
 }

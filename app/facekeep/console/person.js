@@ -1,89 +1,105 @@
 // @ts-nocheck
-import { api, personPath, refresh, request } from "./api.js";
-import { ask, askName, confirmLoss } from "./dialogs.js";
-import { button, count, empty, field, h, heading, personHref, personLink, shown, table, toast } from "./dom.js";
-import { enrol, flawText } from "./enrol.js";
-import { pagedGrid } from "./people.js";
+import { addPhotos, refreshOnNewFaces } from "./add_photos.js";
+import { personPath } from "./client.js";
+import { STAY, ask, confirmLoss } from "./dialogs.js";
+import { button, count, empty, field, h, heading, keyed, muted, shown, table } from "./dom.js";
+import { pagedGrid } from "./grid.js";
+import { askName, confirmMerge, giveTo } from "./names.js";
 import { PHOTO_TYPES, crop, onDrop, picker } from "./photos.js";
+import { toast } from "./tray.js";
+import { flawText } from "./words.js";
 
-export async function personPage(signal, asked) {
-  const person = await api("GET", personPath(asked));
-  const { name, faces, metadata, display_name, expires_at } = person;
-
-  async function add(files) {
-    for (const file of files) await enrol(file, name, { existing: true }).catch((error) => toast(`${file.name}: ${error.message}`));
-    refresh();
+export async function personPage(view, asked) {
+  const { api } = view, person = await api.findPerson(asked);
+  if (!person) {
+    return empty(`Nobody here is called ${asked}`, "They may have been erased, renamed or merged. ",
+      h("a", { href: view.href("people") }, "See everyone"), ".");
   }
-  const rename = () => askName({
+  const { name, faces, metadata, display_name, expires_at } = person, who = shown(name, display_name);
+  const now = () => api.get(personPath(name));
+  const add = (files) => files.length && addPhotos(view, name, files);
+  const rename = () => askName(view, {
     title: `Rename ${name}`, value: name, action: "Rename",
-    submit: async (to) => go(await api("PATCH", personPath(name), { json: { name: to } })),
+    submit: async (to) => view.replace("people", (await api.call("PATCH", personPath(name), { json: { name: to } })).name),
   });
   const describe = () => {
     const shownAs = h("input", { maxLength: 200, value: display_name ?? "", dir: "auto" });
     const day = expires_at?.slice(0, 10) ?? "", expiry = h("input", { type: "date", value: day });
     const changes = () => ({ display_name: shownAs.value, ...(expiry.value !== day && { expires_at: expiry.value || null }) });
-    return ask({
+    return ask(view, {
       title: `Details of ${name}`, action: "Save", body: [field("Display name", shownAs), field("Erase on", expiry)],
-      submit: () => api("PATCH", personPath(name), { json: changes() }).then(refresh),
+      submit: () => api.call("PATCH", personPath(name), { json: changes() }).then(view.refresh),
     });
   };
   const download = async () => {
-    const href = URL.createObjectURL(await (await request("GET", `dossiers/${encodeURIComponent(name)}`)).blob());
+    const href = URL.createObjectURL(await (await api.request("GET", `dossiers/${encodeURIComponent(name)}`)).blob());
     h("a", { href, download: "dossier.zip" }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   };
-  const merge = () => askName({
-    title: `Merge ${name} into…`, action: "Merge", danger: true,
-    text: `The other person gets their ${count(faces, "face")}, and the name ${name} goes. This cannot be undone.`,
-    submit: async (into) => go(await api("POST", "merges", { json: { person: name, into } })),
+  const merge = () => askName(view, {
+    title: `Merge ${who} into…`, action: "Next", text: "For one person who has been enrolled under two names.",
+    submit: async (into) => {
+      const merged = await confirmMerge(view, await now(), await api.get(personPath(into)));
+      return merged ? view.replace("people", merged.name) : STAY;
+    },
   });
-  const erase = () => confirmLoss(`Erase ${name}?`,
-    `Their name, their metadata and ${count(faces, "face")}, with every crop and embedding, will be erased for good.`,
+  const erase = async () => confirmLoss(view, `Erase ${who}?`,
+    `Their name, their details and ${count((await now()).faces, "face")} will be erased for good.`,
     "Erase", async () => {
-      await api("DELETE", personPath(name));
-      go(null);
+      await api.call("DELETE", personPath(name));
+      toast(`${who} has been erased.`);
+      view.replace("people");
     });
 
-  onDrop(signal, ({ files }) => add([...files]));
-  const details = Object.entries(metadata).map(([key, value]) => [key, JSON.stringify(value)]);
+  onDrop(view.signal, ({ files }) => add([...files]));
+  refreshOnNewFaces(view);
+  const details = Object.entries(metadata).map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]);
   return [
-    heading(shown(name, display_name), count(faces, "face") + (expires_at ? `. To be erased on ${new Date(expires_at).toLocaleString()}` : ""),
+    heading(who, count(faces, "face") + (expires_at ? `. To be erased on ${new Date(expires_at).toLocaleString()}` : ""),
       picker("Add photos", { accept: PHOTO_TYPES, multiple: true }, add, ".primary"),
       button("Rename", rename), button("Details", describe), button("Export", download), button("Merge", merge), button("Erase", erase, ".danger")),
-    details.length > 0 && h(".card", {}, table(["Metadata", "Value"], details)),
-    await pagedGrid("faces", { person: name }, (face) => faceTile(person, face),
-      empty("No faces", "Add a photo, so that they can be recognised."), ".roomy"),
-    h("p.muted.small", {}, "A face's h is its similarity to the nearest other person. A photo must come closer than that."),
+    details.length > 0 && h(".card", {}, table(["Detail", "Value"], details)),
+    await pagedGrid(view, {
+      path: "faces", query: { person: name }, tile: (face) => faceTile(view, face, now), style: ".grid.roomy",
+      none: empty("No faces", "Add a photo, so that they can be recognised. Three from different days serve best."),
+    }),
+    faces > 0 && h("p.muted.small", {}, "Each face shows who else in the gallery looks most like it. Similarity runs from about 0, " +
+      "for unrelated faces, to 1 for the same photo. To get this name, a photo must be more like the face than that other person is."),
   ];
 }
 
-/** To a person's page, or to the list. */
-function go(person) {
-  const before = location.hash;
-  location.hash = person ? personHref(person.name) : "#/people";
-  if (location.hash === before) refresh();
-}
-
-function faceTile(person, face) {
-  const last = person.faces === 1 && !Object.keys(person.metadata).length && !person.display_name;
-  const warning = last ? ` It is their last, so the name ${person.name} goes too.` : "";
-  const move = () => askName({
-    title: "Move this face to…", text: `A new name makes a new person.${warning}`, action: "Move",
-    submit: async (to) => {
-      const moved = await api("PATCH", `faces/${face.id}`, { json: { person: to } });
-      go(last ? { name: moved.person } : person);
-    },
-  });
-  const erase = () => confirmLoss("Erase this face?", `Its crop and embedding will be erased for good.${warning}`,
-    "Erase", async () => {
-      await api("DELETE", `faces/${face.id}`);
-      go(last ? null : person);
+function faceTile(view, face, now) {
+  const { api } = view;
+  const lastWarning = async () => {
+    const { name, faces, metadata, display_name } = await now();
+    return faces === 1 && !Object.keys(metadata).length && !display_name ? `It is their last, so the name ${name} goes too.` : "";
+  };
+  const move = async () => {
+    const warning = await lastWarning();
+    const give = (json) => api.call("PATCH", `faces/${face.id}`, { json });
+    return askName(view, {
+      title: "Move this face to…", text: warning, action: "Move",
+      submit: async (to) => {
+        const moved = await giveTo(view, to, give, face.person);
+        if (moved === STAY) return STAY;
+        toast(`Moved to ${shown(moved.person, moved.display_name)}.`);
+        view.replace("people", warning ? moved.person : face.person);
+      },
     });
-  return h(".tile", {}, crop(face.box && face.id),
+  };
+  const erase = async () => {
+    const warning = await lastWarning();
+    return confirmLoss(view, "Erase this face?", ["Its picture and all that was made from it will be erased for good.", warning], "Erase", async () => {
+      await api.call("DELETE", `faces/${face.id}`);
+      view.replace("people", warning ? "" : face.person);
+    });
+  };
+  const rival = face.rival_person ? keyed(`rival ${face.id}`, view.personLink(face.rival_person, face.rival_display_name)) : "a known stranger";
+  return h(".tile", {}, crop(view, face.box && face.id),
     h(".stack.tight.small", {},
       face.threshold === null
-        ? h("span.muted", {}, "No h yet: nobody else to compare with.")
-        : [h("strong", {}, `h ${face.threshold.toFixed(2)}`), h("span.muted", {}, "Nearest: ", face.rival_person ? personLink(face.rival_person) : "a known stranger")],
+        ? muted("Nobody else to compare with.")
+        : [h("span", {}, "Looks most like ", rival), h("span.muted", {}, `similarity ${face.threshold.toFixed(2)}`)],
       face.flaws.length > 0 && h("span.muted", {}, flawText(face.flaws)),
-      h(".row", {}, button("Move", move), button("Erase", erase, ".danger"))));
+      h(".row", {}, keyed(`move ${face.id}`, button("Move", move)), keyed(`erase ${face.id}`, button("Erase", erase, ".danger")))));
 }

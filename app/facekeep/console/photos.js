@@ -1,7 +1,6 @@
 // @ts-nocheck
 // Getting photos from the user, and showing photos and crops.
 
-import { request } from "./api.js";
 import { ask } from "./dialogs.js";
 import { button, h } from "./dom.js";
 
@@ -16,42 +15,28 @@ export async function imageOf(response, alt = "") {
 const whenVisible = new IntersectionObserver((entries) => {
   for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
     whenVisible.unobserve(target);
-    request("GET", `faces/${target.dataset.face}/crop`)
+    target.fetchCrop()
       .then(imageOf)
       .then((image) => target.append(image), () => (target.title = "No picture"));
   }
 }, { rootMargin: "300px" });
-addEventListener("hashchange", () => whenVisible.disconnect());
 
 /** A stored crop. It needs the key, so it is fetched, and only once it is about to be seen. */
-export function crop(faceId) {
+export function crop({ api, left }, faceId) {
   const frame = h("span.crop");
   if (faceId) {
-    frame.dataset.face = faceId;
+    frame.fetchCrop = () => api.request("GET", `faces/${faceId}/crop`);
     whenVisible.observe(frame);
+    left.addEventListener("abort", () => whenVisible.unobserve(frame));
   }
   return frame;
 }
 
 /** The photo as the service decodes it, since browsers cannot show HEIC or TIFF. */
-export async function preview(file) {
-  const response = await request("POST", "preview", { form: { image: file }, gallery: null });
+export async function preview({ api }, file) {
+  const response = await api.unscoped.request("POST", "preview", { form: { image: file } });
   const [width, height] = response.headers.get("Photo-Size").split("x").map(Number);
   return { file, width, height, image: await imageOf(response, "The photo") };
-}
-
-/** `marks` are {box, label, named, onclick}. */
-export function withBoxes(photo, marks) {
-  const share = (part, whole) => `${(100 * part) / whole}%`;
-  const boxes = marks.map(({ box, label, named, onclick }) => {
-    const style = {
-      left: share(box.x, photo.width), top: share(box.y, photo.height),
-      width: share(box.width, photo.width), height: share(box.height, photo.height),
-    };
-    return h(`button.box${named ? ".named" : ""}`, { type: "button", style, onclick }, h("span", {}, label));
-  });
-  const style = { maxWidth: `${(64 * photo.width) / photo.height}vh` };
-  return h(".photo", { style }, photo.image, boxes);
 }
 
 export function cutOut(photo, box) {
@@ -82,12 +67,12 @@ export function onDrop(signal, handle) {
   addEventListener("drop", (event) => {
     event.preventDefault();
     mark(false);
-    handle(event.dataTransfer);
+    if (!document.querySelector("dialog")) handle(event.dataTransfer);
   }, { signal });
 }
 
 /** Resolves to a photo, or null. */
-export async function webcam() {
+export async function webcam(view) {
   if (!navigator.mediaDevices) throw new Error("Browsers allow the webcam only over HTTPS or on localhost.");
   const stream = await navigator.mediaDevices.getUserMedia({ video: { width: 1280 } }).catch(() => {
     throw new Error("No webcam is available, or this page may not use it.");
@@ -100,7 +85,7 @@ export async function webcam() {
   });
   try {
     await video.play();
-    return await ask({ title: "Webcam", body: video, action: "Take photo", submit: snap });
+    return await ask(view, { title: "Webcam", body: video, action: "Take photo", submit: snap });
   } finally {
     for (const track of stream.getTracks()) track.stop();
   }

@@ -1,65 +1,81 @@
 // Known strangers: the page that lists them, and marking a face as one.
-import { api, refresh } from "./api.js";
-import { askName, confirmLoss } from "./dialogs.js";
-import { button, empty, h, heading, personLink, toast } from "./dom.js";
-import { pagedGrid } from "./people.js";
+import { confirmLoss, STAY } from "./dialogs.js";
+import { button, empty, h, heading, keyed, shown } from "./dom.js";
+import { pagedGrid } from "./grid.js";
+import { askName, giveTo } from "./names.js";
 import { centre, crop } from "./photos.js";
+import { toast } from "./tray.js";
 
-/** @typedef {{ id: string, rival_person: string | null, created_at: string }} Stranger */
+/** @import { View } from "./view.js" */
 
-export async function strangersPage() {
+/**
+ * @typedef {object} Stranger
+ * @property {string} id
+ * @property {string | null} rival_person
+ * @property {string | null} rival_display_name
+ * @property {string} created_at
+ */
+
+/** @param {View} view */
+export async function strangersPage(view) {
   const none = empty(
     "No known strangers",
     "When Identify gives someone else's name to a face, press “Not them”.",
   );
+  const list = { path: "strangers", none, style: ".grid.roomy" };
   return [
     heading("Known strangers", "Faces that are nobody enrolled. A photo like them gets no name."),
-    await pagedGrid("strangers", {}, tile, none, ".roomy"),
+    await pagedGrid(view, { ...list, tile: (stranger) => tile(view, stranger) }),
   ];
 }
 
 /**
+ * @param {View} view
  * @param {Blob} image
- * @param {object} box
+ * @param {import("./stage.js").Box} box
  */
-export async function markStranger(image, box) {
-  const kept = await api("POST", "strangers", { form: { image, face: centre(box).join(",") } });
-  const doubt = ` If it is ${kept.rival_person} after all, erase it under Strangers.`;
-  toast(`Kept as a known stranger.${kept.warnings.length ? doubt : ""}`);
+export function markStranger({ api }, image, box) {
+  const form = { image, face: centre(box).join(","), existing: api.existing };
+  return api.call("POST", "strangers", { form });
 }
 
-/** @param {string} id */
-export function eraseStranger(id) {
+/**
+ * @param {View} view
+ * @param {string} id
+ */
+export function eraseStranger(view, id) {
   return confirmLoss(
+    view,
     "Erase this known stranger?",
-    "Its crop and embedding will be erased for good, and that person may get a name again.",
+    "The face will be erased for good, and that person may get someone's name again.",
     "Erase",
-    () => api("DELETE", `strangers/${id}`).then(refresh),
+    () => view.api.call("DELETE", `strangers/${id}`).then(view.refresh),
   );
 }
 
-/** @param {Stranger} stranger */
-function tile({ id, rival_person, created_at }) {
-  /** @param {string} person */
-  const submit = (person) => api("PATCH", `strangers/${id}`, { json: { person } }).then(refresh);
+/**
+ * @param {View} view
+ * @param {Stranger} stranger
+ */
+function tile(view, { id, rival_person, rival_display_name, created_at }) {
+  /** @param {string} to */
+  async function submit(to) {
+    const face = await giveTo(view, to, (json) =>
+      view.api.call("PATCH", `strangers/${id}`, { json }),
+    );
+    if (face === STAY) return STAY;
+    toast(`Enrolled as ${shown(face.person, face.display_name)}.`);
+    view.refresh();
+  }
   const text = "The face is enrolled under that name, and is no stranger any more.";
-  const name = () =>
-    askName({ title: "Who is this?", text, action: "Enrol", danger: false, submit });
-  return h(
-    ".tile",
-    {},
-    crop(id),
-    h(
-      ".stack.tight.small",
-      {},
-      h("strong", {}, `Added ${new Date(created_at).toLocaleDateString()}`),
-      rival_person && h("span.muted", {}, "Most like ", personLink(rival_person)),
-      h(
-        ".row",
-        {},
-        button("Name", name),
-        button("Erase", () => eraseStranger(id), ".danger"),
-      ),
-    ),
-  );
+  const name = () => askName(view, { title: "Who is this?", text, action: "Enrol", submit });
+  const rival =
+    rival_person && keyed(`rival ${id}`, view.personLink(rival_person, rival_display_name));
+  const buttons = [button("Name", name), button("Erase", () => eraseStranger(view, id), ".danger")];
+  const facts = h(".stack.tight.small", {}, [
+    h("strong", {}, `Added ${new Date(created_at).toLocaleDateString()}`),
+    rival && h("span.muted", {}, "Most like ", rival),
+    h(".row", {}, buttons),
+  ]);
+  return h(".tile", {}, crop(view, id), facts);
 }

@@ -1,0 +1,95 @@
+// Asking for a person's name, and giving faces to whoever has it.
+import { ask, STAY } from "./dialogs.js";
+import { count, field, fill, h, muted, shown } from "./dom.js";
+
+/** @import { View } from "./view.js" */
+/** @typedef {{ name: string, display_name: string | null, faces: number }} Person */
+
+let fields = 0;
+
+/**
+ * A field that suggests those who are enrolled.
+ * @param {View} view
+ * @param {string} label
+ * @param {object} [properties]
+ */
+export function nameField({ api }, label, properties) {
+  const suggestions = h("datalist", { id: `names-${++fields}` });
+  const input = h("input", {
+    required: true,
+    maxLength: 200,
+    list: suggestions.id,
+    autocomplete: "off",
+    dir: "auto",
+    ...properties,
+  });
+  input.oninput = async () => {
+    const search = input.value;
+    /** @type {{ items: Person[] }} */
+    const { items } = await api.get("people", { search, limit: 8 }).catch(() => ({ items: [] }));
+    const options = items.map((one) => h("option", { value: one.name }, one.display_name));
+    if (search === input.value) fill(suggestions, options);
+  };
+  return { input, element: h("div", {}, field(label, input), suggestions) };
+}
+
+/**
+ * @param {View} view
+ * @param {object} question
+ * @param {string} question.title
+ * @param {string} question.action
+ * @param {(name: string) => unknown} question.submit
+ * @param {string} [question.text]
+ * @param {string} [question.value]
+ * @param {boolean} [question.danger]
+ */
+export function askName(view, { text, value = "", submit, ...question }) {
+  const { input, element } = nameField(view, "Name", { value });
+  const body = [text && muted(text), element];
+  return ask(view, { ...question, body, submit: () => submit(input.value.trim()) });
+}
+
+/**
+ * Hands `give` the name and its `existing`. A name that nobody has may be a slip, so it asks first.
+ * @param {View} view
+ * @param {string} name
+ * @param {(target: { person: string, existing: unknown }) => Promise<unknown>} give
+ * @param {string} [owner] Who has the faces now.
+ */
+export async function giveTo(view, name, give, owner) {
+  const person = await view.api.findPerson(name);
+  if (person && person.name === owner) {
+    throw new Error(`That is the same person as ${owner}. To change the spelling, rename them.`);
+  }
+  if (person) return give({ person: person.name, existing: true });
+  /** @type {{ items: Person[] }} */
+  const { items } = await view.api.get("people", { search: name.slice(0, 3), limit: 5 });
+  const others = items.filter((one) => one.name !== owner);
+  const similar = others.map((one) => shown(one.name, one.display_name)).join("; ");
+  const made = await ask(view, {
+    title: "Make a new person?",
+    body: [h("p", {}, `Nobody is called “${name}” yet.`), similar && muted(`Similar: ${similar}.`)],
+    action: "Make the person",
+    submit: () => give({ person: name, existing: view.api.existing }),
+  });
+  return made ?? STAY;
+}
+
+/**
+ * @param {View} view
+ * @param {Person} person As they are now.
+ * @param {Person} into
+ */
+export function confirmMerge(view, person, into) {
+  if (person.name === into.name) throw new Error("That is the same person.");
+  const [from, to] = [person, into].map((one) => shown(one.name, one.display_name));
+  const text = `${to} gets ${count(person.faces, "face")}, and the name ${person.name} goes.`;
+  return ask(view, {
+    title: `Merge ${from} into ${to}?`,
+    body: h("p", {}, `${text} This cannot be undone.`),
+    action: "Merge",
+    danger: true,
+    submit: () =>
+      view.api.call("POST", "merges", { json: { person: person.name, into: into.name } }),
+  });
+}

@@ -1,0 +1,100 @@
+// The console's own words for what the API reports. The API's advice is for programs.
+
+/**
+ * @typedef {object} Problem
+ * @property {string} code
+ * @property {string} detail
+ * @property {string[]} [flaws]
+ * @property {number} [progress]
+ */
+
+/** @type {Record<string, string>} */
+export const BACKENDS = {
+  sface: "SFace",
+  arcface: "ArcFace",
+  facenet: "FaceNet",
+  rsc: "Mesh warp, RSC",
+};
+
+/** @type {Record<string, string>} */
+const FLAWS = {
+  too_small: "too small",
+  blurred: "blurred",
+  too_dark: "too dark",
+  low_contrast: "washed out",
+  blocky: "heavily compressed",
+  turned_away: "turned away",
+  covered: "partly covered",
+  unclear: "hidden, or not a face",
+};
+
+/** @type {Record<string, string>} */
+const FIELDS = { expires_at: "That date", display_name: "The display name", image: "The file" };
+const FOR_PROGRAMS = /`|FACEKEEP_| --[a-z]|\b(GET|POST|PATCH|DELETE) \/|See \/docs/;
+
+/** @param {string[]} flaws */
+export const flawText = (flaws) => `The face is ${flaws.map((one) => FLAWS[one]).join(" and ")}.`;
+
+/**
+ * Keeps the sentences that state a fact, and drops those that name an option or a command.
+ * @param {string} text
+ */
+export function plain(text) {
+  const labelled = text.replace(/^`(\w+)`/, (_, name) => FIELDS[name] ?? `The ${name}`);
+  const sentences = labelled.split(/(?<=\.)\s+(?=[A-Z`])|\n/);
+  return sentences.filter((sentence) => !FOR_PROGRAMS.test(sentence)).join(" ");
+}
+
+/**
+ * What went wrong, and what someone with this role can do about it here.
+ * @param {Problem} problem
+ * @param {string} role
+ */
+export function explain({ code, detail, flaws, progress }, role) {
+  const move = role === "admin" ? "Move the gallery on the Health page." : "Tell an administrator.";
+  const done = progress ? ` It is ${Math.floor(100 * progress)}% done.` : "";
+  /** @type {Record<string, string | undefined>} */
+  const own = {
+    forbidden: "Your key does not allow that.",
+    backend_off: `That backend is off on this service, or its weights are missing. ${move}`,
+    model_mismatch: `This gallery was built with other weights than the service has now. ${move}`,
+    not_ready: `The backend is getting ready.${done} Try again shortly.`,
+    several_faces: "The photo shows several people.",
+    too_many_faces: "The photo shows too many faces. Cut it into parts.",
+    poor_quality: flaws && flawText(flaws),
+  };
+  return own[code] ?? (plain(detail) || "Facekeep could not do that.");
+}
+
+/**
+ * Why a face has no name.
+ * @param {{ reason: string, flaws: string[] }} face
+ * @param {boolean} manages Whether the reader may change the gallery.
+ */
+export function whyUnknown({ reason, flaws }, manages) {
+  /** @type {Record<string, [string, string?]>} The fact, and what a manager can do. */
+  const reasons = {
+    empty_gallery: ["Nobody is enrolled yet.", "Enrol this face, then try another photo of them."],
+    gallery_too_small: ["This backend needs at least 10 people before it can tell a stranger."],
+    below_threshold: ["Not enough like anyone in this gallery."],
+    poor_quality: [`${flawText(flaws)} A better photo may get a name.`],
+    ambiguous: ["Two enrolled people look like this.", "If they are one, merge them under Health."],
+    known_stranger: ["More like a known stranger than like anyone enrolled."],
+    name_taken: ["Another face here matches that person better."],
+  };
+  return reasons[reason].slice(0, manages ? 2 : 1).join(" ");
+}
+
+/**
+ * Why what was pasted cannot be a key, if that shows. A header would not even carry most of these.
+ * @param {string} key
+ */
+export function keyFault(key) {
+  if (/^["'`‘’“”„«»]|["'`‘’“”«»]$/.test(key)) {
+    return "The key has quotes around it. Paste it without them.";
+  }
+  const [odd] = key.match(/[^ -~]/u) ?? [];
+  if (!odd) return null;
+  const what = /[\p{C}\p{Z}]/u.test(odd) ? "an invisible character" : `“${odd}”`;
+  return `The key has ${what} in it, which no key has. Copy it again from plain text.`;
+}
