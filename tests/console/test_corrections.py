@@ -97,3 +97,52 @@ def test_a_photo_that_the_person_has_is_not_called_enrolled(page, server):
     expect(tray(page)).to_contain_text("1 added, 1 already there, 1 to decide, 1 refused")
     expect(tray(page)).to_contain_text("photo4: It is unlike the other faces of Ada")
     expect(page.locator("dialog")).to_have_count(0)
+    press(page, "Sign out")
+    expect(dialog(page)).to_contain_text("wait for you to decide")
+
+
+def test_renaming_also_replaces_a_wrong_display_name(page, server):
+    server.api.enrol("1007", orl(1), display_name="Bob")
+    choose(page, "Choose a photo", orl(1))
+    press(page, "Correct the name")
+    dialog(page).get_by_label("Rename the person").check()
+    dialog(page).get_by_label("Display name").fill("Ada")
+    answer(page, "1007")
+    expect(page.locator("article h2")).to_have_text("Ada (1007)")
+
+
+def test_not_them_never_offers_the_rejected_person(page, server):
+    server.api.enrol("Bob", orl(1))
+    correct(page, orl(1, 3), "Not them", "Ada")
+    expect(dialog(page).get_by_role("button")).to_have_text(["Cancel", "Enrol anyway"])
+
+
+def test_a_correction_is_checked_against_the_other_faces_in_the_photo(page, server):
+    server.api.enrol_orl([1], photos=(1, 3))
+    server.api.enrol("Bob", orl(2))
+    pair = saved(scene((500, 300), (orl(2), 20, 60, 1.6), (orl(1), 250, 60, 1.3)))
+    correct(page, pair, "Move the stored face", "s1")
+    expect(tray(page)).to_contain_text("The change is saved, but this face gets no name")
+
+
+def test_a_face_that_has_gone_to_someone_else_is_not_erased_from_an_old_page(page, server):
+    first, _ = server.api.enrol_orl([1], photos=(1, 3))
+    open_person(page, "s1")
+    server.api.patch(f"/faces/{first['id']}", json={"person": "Bob"})
+    press(page.locator(".tile").first, "Erase")
+    press(dialog(page), "Erase")
+    expect(page.get_by_role("alert")).to_contain_text("has since gone to Bob")
+    assert faces_of(server) == {"Bob": 1, "s1": 1}
+
+
+def test_details_save_only_what_was_changed_and_in_local_time(page, server):
+    server.api.enrol("1007", orl(1))
+    zone = {"timezoneId": "America/Los_Angeles"}
+    page.context.new_cdp_session(page).send("Emulation.setTimezoneOverride", zone)
+    open_person(page, "1007")
+    server.api.patch("/people/1007", json={"display_name": "Ada"})
+    press(page, "Details")
+    page.get_by_label("Erase on").fill("2099-01-10")
+    press(page, "Save")
+    expect(page.locator("h1")).to_have_text("Ada (1007)")
+    assert server.api.read("/people/1007")["expires_at"] == "2099-01-10T08:00:00Z"

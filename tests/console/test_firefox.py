@@ -43,7 +43,7 @@ class Firefox:
         self.until(lambda: self.last("//input[@type = 'file']").send_keys(str(path)))
 
     def last(self, xpath):
-        live = f"({xpath}[not(ancestor::*[@inert])])[last()]"
+        live = f"({xpath}[not(ancestor::*[@inert or @hidden])])[last()]"
         return self.driver.find_element(By.XPATH, live)
 
 

@@ -18,7 +18,7 @@ const announce = ({ gallery }) => dispatchEvent(new CustomEvent("faces", { detai
  */
 export async function addPhotos(view, person, files) {
   const task = new Task(`Adding ${count(files.length, "photo")} to ${person} in ${view.gallery}`);
-  const tally = { added: 0, "already there": 0, "to decide": 0, refused: 0 };
+  const tally = { added: 0, "already there": 0, "to decide": 0, "given to others": 0, refused: 0 };
   const summary = () =>
     Object.entries(tally)
       .filter(([what, n]) => n || what === "added")
@@ -57,7 +57,7 @@ export async function addPhotos(view, person, files) {
     const face = await enrol(view.here, enrolment);
     if (!face) return;
     tally["to decide"]--;
-    tally[face.created ? "added" : "already there"]++;
+    tally[face.person !== person ? "given to others" : face.created ? "added" : "already there"]++;
     fill(note).remove();
     if (ended === "whole") task.finish(`${summary()}.`);
     if (ended === "whole" && !task.hasNotes) task.dismiss();

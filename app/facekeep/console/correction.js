@@ -1,9 +1,9 @@
 // Mending a wrong name where it comes from: a stored face, the person's name, or a look-alike.
 import { personPath } from "./client.js";
 import { ask, STAY } from "./dialogs.js";
-import { h, muted, option, shown } from "./dom.js";
+import { field, figure, h, muted, option, shown } from "./dom.js";
 import { enrol, eraseCopy } from "./enrol.js";
-import { confirmMerge, giveTo, nameField } from "./names.js";
+import { confirmMerge, giveTo, nameField, requireOwner } from "./names.js";
 import { centre, crop, cutOut } from "./photos.js";
 import { markStranger } from "./strangers.js";
 import { report, toast } from "./tray.js";
@@ -46,7 +46,13 @@ export async function correct(view, seen, chosen) {
   const optional = muted(
     "Leave the name empty to keep them as a known stranger, who gets no name.",
   );
+  const shownAs = h("input", { maxLength: 200, dir: "auto" });
+  const display = field(`Display name, in place of “${person.display_name}” (optional)`, shownAs);
+  const emptied = h("p.notice.caution", {}, `${who} would have no face left, and may be dropped.`);
+  const ticked = () => ticks.filter((tick) => tick.checked).map((tick) => tick.value);
   function adapt() {
+    display.hidden = way() !== "rename" || !person.display_name;
+    emptied.hidden = way() !== "move" || ticked().length < person.faces;
     input.required = way() !== "other";
     optional.hidden = input.required;
     for (const tick of ticks) tick.hidden = way() !== "move" || ticks.length === 1;
@@ -55,10 +61,9 @@ export async function correct(view, seen, chosen) {
 
   async function submit() {
     const to = input.value.trim();
-    const ticked = ticks.filter((tick) => tick.checked).map((tick) => tick.value);
     const mend = {
-      move: () => move(view, person, ticked, to),
-      rename: () => rename(view, person, to),
+      move: () => move(view, person, ticked(), to),
+      rename: () => rename(view, person, to, shownAs.value.trim() || null),
       other: () => notThem(view, seen, to),
     }[/** @type {keyof typeof ways} */ (way())];
     const right = await mend();
@@ -67,10 +72,9 @@ export async function correct(view, seen, chosen) {
     await confirmAnswer(view, seen, right);
   }
 
-  /** @type {(caption: string, ...pictures: unknown[]) => HTMLElement} */
-  const figure = (caption, ...pictures) =>
-    h("figure.stack.tight", {}, h("figcaption.muted.small", {}, caption), h(".row", {}, pictures));
-  const [first, ...rest] = ids.map((id, at) => h("label.tick", {}, crop(view, id), ticks[at]));
+  const [first, ...rest] = ids.map((id, at) =>
+    h("label.tick", { onchange: adapt }, crop(view, id), ticks[at]),
+  );
   const choices = Object.values(ways).map(([title, text], at) => option(radios[at], title, text));
   const body = [
     h(".row.top.compared", {}, [
@@ -80,7 +84,9 @@ export async function correct(view, seen, chosen) {
     rest.length > 0 && figure(`Other faces of ${who}`, rest),
     h(".stack", { role: "radiogroup", ariaLabel: "What is wrong", onchange: adapt }, choices),
     element,
+    display,
     optional,
+    emptied,
   ];
   await ask(view, { title: `Correct “${who}”`, body, action: "Correct", submit });
 }
@@ -95,7 +101,10 @@ export async function correct(view, seen, chosen) {
 async function move(view, person, face_ids, to) {
   if (!face_ids.length) throw new Error("Tick the faces to move.");
   /** @param {object} target */
-  const give = (target) => view.api.call("POST", "splits", { json: { face_ids, ...target } });
+  const give = async (target) => {
+    await requireOwner(view, person.name, face_ids);
+    return view.api.call("POST", "splits", { json: { face_ids, ...target } });
+  };
   const moved = await giveTo(view, to, give, person.name);
   return moved === STAY ? STAY : moved.name;
 }
@@ -104,14 +113,21 @@ async function move(view, person, face_ids, to) {
  * @param {View} view
  * @param {Person} person
  * @param {string} to
+ * @param {string | null} display_name The old one is part of the wrong name, and so goes.
  */
-async function rename(view, person, to) {
-  if (to === person.name) throw new Error("That is their name already.");
-  const holder = await view.api.findPerson(to);
-  if (holder && holder.name !== person.name) {
-    return (await confirmMerge(view, person, holder))?.name ?? STAY;
+async function rename(view, person, to, display_name) {
+  if (to === person.name && display_name === person.display_name) {
+    throw new Error("That is their name already.");
   }
-  return (await view.api.call("PATCH", personPath(person.name), { json: { name: to } })).name;
+  const holder = await view.api.findPerson(to);
+  /** @type {(name: string, json: Record<string, unknown>) => Promise<Person>} */
+  const change = (name, json) => view.api.call("PATCH", personPath(name), { json });
+  if (!holder || holder.name === person.name) {
+    return (await change(person.name, { name: to, display_name })).name;
+  }
+  const merged = await confirmMerge(view, person, holder);
+  if (!merged) return STAY;
+  return (await change(merged.name, { display_name: holder.display_name ?? display_name })).name;
 }
 
 /**
@@ -124,7 +140,12 @@ async function notThem(view, { photo, face }, person) {
     throw new Error("That is the same person. To change the spelling, rename them.");
   }
   const stored = person
-    ? await enrol(view, { image: photo.file, person, box: face.box })
+    ? await enrol(view, {
+        image: photo.file,
+        person,
+        box: face.box,
+        not: face.candidates[0].person,
+      })
     : await markStranger(view, photo.file, face.box);
   if (!stored) return STAY;
   await eraseCopy(view, stored);
@@ -138,9 +159,14 @@ async function notThem(view, { photo, face }, person) {
  * @param {string | null} right
  */
 async function confirmAnswer({ api }, { photo, face, backend }, right) {
-  const form = { image: photo.file, face: centre(face.box).join(","), backend };
+  const form = { image: photo.file, backend }; // all of it, since another face may have the name
   const answer = await api.call("POST", "identify", { form }).catch(() => null);
-  const person = answer?.faces[0]?.person;
+  const [x, y] = centre(face.box);
+  /** @param {Seen["face"]} other */
+  const away = ({ box }) => Math.hypot(centre(box)[0] - x, centre(box)[1] - y);
+  /** @type {Seen["face"][]} */
+  const faces = answer?.faces ?? [];
+  const person = faces.toSorted((a, b) => away(a) - away(b))[0]?.person;
   if (person === right) return toast(`Corrected. This face is now ${right ?? "unknown"}.`);
   const still = answer ? `this face gets ${person ?? "no name"}` : "it could not be checked";
   report(`The change is saved, but ${still}. Health lists what else looks wrong.`, "caution");

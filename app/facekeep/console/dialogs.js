@@ -72,6 +72,7 @@ export function ask({ left }, { title, body, action, danger, submit, others = {}
     try {
       const result = (await act()) ?? true;
       if (result !== STAY) return close(result);
+      if (left.aborted) throw new Error("It needed an answer, and the page had been left.");
     } catch (error) {
       const { message } = /** @type {Error} */ (error);
       fill(fault, notice(message)).hidden = false;

@@ -34,6 +34,9 @@ export const keyed = (key, element) => ((element.dataset.key = key), element);
 export const option = (input, title, meaning = "") =>
   h("label.option", {}, input, h("span.stack.tight", {}, h("span", {}, title), meaning && h("span.muted.small", {}, meaning)));
 
+export const figure = (caption, ...pictures) =>
+  h("figure.stack.tight", {}, h("figcaption.muted.small", { dir: "auto" }, caption), h(".row", {}, pictures));
+
 export const section = (title, action, ...content) =>
   h("section.card.stack", {}, h(".row.spread", {}, h("h2", {}, title), action), ...content);
 

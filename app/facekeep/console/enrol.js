@@ -1,7 +1,7 @@
 // Enrolling one face, and asking the user wherever the service has doubts.
 import { ask, confirmLoss } from "./dialogs.js";
-import { h, muted, shown } from "./dom.js";
-import { centre, crop, preview } from "./photos.js";
+import { figure, h, muted, shown } from "./dom.js";
+import { centre, crop, cutOut, preview } from "./photos.js";
 import { withBoxes } from "./stage.js";
 import { report, toast } from "./tray.js";
 import { flawText } from "./words.js";
@@ -16,6 +16,7 @@ import { flawText } from "./words.js";
  * @property {Box} [box]
  * @property {boolean} [existing] The person must still be there.
  * @property {boolean} [force]
+ * @property {string} [not] Someone whom the user has just said that it is not.
  *
  * @typedef {{ threshold: number, rival_face_id: string, rival_person: string | null }} Stored
  * @typedef {Stored & { person: string, display_name: string | null, warnings: string[], created: boolean }} Enrolled
@@ -31,8 +32,14 @@ const SAME_PHOTO = 0.98; // two photos of one person are seldom over 0.9 alike
  * @param {Enrolment} enrolment
  * @returns {Promise<Enrolled>}
  */
-export async function send({ api }, { box, existing, ...rest }) {
-  const form = { ...rest, existing: existing || api.existing, face: box && centre(box).join(",") };
+export async function send({ api }, { image, person, force, box, existing }) {
+  const form = {
+    image,
+    person,
+    force,
+    existing: existing || api.existing,
+    face: box && centre(box).join(","),
+  };
   const response = await api.request("POST", "faces", { form });
   return { ...(await response.json()), created: response.status === 201 };
 }
@@ -100,13 +107,16 @@ async function overrule(view, enrolment, doubts) {
   const listed = texts.map((text) => h("p", {}, text));
   const forced = { ...enrolment, force: true };
   const instead = () => send(view, { ...forced, person: other.name, existing: true });
+  const photo = await preview(view, enrolment.image);
+  const own = enrolment.box ? cutOut(photo, enrolment.box) : h("span.crop.whole", {}, photo.image);
+  const pictures = [
+    figure("This photo", own),
+    other && figure(name, crop(view, other.cover_face_id)),
+  ];
   return ask(view, {
     title: `Enrol as ${enrolment.person}?`,
-    body: h(".row.top", {}, [
-      other && crop(view, other.cover_face_id),
-      h(".stack.grow", {}, listed, muted(advice)),
-    ]),
-    others: other ? { [`Add to ${name}`]: instead } : {},
+    body: [h(".row.top.compared", {}, pictures), ...listed, muted(advice)],
+    others: other && other.name !== enrolment.not ? { [`Add to ${name}`]: instead } : {},
     action: "Enrol anyway",
     danger: Boolean(other || doubts.unlike_person),
     submit: () => send(view, forced),

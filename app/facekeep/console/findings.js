@@ -2,7 +2,7 @@
 import { personPath } from "./client.js";
 import { ask, STAY } from "./dialogs.js";
 import { button, count, h, shown } from "./dom.js";
-import { askName, confirmMerge, giveTo } from "./names.js";
+import { askName, confirmMerge, giveTo, requireOwner } from "./names.js";
 import { crop } from "./photos.js";
 import { eraseStranger } from "./strangers.js";
 import { toast } from "./tray.js";
@@ -50,6 +50,7 @@ function duplicate(view, { person, display_name, other_person, other_display_nam
 /** @type {Kind} */
 function mislabelled(view, { person, display_name, other_person, other_display_name, face_id }) {
   const move = async () => {
+    await requireOwner(view, person, [face_id]);
     const json = { person: other_person, existing: true };
     await view.api.call("PATCH", `faces/${face_id}`, { json });
     toast(`Moved to ${shown(other_person, other_display_name)}.`);
@@ -72,7 +73,10 @@ function mislabelled(view, { person, display_name, other_person, other_display_n
 function twoPeople(view, { person, display_name, face_ids }) {
   const faces = count(face_ids.length, "face");
   /** @param {object} target */
-  const give = (target) => view.api.call("POST", "splits", { json: { face_ids, ...target } });
+  const give = async (target) => {
+    await requireOwner(view, person, face_ids);
+    return view.api.call("POST", "splits", { json: { face_ids, ...target } });
+  };
   const split = () =>
     askName(view, {
       title: "Who is in the first picture?",

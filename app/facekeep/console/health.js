@@ -62,7 +62,11 @@ function backendCard(view, { backend, calibration, move }) {
     view.refresh();
   };
   const progress = move && h("progress", { max: move.total, value: move.processed, ariaLabel: "Progress" });
-  if (move) follow(view, move, progress).catch((error) => report(error.message));
+  if (move) follow(view, move, progress).catch((error) => {
+    if (error.code !== "not_found") return report(error.message);
+    report("The move has been called off.", "caution");
+    view.refresh();
+  });
   return section("Backend", null,
     muted(`This gallery uses ${BACKENDS[backend]}.`, backend !== usual && ` New galleries use ${BACKENDS[usual]}.`,
       admin ? " A move reads the stored faces again, and the gallery goes on answering meanwhile." : " An administrator can change that."),

@@ -20,6 +20,8 @@ export async function identifyPage(view) {
       picker("Choose a photo", { accept: PHOTO_TYPES }, ([picked]) => use(picked), ".primary"),
       button("Use the webcam", async () => use(await webcam(view)))));
 
+  let shown = new AbortController();
+
   async function use(file) {
     if (!file) return;
     Object.assign(memory, { file, chosen: null });
@@ -40,11 +42,13 @@ export async function identifyPage(view) {
     policy.disabled = backend.value === "rsc";
     if (policy.disabled) policy.value = "calibrated";
     if (!file) return;
+    shown.abort();
+    const part = view.part((shown = new AbortController()).signal);
     // The gallery's own backend goes unsaid, so that one which is switched off is reported, not replaced.
     const form = { image: file, backend: memory.backend, policy: policy.value };
     await load(answers, async () => {
       const [photo, { faces, backend: used }] = await Promise.all([preview(view, file), api.call("POST", "identify", { form })]);
-      const cards = faces.map((face, index) => faceCard(view, { photo, face, number: index + 1, backend: used }));
+      const cards = faces.map((face, index) => faceCard(part, { photo, face, number: index + 1, backend: used }));
       const marks = faces.map(({ box, person, display_name }) => ({ box, named: person, label: display_name ?? person ?? "Unknown" }));
       const marked = withBoxes(photo, marks, (index) => {
         cards[index].focus({ preventScroll: true });

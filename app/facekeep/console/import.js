@@ -14,14 +14,15 @@ export async function importPage(view) {
   const face = select(GROUPS, memory.face ?? "", () => (memory.face = face.value));
   const fault = h("div", { hidden: true }), list = h(".stack"), cards = new Map(), previews = new Map();
 
-  function review(id) {
+  function review(job) {
+    const { id } = job;
     const done = () => (arrived.delete(id), previews.delete(id), look());
-    previews.set(id, importPreview(view, id, () => ({ face: face.value || null, encoding: arrived.get(id) }), done));
+    previews.set(id, importPreview(view, job, () => ({ face: face.value || null, encoding: arrived.get(id) }), done));
   }
 
   /** A held import shows as its preview, once that has been asked for. */
   function elementOf(job) {
-    if (job.held && arrived.has(job.id) && !previews.has(job.id)) review(job.id);
+    if (job.held && arrived.has(job.id) && !previews.has(job.id)) review(job);
     if (job.held && previews.has(job.id)) return previews.get(job.id);
     if (!cards.has(job.id)) cards.set(job.id, jobCard(view, job, () => (arrived.set(job.id), look())));
     cards.get(job.id).update(job);

@@ -27,11 +27,11 @@ const CODE_PAGES = {
 
 /**
  * @param {import("./view.js").View} view
- * @param {string} id The job's.
+ * @param {{ id: string, total: number, created_at: string }} job
  * @param {() => object} common The page's own options, as they stand.
  * @param {() => void} done
  */
-export function importPreview({ api, memory }, id, common, done) {
+export function importPreview({ api, memory }, { id, total, created_at }, common, done) {
   const result = h(".stack");
   const controls = h(".row.bottom");
   memory[id] ??= { chosen: {}, offers: {} };
@@ -125,7 +125,9 @@ export function importPreview({ api, memory }, id, common, done) {
 
   for (const [label, [options]] of Object.entries(offers)) offer(label, options);
   look();
-  return h("section.card.stack.preview", {}, h("h2", {}, "Before importing"), controls, result);
+  const when = new Date(created_at).toLocaleTimeString();
+  const title = h("h2", {}, `Before importing the ${count(total, "file")} sent at ${when}`);
+  return h("section.card.stack.preview", {}, title, controls, result);
 }
 
 /** @param {Preview} preview */

@@ -39,7 +39,10 @@ function drawHeader(view, allowed, page, galleries) {
   const links = allowed.map((name) => h("a", { href: view.href(name), ariaCurrent: name === page ? "page" : null }, PAGES[name].title));
   const names = [...new Set([...galleries, view.gallery])];
   const choice = select(Object.fromEntries(names.map((name) => [name, name])), view.gallery,
-    () => (location.hash = address(choice.value, page)));
+    () => {
+      location.hash = address(choice.value, page);
+      choice.value = view.gallery;  // as the links are, until the header is drawn again
+    });
   choice.ariaLabel = choice.title = "Gallery";
   fill(header, brand(), h("nav", {}, links), h(".row.account", {}, choice, button("Sign out", () => confirmSignOut(view))));
   document.title = `${PAGES[page].title} · Facekeep`;

@@ -93,3 +93,15 @@ export function confirmMerge(view, person, into) {
       view.api.call("POST", "merges", { json: { person: person.name, into: into.name } }),
   });
 }
+
+/**
+ * The page may be old, and its faces someone else's by now.
+ * @param {View} view
+ * @param {string} person
+ * @param {string[]} ids
+ */
+export async function requireOwner({ api }, person, ids) {
+  const faces = await Promise.all(ids.map((id) => api.get(`faces/${id}`)));
+  const moved = faces.find((face) => face.person !== person);
+  if (moved) throw new Error(`That face has since gone to ${moved.person}. Reload the page.`);
+}

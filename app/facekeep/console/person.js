@@ -4,7 +4,7 @@ import { personPath } from "./client.js";
 import { STAY, ask, confirmLoss } from "./dialogs.js";
 import { button, count, empty, field, h, heading, keyed, muted, shown, table } from "./dom.js";
 import { pagedGrid } from "./grid.js";
-import { askName, confirmMerge, giveTo } from "./names.js";
+import { askName, confirmMerge, giveTo, requireOwner } from "./names.js";
 import { PHOTO_TYPES, crop, onDrop, picker } from "./photos.js";
 import { toast } from "./tray.js";
 import { flawText } from "./words.js";
@@ -24,8 +24,11 @@ export async function personPage(view, asked) {
   });
   const describe = () => {
     const shownAs = h("input", { maxLength: 200, value: display_name ?? "", dir: "auto" });
-    const day = expires_at?.slice(0, 10) ?? "", expiry = h("input", { type: "date", value: day });
-    const changes = () => ({ display_name: shownAs.value, ...(expiry.value !== day && { expires_at: expiry.value || null }) });
+    const day = expires_at ? localDay(new Date(expires_at)) : "", expiry = h("input", { type: "date", value: day });
+    const changes = () => ({
+      ...(shownAs.value !== (display_name ?? "") && { display_name: shownAs.value }),
+      ...(expiry.value !== day && { expires_at: expiry.value ? new Date(`${expiry.value}T00:00`) : null }),
+    });
     return ask(view, {
       title: `Details of ${name}`, action: "Save", body: [field("Display name", shownAs), field("Erase on", expiry)],
       submit: () => api.call("PATCH", personPath(name), { json: changes() }).then(view.refresh),
@@ -68,15 +71,18 @@ export async function personPage(view, asked) {
   ];
 }
 
+const localDay = (date) => new Date(date - 60_000 * date.getTimezoneOffset()).toISOString().slice(0, 10);
+
 function faceTile(view, face, now) {
   const { api } = view;
+  const stillTheirs = () => requireOwner(view, face.person, [face.id]);
   const lastWarning = async () => {
     const { name, faces, metadata, display_name } = await now();
     return faces === 1 && !Object.keys(metadata).length && !display_name ? `It is their last, so the name ${name} goes too.` : "";
   };
   const move = async () => {
     const warning = await lastWarning();
-    const give = (json) => api.call("PATCH", `faces/${face.id}`, { json });
+    const give = (json) => stillTheirs().then(() => api.call("PATCH", `faces/${face.id}`, { json }));
     return askName(view, {
       title: "Move this face to…", text: warning, action: "Move",
       submit: async (to) => {
@@ -90,6 +96,7 @@ function faceTile(view, face, now) {
   const erase = async () => {
     const warning = await lastWarning();
     return confirmLoss(view, "Erase this face?", ["Its picture and all that was made from it will be erased for good.", warning], "Erase", async () => {
+      await stillTheirs();
       await api.call("DELETE", `faces/${face.id}`);
       view.replace("people", warning ? "" : face.person);
     });

@@ -4,7 +4,7 @@ import { tasksRunning } from "./tray.js";
 
 /** @param {import("./view.js").View} view */
 export async function confirmSignOut(view) {
-  const text = "Photos are still being sent. Signing out stops that.";
+  const text = "Photos are still being sent, or wait for you to decide. Signing out drops them.";
   if (tasksRunning() && !(await confirmLoss(view, "Sign out?", text, "Sign out", () => {}))) return;
   view.api.account.end();
 }

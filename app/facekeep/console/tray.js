@@ -8,8 +8,23 @@ const running = new Set();
 addEventListener("beforeunload", (event) => tasksRunning() && event.preventDefault());
 addEventListener("failure", (event) => report(/** @type {CustomEvent} */ (event).detail));
 
-export const tasksRunning = () => running.size > 0;
-export const clearTray = () => fill(tray);
+/** Or waiting, with files that only this tab has, for the user to decide. */
+export const tasksRunning = () => running.size > 0 || Boolean(tray.querySelector(".note button"));
+
+/** For a change of key. The next user may not see names, so it only says that work was cut short. */
+export function clearTray() {
+  const unfinished = tasksRunning();
+  running.clear();
+  fill(tray);
+  if (unfinished)
+    report("Some photos had not been sent or decided yet. Add them again.", "caution");
+}
+
+/** @param {HTMLElement} message */
+function show(message) {
+  tray.prepend(message);
+  tray.scrollTop = 0;
+}
 
 /**
  * For good news alone, since it soon goes.
@@ -17,7 +32,7 @@ export const clearTray = () => fill(tray);
  */
 export function toast(text) {
   const message = h("p.toast", { role: "status" }, text);
-  tray.append(message);
+  show(message);
   setTimeout(() => message.remove(), 4000 + 40 * text.length);
 }
 
@@ -30,7 +45,7 @@ export function report(text, kind = "failure") {
   const message = notice(text);
   message.classList.add("grow", kind);
   const card = h(".card.row", {}, [message, button("Dismiss", () => card.remove())]);
-  tray.append(card);
+  show(card);
 }
 
 /** Work of many steps, with its progress and what went wrong on the way. */
@@ -47,7 +62,7 @@ export class Task {
     const text = h(".stack.tight.grow", {}, h("strong", { dir: "auto" }, title), this.#status);
     const head = h(".row", {}, text, this.#end);
     this.#card = h("section.card.stack.task", { ariaLabel: title }, head, this.#bar, this.#notes);
-    tray.append(this.#card);
+    show(this.#card);
     running.add(this);
   }
 

@@ -32,8 +32,8 @@ export async function upload(view, gather) {
     for (const { file } of zips) sent.push(!task.stopped && (await sendZip(view, task, file)));
     const small = loose.filter(({ file }) => file.size <= FILE_BYTES);
     if (small.length) sent.push(await sendFiles(view, task, small));
-    const link = h("a", { href: view.href("import") }, "Check the people, and start the import");
-    if (sent.some(Boolean)) task.finish("The files have arrived. ", link, ".");
+    const link = h("a", { href: view.href("import") }, "Import");
+    if (sent.some(Boolean)) task.finish("The files have arrived, and are listed under ", link, ".");
     else
       task.finish(task.stopped ? "Stopped. Nothing was imported." : "Nothing has been imported.");
     if (!view.left.aborted && !task.hasNotes && !task.stopped) task.dismiss();

@@ -20,7 +20,7 @@ export function whereabouts() {
   const [, page, name = ""] = path.split("/");
   return {
     page,
-    name: decodeURIComponent(name),
+    name: decodeURIComponent(name.replace(/%(?![0-9a-f]{2})/gi, "%25")),
     gallery: new URLSearchParams(query).get("gallery"),
   };
 }
@@ -45,6 +45,16 @@ export class View {
   /** The same key and gallery, for asking over whichever page is open now. */
   get here() {
     return new View(this.api.account, this.gallery, {}, pageLeft());
+  }
+
+  /**
+   * For a part of the page that may go before the rest, and its dialogs with it.
+   * @param {AbortSignal} gone
+   */
+  part(gone) {
+    const part = new View(this.api.account, this.gallery, this.memory, this.signal);
+    part.left = AbortSignal.any([this.left, gone]);
+    return part;
   }
 
   /** The backends that are on, as options. */
