@@ -82,7 +82,7 @@ class GalleryTooLargeError(FacekeepError):
 
 
 class TooLargeError(FacekeepError):
-    """The upload has too many bytes or pixels."""
+    """The upload has too many bytes, pixels, files or seconds."""
 
     status, code = 413, "too_large"
 
@@ -115,6 +115,12 @@ class BadImageError(FacekeepError):
     """The file is empty, damaged or not an image."""
 
     status, code = 422, "bad_image"
+
+
+class BadVideoError(FacekeepError):
+    """The file is empty, damaged, or not a clip of a kind that is read."""
+
+    status, code = 422, "bad_video"
 
 
 class NoFaceError(FacekeepError):

@@ -9,6 +9,7 @@ from tests.support.photos import orl
 
 OPEN = {"GET /health", "GET /health/live"}
 IDENTIFY = {"POST /identify", "POST /verify", "POST /detect", "POST /preview", "GET /me"}
+IDENTIFY |= {"POST /track", "POST /group", "POST /group/parts"}
 ADMIN = {
     *("POST /keys", "GET /keys", "DELETE /keys/{id}", "GET /audit", "GET /metrics"),
     *("POST /galleries", "DELETE /galleries/{name}", "GET /export", "POST /restore"),
@@ -20,6 +21,9 @@ FIELDS = {
     "POST /identify": {"image": "AAAA"},
     "POST /verify": {"person": "x", "image": "AAAA"},
     "POST /detect": {"image": "AAAA"},
+    "POST /track": {"image": ["AAAA"]},
+    "POST /group": {"image": ["AAAA"]},
+    "POST /group/parts": {"image": ["AAAA"]},
     "POST /alignment": {"image": "AAAA"},
     "POST /imports": {"archive": "AAAA"},
     "POST /imports/{id}/files": {"archive": "AAAA"},

@@ -3,7 +3,7 @@
 import asyncio
 import hmac
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Annotated, TypeVar
 
@@ -33,6 +33,8 @@ class Access:
     caller: Caller
     service: Service
     capacity: Capacity
+    secret: bytes  # the same on every replica
+    gone: Callable[[], Awaitable[bool]]  # whether the caller has hung up
 
     def scope(self, gallery: str | None, existing: Existing | None = None) -> Scope:
         scope = Scope.of(self.service.database, self.caller, gallery)
@@ -66,7 +68,13 @@ async def authenticate(request: Request, secret: str | None, role: Role) -> Acce
     else:
         caller = await run_in_threadpool(keys.holder, state.service.database, secret)
     request.state.key_id = caller.id
-    return Access(caller.require(role), state.service, state.capacity)
+    return Access(
+        caller.require(role),
+        state.service,
+        state.capacity,
+        state.secret,
+        request.is_disconnected,
+    )
 
 
 class NeedsRole:

@@ -11,6 +11,7 @@ from fastapi_offline import FastAPIOffline
 from facekeep.access.keys import digest
 from facekeep.api import (
     console,
+    crowds,
     faces,
     galleries,
     imports,
@@ -23,6 +24,7 @@ from facekeep.api import (
     problems,
     recognition,
     review,
+    seals,
     strangers,
 )
 from facekeep.api.capacity import Capacity
@@ -62,8 +64,8 @@ def create_app(service: Service, key: str) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.admin_digest = service, digest(key)
-    app.state.capacity = Capacity(service)
-    areas = (recognition, faces, people, strangers, review, galleries, imports, jobs)
+    app.state.capacity, app.state.secret = Capacity(service), seals.secret_of(key)
+    areas = (recognition, crowds, faces, people, strangers, review, galleries, imports, jobs)
     for area in (*areas, maintenance, keys, operations):
         app.include_router(area.router)
     app.include_router(operations.open_router)

@@ -14,11 +14,20 @@ from pydantic import BeforeValidator, WithJsonSchema
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from facekeep.api.capacity import Capacity
-from facekeep.errors import InvalidInputError, MalformedBodyError, UnsupportedMediaError
+from facekeep.errors import (
+    InvalidInputError,
+    MalformedBodyError,
+    TooLargeError,
+    UnsupportedMediaError,
+)
 from facekeep.vision.decoding import MAX_BYTES
 
 FIELD_BYTES = 2**20
 MAX_FIELDS, MAX_FILES = 32, 8
+BARE = {
+    "image": "photo, with Content-Type: image/jpeg",
+    "video": "clip, with Content-Type: video/mp4",
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +37,7 @@ class Allowance:
     file_bytes: int = 0
     repeated: tuple[str, ...] = ()  # a form's fields that make lists
     repeats: int = 0  # of each of those
-    bare: str | None = None  # the field that a body which is just a photo fills
+    bare: str | None = None  # `image` or `video`: the field that a body of just that type fills
 
 
 def from_base64(value: Any) -> Any:
@@ -54,12 +63,11 @@ async def read_fields(request: Request, allowance: Allowance) -> dict[str, Any]:
     if kind == "multipart/form-data":
         chunks = capacity.read(request, allowance.file_bytes + FIELD_BYTES)
         return await _form(request, chunks, allowance)
-    if allowance.bare and (kind.startswith("image/") or kind == "application/octet-stream"):
-        return {
-            allowance.bare: b"".join([chunk async for chunk in capacity.read(request, MAX_BYTES)])
-        }
+    if allowance.bare and kind.startswith((f"{allowance.bare}/", "application/octet-stream")):
+        limit = MAX_BYTES if allowance.bare == "image" else allowance.file_bytes
+        return {allowance.bare: b"".join([chunk async for chunk in capacity.read(request, limit)])}
     if kind not in ("application/json", "application/x-www-form-urlencoded"):
-        or_bare = " Or send just the photo, as image/jpeg or the like." if allowance.bare else ""
+        or_bare = f" Or send just the {BARE[allowance.bare]} or the like." if allowance.bare else ""
         raise UnsupportedMediaError(f"Send the fields as multipart/form-data or as JSON.{or_bare}")
     limit = allowance.file_bytes * 4 // 3 + FIELD_BYTES
     raw = b"".join([chunk async for chunk in capacity.read(request, limit)])
@@ -71,7 +79,7 @@ async def read_fields(request: Request, allowance: Allowance) -> dict[str, Any]:
         fields = json.loads(raw)
     except (ValueError, RecursionError) as error:
         binary = allowance.bare and isinstance(error, UnicodeError)
-        hint = " If it is a photo, send Content-Type: image/jpeg." if binary else ""
+        hint = f" Say so if it is just the {BARE[allowance.bare or '']}." if binary else ""
         raise MalformedBodyError(f"The body cannot be parsed: {error}.{hint}") from error
     if not isinstance(fields, dict):
         raise MalformedBodyError("The body must be a JSON object.")
@@ -95,6 +103,10 @@ async def _form(
     try:
         form = await parser.parse()
     except (MultiPartException, ValueError) as error:
+        if allowance.repeats and str(error).startswith("Too many"):
+            raise TooLargeError(
+                f"There are over {allowance.repeats:,} files. Send fewer."
+            ) from error
         raise MalformedBodyError(f"The multipart form is malformed: {error}") from error
     fields: dict[str, Any] = {}
     try:

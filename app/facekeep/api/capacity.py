@@ -1,7 +1,8 @@
 """Bounds on the work and the bytes that a process takes on at once."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
+import threading
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 
 from facekeep.errors import BusyError, MalformedBodyError, TooLargeError, UploadTimeoutError
+from facekeep.jobs.parallel import give_way
 from facekeep.service import Service
 
 T = TypeVar("T")
@@ -16,6 +18,9 @@ HELD_BYTES = 256 * 2**20
 SMALL_BODY = 4 * 2**20
 RESERVE = HELD_BYTES // 4  # what large bodies leave free for small ones
 SLOWEST_BYTES_A_SECOND = 16 * 2**10
+# Each can use every core. A second lets a short clip pass a long one, but holds its own decoder.
+LONG_AT_ONCE, LONG_QUEUE = 2, 16
+WATCH_SECONDS = 0.5
 
 
 class Capacity:
@@ -25,6 +30,8 @@ class Capacity:
         settings, self._runtime = service.settings, service.runtime
         # With one to a core, the cores idle a fifth of the time, as threads wait for Python's lock.
         self._pool = ThreadPoolExecutor(2 * settings.threads, "inference")
+        self._long_pool = ThreadPoolExecutor(LONG_AT_ONCE, "long", give_way)
+        self._long = 0
         self._limit = settings.threads * settings.queue_per_thread
         self._idle_seconds = settings.upload_idle_seconds
         self._held = 0
@@ -42,6 +49,23 @@ class Capacity:
             return await asyncio.get_running_loop().run_in_executor(self._pool, work)
         finally:
             self._runtime.requests -= 1
+
+    async def run_long(
+        self, work: Callable[[], T], gone: Callable[[], Awaitable[bool]], give_up: threading.Event
+    ) -> T:
+        """Runs a clip or a large batch, in a queue of its own and behind every other request."""
+        if self._long >= LONG_QUEUE:
+            raise BusyError("Too many clips and batches are waiting. Try again shortly.")
+        self._long += 1
+        result = asyncio.get_running_loop().run_in_executor(self._long_pool, work)
+        try:
+            while not (await asyncio.wait([result], timeout=WATCH_SECONDS))[0]:
+                if await gone():
+                    give_up.set()
+            return result.result()
+        finally:
+            give_up.set()
+            self._long -= 1
 
     async def read(self, request: Request, limit: int) -> AsyncGenerator[bytes, None]:
         """The body, which counts as held until `release`."""

@@ -91,9 +91,7 @@ class EmbeddingBackend:
         )
         curve, rate = self.calibrator.current(gallery).curves["verify"], gallery.stranger_rate
         verdict = decide(evidence, Rule.for_pairs(curve, rate / tries, self.model.limits))
-        if verdict.confidence is None:
-            return verdict
-        return replace(verdict, confidence=max(0, 1 - tries * (1 - verdict.confidence)))
+        return verdict.of_tries(tries)
 
     def samples(self, space: Space, index: Index) -> tuple[np.ndarray, np.ndarray]:
         """The faces that serve as sample strangers, and the row of each one's own template."""
@@ -105,9 +103,9 @@ class EmbeddingBackend:
         rows = index.rows_of(people)
         return embeddings.reshape(-1, self.model.dimensions)[rows >= 0], rows[rows >= 0]
 
-    def rule(self, gallery: Gallery) -> Rule:
+    def rule(self, gallery: Gallery, tries: int = 1) -> Rule:
         curve = self.calibrator.current(gallery).curves["identify"]
-        return Rule.calibrated(curve, gallery.stranger_rate, self.model.limits)
+        return Rule.calibrated(curve, gallery.stranger_rate / tries, self.model.limits)
 
     def _to_strangers(self, gallery: Gallery, probe: Probe) -> float:
         if not gallery.strangers:
@@ -121,7 +119,7 @@ class EmbeddingBackend:
         index = self.indexes.current(gallery)
         if not len(index.people):
             return [Match.impossible(probe, Reason.EMPTY_GALLERY) for probe in probes]
-        rule = self.rule(gallery)
+        rules = {tries: self.rule(gallery, tries) for tries in {probe.tries for probe in probes}}
         ranking, matches = index.rank(np.array([probe.embedding for probe in probes]), count), []
         for row, probe in enumerate(probes):
             people = index.people[ranking.rows[row]].tolist()
@@ -143,7 +141,8 @@ class EmbeddingBackend:
                 to_sound=best.to_sound,
                 stranger=self._to_strangers(gallery, probe),
             )
-            matches.append(Match(decide(evidence, rule), candidates))
+            verdict = decide(evidence, rules[probe.tries]).of_tries(probe.tries)
+            matches.append(Match(verdict, candidates))
         return matches
 
     def _by_best_face(

@@ -56,8 +56,9 @@ class RscBackend:
         if not (dictionary := self._dictionary(gallery)):
             return [Match.impossible(probe, Reason.EMPTY_GALLERY) for probe in probes]
         curve = self.calibrator.current(gallery).curves["identify"]
-        rule, matches = Rule.calibrated(curve, gallery.stranger_rate), []
+        matches = []
         for probe in probes:
+            rule = Rule.calibrated(curve, gallery.stranger_rate / probe.tries)
             coding = dictionary.code(_edges(probe.embedding), SERVICE_RECIPE)
             rows = np.argsort(coding.residuals)[: question.candidates + gallery.strangers]
             people = dictionary.people[rows].tolist()
@@ -74,7 +75,8 @@ class RscBackend:
             evidence = rsc.evidence(coding, probe.flawed, sound)
             if not labels[people[0]].name and evidence.score >= rule.cut:
                 evidence = replace(evidence, stranger=math.inf)
-            matches.append(Match(decide(evidence, rule), tuple(candidates[: question.candidates])))
+            verdict = decide(evidence, rule).of_tries(probe.tries)
+            matches.append(Match(verdict, tuple(candidates[: question.candidates])))
         return matches
 
     def picture(self, gallery: Gallery, crop: Crop) -> bytes:

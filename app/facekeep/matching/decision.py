@@ -1,7 +1,8 @@
 """Name or unknown: the three policies, and the rules that hold under all of them."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
@@ -11,6 +12,12 @@ import numpy as np
 from facekeep.matching import adaptive
 from facekeep.matching.calibration import Curve
 from facekeep.matching.limits import Limits
+
+Together = Callable[[int, int], bool]  # whether two probes, by their places, were seen at once
+
+
+def always(one: int, other: int) -> bool:
+    return True
 
 
 class Policy(StrEnum):
@@ -33,6 +40,7 @@ class Reason(StrEnum):
 class Probe:
     embedding: np.ndarray  # (dimensions,)
     flawed: bool = False
+    tries: int = 1  # that one stranger may be having; they share the gallery's stranger rate
 
 
 @dataclass(frozen=True)
@@ -91,6 +99,12 @@ class Verdict:
     def named(self) -> bool:
         return self.reason is None
 
+    def of_tries(self, tries: int) -> "Verdict":
+        """With the confidence that is left if a stranger has so many."""
+        if self.confidence is None or tries == 1:
+            return self
+        return replace(self, confidence=max(0, 1 - tries * (1 - self.confidence)))
+
     def discreet(self) -> "Verdict":
         """Coarse figures for a name, and none for a stranger."""
         if not self.named or self.score is None or self.threshold is None:
@@ -136,12 +150,15 @@ def _ambiguous(evidence: Evidence, rule: Rule, passed: bool) -> bool:
     return close_rival and (passed or (evidence.nearest or 0) >= rule.close)
 
 
-def one_face_a_name(verdicts: Sequence[Verdict], people: Sequence[Hashable]) -> list[Verdict]:
-    """Of the faces in one photo that match a person, only the best keeps the name."""
-    result, taken = list(verdicts), set()
+def one_face_a_name(
+    verdicts: Sequence[Verdict], people: Sequence[Hashable], together: Together = always
+) -> list[Verdict]:
+    """Of the faces that match a person and were seen together, only the best keeps the name."""
+    result, holders = list(verdicts), defaultdict[Hashable, list[int]](list)
     named = [index for index, verdict in enumerate(verdicts) if verdict.named]
     for index in sorted(named, key=lambda index: -(verdicts[index].score or 0)):
-        if people[index] in taken:
+        if any(together(index, holder) for holder in holders[people[index]]):
             result[index] = replace(verdicts[index], reason=Reason.NAME_TAKEN)
-        taken.add(people[index])
+        else:
+            holders[people[index]].append(index)
     return result

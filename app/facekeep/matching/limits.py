@@ -16,6 +16,7 @@ class Limits:
     floor_step: float  # what it takes to halve the share of relatives who pass
     look_alike: float  # from here, a new face may be refused as someone else's
     suspect: float  # from here between their faces on average, two people may be listed as one
+    same: float  # from here on average, faces are one track or group; a higher one splits people
     unlike_own: float  # below this to its person's other faces, a face is doubted
     close: float  # two people's faces this close make answers ambiguous, and are reviewed
     fixed_threshold: float  # the `fixed` policy's, unless the caller gives one

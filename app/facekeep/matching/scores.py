@@ -10,6 +10,9 @@ RUNNERS_UP, NEIGHBOURS = 5, 5
 CROWDING_WEIGHT, RUNNER_UP_WEIGHT = 0.3, 0.4
 ABSENT = -2.0  # the similarity given to a person who is left out
 BLOCK_CELLS = 8_000_000
+# From 0, the plain mean, to 1, unit length. On LFW, five views name as many strangers as one does
+# at about 0.5, and twice as many at 1. At 0, FaceNet gains nothing from them.
+POOLING_LIFT = 0.3
 
 
 def template(embeddings: np.ndarray) -> np.ndarray:
@@ -66,3 +69,13 @@ def nearest(
     for columns in skip:
         similarities[np.arange(len(probes)), columns] = ABSENT
     return top(similarities, count)
+
+
+def pooled(embeddings: np.ndarray) -> np.ndarray:
+    """One probe from (views, d) of a face. It scores about the mean of what they would.
+
+    At unit length it would name more strangers than one view does, since what the views have in
+    common counts for more, a chance likeness included.
+    """
+    mean = embeddings.mean(axis=0)
+    return mean / max(float(np.linalg.norm(mean)), 1e-6) ** POOLING_LIFT

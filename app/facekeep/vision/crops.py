@@ -47,6 +47,12 @@ def crop_of(photo: Photo, face: Detection) -> Crop:
     return Crop(pixels, levelled * CROP_SIDE / span + (CROP_SIDE - 1) / 2)
 
 
+def snapshot(photo: Photo, face: Detection) -> bytes:
+    """A crop as a JPEG, but never enlarged, or a small face would pass for a sound one."""
+    span = CROP_SPAN * face.size
+    return to_jpeg(_cut(photo, face, span, span, min(CROP_SIDE, round(span))))
+
+
 def own_face(crop: Crop, found: Sequence[Detection]) -> Detection:
     """Of the faces found in a crop, the one that it was cut for; or else where that should lie."""
     middle, size = CROP_SIDE / 2, CROP_SIDE / CROP_SPAN

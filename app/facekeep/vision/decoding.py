@@ -3,7 +3,7 @@
 import io
 import math
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -44,6 +44,7 @@ class Photo:
     pixels: np.ndarray  # (rows, columns, 3) uint8 RGB, upright, and perhaps reduced
     width: int  # of the upright original
     height: int
+    level: bool = False  # sideways and inverted faces need not be looked for
 
     @property
     def scale(self) -> float:
@@ -54,7 +55,7 @@ class Photo:
         if (factor := math.ceil(max(self.pixels.shape[:2]) / side)) == 1:
             return self
         reduced = np.asarray(Image.fromarray(self.pixels).reduce(factor))
-        return Photo(reduced, self.width, self.height)
+        return replace(self, pixels=reduced)
 
 
 def set_up_decoders() -> None:
@@ -85,6 +86,10 @@ def decode(data: bytes, side: float = WORKING_SIDE) -> Photo:
         with Image.open(io.BytesIO(whole), formats=["JPEG"]) as image:
             return _upright(image, whole, side)
     except UnidentifiedImageError as error:
+        if formats.is_clip(data):
+            raise BadImageError(
+                "The file is a video clip, not a photo. Send it to POST /track, as `video`."
+            ) from error
         raise BadImageError(
             "The file is not an image, or its header is damaged. "
             "Send a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PGM."

@@ -53,6 +53,13 @@ def main_image(data: bytes) -> bytes:
     return header[:half] + offset + data[len(header) :]
 
 
+def is_clip(data: bytes) -> bool:
+    """For an error's words alone: MP4, MOV, Matroska or AVI."""
+    return bool(
+        re.match(rb"....ftyp(isom|iso\d|mp4|qt  |M4V)|\x1aE\xdf\xa3|RIFF....AVI ", data, re.S)
+    )
+
+
 def _raw(kind: str) -> BadImageError:
     return BadImageError(f"The file is a camera RAW file ({kind}). Export it as JPEG or TIFF.")
 

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -62,6 +63,20 @@ class Pipeline:
     def observe(self, data: bytes, selector: str | None = None) -> list[Observation]:
         """Every face, largest first; or just the one that `selector` picks."""
         return self.survey(data, Choice(selector)).observations
+
+    @contextmanager
+    def opened(self, source: bytes | Photo) -> Iterator[tuple[Photo, list[Observation]]]:
+        """Every face of a file or a frame, while its pixels are still at hand."""
+        with self.runtime.room_for(source if isinstance(source, bytes) else b""):
+            if isinstance(source, Photo):
+                photo, faces = source, self._chosen(source, Choice())
+            else:
+                photo, faces = self._find(source, lambda photo: self._chosen(photo, Choice()))
+            yield photo, [self._embedded(photo, self._assess(photo, face)) for face in faces]
+
+    def embed_face(self, photo: Photo, face: Detection) -> np.ndarray:
+        """One that another model's detector has found."""
+        return self._embed(self.model.alignment.cut(photo, face))
 
     def observe_one(self, data: bytes, selector: str | None) -> Observation:
         with self.runtime.room_for(data):

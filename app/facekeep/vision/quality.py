@@ -67,7 +67,7 @@ def find_flaws(photo: Photo, face: Detection, limits: QualityLimits) -> tuple[Fl
         Flaw.TOO_DARK: dark,
         Flaw.LOW_CONTRAST: not dark and _spread(grey[INNER]) < MIN_CONTRAST,
         Flaw.BLOCKY: not dark and not small and _blocky(photo, face),
-        Flaw.TURNED_AWAY: _turn(face) > limits.max_turn,
+        Flaw.TURNED_AWAY: turn(face) > limits.max_turn,
         Flaw.COVERED: is_covered(grey, face),
         Flaw.UNCLEAR: face.confidence < limits.min_confidence,
     }
@@ -121,7 +121,8 @@ def _grid_strength(steps: np.ndarray) -> float:
     return float(by_phase.max() / (np.sort(by_phase)[3:5].mean() + 1e-3))
 
 
-def _turn(face: Detection) -> float:
+def turn(face: Detection) -> float:
+    """The nose's offset from the midline, in eye distances."""
     if face.landmarks is None:
         return 0
     eyes = face.landmarks[1] - face.landmarks[0]

@@ -9,7 +9,7 @@ from facekeep.errors import InvalidInputError
 from facekeep.gallery.galleries import Gallery
 from facekeep.jobs import building
 from facekeep.matching import decision
-from facekeep.matching.decision import Policy, Probe
+from facekeep.matching.decision import Policy, Probe, Together
 from facekeep.service import Service
 from facekeep.vision.observations import Choice, Survey
 from facekeep.workflows.inputs import ReadyEmbedding
@@ -46,6 +46,15 @@ class Identifier:
         matches = self._match(self._ready(gallery, backend), backend, [Probe(values)])
         return Identification(backend.name, matches)
 
+    def prepared(self) -> tuple[Gallery, Backend]:
+        gallery = self.scope.known()
+        backend = self.service.backend_for(gallery, self.backend)
+        return self._ready(gallery, backend), backend
+
+    def of_probes(self, probes: list[Probe], together: Together) -> list[Match]:
+        """For probes that took long to gather, so the gallery is read anew."""
+        return self._match(*self.prepared(), probes, together)
+
     def _ready(self, gallery: Gallery, backend: Backend) -> Gallery:
         if self.question.policy is not Policy.CALIBRATED:
             self.scope.caller.require(Role.MANAGE)  # a lax rule would list the whole gallery
@@ -53,15 +62,20 @@ class Identifier:
                 raise InvalidInputError(f"{backend.name} has only the calibrated policy.")
         return building.ready(self.service, gallery, backend)
 
-    def _match(self, gallery: Gallery, backend: Backend, probes: list[Probe]) -> list[Match]:
-        """For the faces of one photo."""
+    def _match(
+        self,
+        gallery: Gallery,
+        backend: Backend,
+        probes: list[Probe],
+        together: Together = decision.always,
+    ) -> list[Match]:
         if not probes:
             return []
         metrics = self.service.metrics
         with metrics.stages.labels("match").time():
             matches = backend.match(gallery, probes, self.question)
         people = [match.person for match in matches]
-        verdicts = decision.one_face_a_name([match.verdict for match in matches], people)
+        verdicts = decision.one_face_a_name([match.verdict for match in matches], people, together)
         for verdict in verdicts:
             metrics.decisions.labels(backend.name, verdict.reason or "named").inc()
         matches = [replace(m, verdict=v) for m, v in zip(matches, verdicts, strict=True)]

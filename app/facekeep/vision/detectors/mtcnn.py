@@ -29,7 +29,7 @@ class MtcnnDetector:
         photo = replace(photo, pixels=brightened_throughout(photo.pixels))
         smallest = smallest_face(photo)
         faces = self._pass(photo, photo.pixels, smallest)
-        if self._doubtful(photo, faces):
+        if not photo.level and self._doubtful(photo, faces):
             if not faces:  # most likely there is no face, so look more cheaply
                 smallest = max(smallest, max(photo.width, photo.height) / 32)
             for turns in (1, 2, 3):

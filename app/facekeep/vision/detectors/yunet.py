@@ -43,7 +43,7 @@ class YuNetDetector:
         look = CloseLook(self._network, photo)
         smallest = smallest_face(photo, SMALLEST, MOST_ACROSS)
         faces = _confirmed(look, self._propose(photo, smallest, [0]), [])
-        if smallest_turned := _smallest_turned(photo, faces):
+        if not photo.level and (smallest_turned := _smallest_turned(photo, faces)):
             faces = _confirmed(look, self._propose(photo, smallest_turned, [1, 2, 3]), faces)
         faces = faces or _confirmed(look, _filling(photo), [])
         found = [_detection(photo, face) for face in faces]

@@ -24,6 +24,7 @@ LIMITS = Limits(
     floor_step=0.018,
     look_alike=0.42,
     suspect=0.36,
+    same=0.38,
     unlike_own=0.19,
     close=0.52,
     fixed_threshold=0.3,

@@ -41,6 +41,7 @@ LIMITS = Limits(
     floor_step=0.02,
     look_alike=0.6,
     suspect=0.58,
+    same=0.62,
     unlike_own=0.3,
     close=0.78,
     fixed_threshold=0.6,

@@ -16,12 +16,13 @@ SFACE = WeightsFile(
 )
 SCALING = Scaling(centre=0, span=1)  # the graph does its own
 # The floor passes under 2% of KinFaceW's children as their parent. The others are chosen with
-# `facekeep evaluate --protocol review`.
+# `facekeep evaluate --protocol review`, and `same` with `--protocol grouping --half 0`.
 LIMITS = Limits(
     floor=0.46,
     floor_step=0.02,
     look_alike=0.5,
     suspect=0.44,
+    same=0.47,
     unlike_own=0.27,
     close=0.6,
     fixed_threshold=0.363,  # OpenCV's own

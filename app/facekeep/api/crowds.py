@@ -1,0 +1,128 @@
+"""Questions about a clip, a burst of frames, or many photos. No upload is ever stored."""
+
+import io
+from collections.abc import Callable
+from typing import Self, TypeVar
+
+from pydantic import Field, model_validator
+
+from facekeep import errors
+from facekeep.api.access import Access, AnyKey
+from facekeep.api.bodies import Allowance, File
+from facekeep.api.common import MAX_ARCHIVE_BYTES, PHOTO_ERRORS, OnBackend, failures
+from facekeep.api.crowd_answers import Group, GroupedFace, GroupPart, Groups, Track, Tracks
+from facekeep.api.routing import keyed_router
+from facekeep.api.seals import Seal
+from facekeep.backends.interface import Question
+from facekeep.vision import clips
+from facekeep.workflows import group, track
+from facekeep.workflows.crowds import Crowd
+from facekeep.workflows.identify import Identifier
+
+T = TypeVar("T")
+router = keyed_router("recognition")
+FAILURES = (*PHOTO_ERRORS, errors.NotFoundError, errors.TooManyFacesError)
+FEW = 16  # photos: so many are queued as one is, and do not wait behind a clip
+
+
+class Many(OnBackend):
+    candidates: int = Field(3, ge=1, le=50, description="How many people to rank.")
+    crops: bool = Field(False, description="Also give pictures of the faces.")
+
+
+class Footage(Many):
+    allowance = Allowance(clips.MAX_BYTES, ("image",), track.MAX_FRAMES, bare="video")
+
+    video: File | None = Field(None, description="An MP4, MOV, WebM, MKV or MJPEG clip, or…")
+    image: list[File] | None = Field(None, description="…its frames as photos, in order.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.video is None) == (not self.image):
+            raise ValueError("send either `video` or `image`")
+        return self
+
+
+class Photos(Many):
+    allowance = Allowance(MAX_ARCHIVE_BYTES, ("image",), group.MAX_PHOTOS)
+
+    image: list[File] = Field(min_length=1)
+
+
+class PhotosOrParts(Many):
+    allowance = Allowance(MAX_ARCHIVE_BYTES, ("image", "part"), group.MAX_PHOTOS)
+
+    image: list[File] | None = Field(None, description="The photos, or…")
+    part: list[File] | None = Field(None, description="…what `/group/parts` gave, in order.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if bool(self.image) == bool(self.part):
+            raise ValueError("send either `image` or `part`")
+        return self
+
+
+@router.post("/track", name="track", responses=failures(*FAILURES, errors.BadVideoError))
+async def track_faces(access: AnyKey, form: Footage) -> Tracks:
+    """Follows each face, and decides once for each person, from the best of their frames."""
+
+    def work(crowd: Crowd) -> Tracks:
+        if form.image:
+            found, duration = track.in_frames(crowd, form.image), len(form.image) - 1.0
+        else:
+            clip = clips.Clip(io.BytesIO(form.video or b""))
+            found, duration = track.in_clip(crowd, clip), round(clip.seconds, 3)
+        return Tracks(tracks=[*map(Track.of, found)], backend=crowd.backend, duration=duration)
+
+    return await _run(access, form, form.image, work)
+
+
+@router.post("/group", name="group", responses=failures(*FAILURES))
+async def group_faces(access: AnyKey, form: PhotosOrParts) -> Groups:
+    """Sorts the faces into people, and names those whom the gallery knows."""
+
+    def work(crowd: Crowd) -> Groups:
+        seen = group.survey(crowd, form.image) if form.image else _opened(access, crowd, form.part)
+        groups = [Group.of(one, seen.looks) for one in group.sort(crowd, seen.looks)]
+        return Groups.model_validate(
+            {"groups": groups, "skipped": seen.skipped, "backend": crowd.backend}
+        )
+
+    return await _run(access, form, form.image, work)
+
+
+@router.post("/group/parts", name="group_part", responses=failures(*FAILURES))
+async def survey_part(access: AnyKey, form: Photos) -> GroupPart:
+    """For more photos than one request holds. Keep each answer's `part`, and group those."""
+
+    def work(crowd: Crowd) -> GroupPart:
+        seen = group.survey(crowd, form.image)
+        faces = [GroupedFace.of(*numbered) for numbered in enumerate(seen.looks)]
+        sealed = _seal(access, crowd).close(seen)
+        return GroupPart.model_validate({"part": sealed, "faces": faces, "skipped": seen.skipped})
+
+    return await _run(access, form, form.image, work)
+
+
+async def _run(
+    access: Access, form: Many, photos: list[bytes] | None, work: Callable[[Crowd], T]
+) -> T:
+    question = Question(candidates=form.candidates)
+    identifier = Identifier(access.service, access.scope(form.gallery), question, form.backend)
+    crowd = await access.infer(lambda: Crowd.of(identifier, crops=form.crops))
+    if photos and len(photos) <= FEW:
+        return await access.infer(lambda: work(crowd))
+    return await access.capacity.run_long(lambda: work(crowd), access.gone, crowd.given_up)
+
+
+def _seal(access: Access, crowd: Crowd) -> Seal:
+    return Seal(access.secret, "part", crowd.identifier.scope.gallery, crowd.makers)
+
+
+def _opened(access: Access, crowd: Crowd, sealed: list[bytes] | None) -> group.Part:
+    seal, parts, faces = _seal(access, crowd), [], 0
+    for fields in (seal.open(one, "part") for one in sealed or ()):
+        skipped = [group.Unread(**one) for one in fields["skipped"]]
+        parts.append(group.Part(fields["photos"], fields["looks"], skipped))
+        group.check_count(faces := faces + len(fields["looks"]))
+    return group.Part.joined(parts)

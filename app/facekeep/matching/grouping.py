@@ -1,0 +1,76 @@
+"""Sorting faces into people: average linkage, in memory that grows only with their number."""
+
+import numpy as np
+
+from facekeep.matching.limits import Limits
+from facekeep.matching.scores import BLOCK_CELLS
+
+
+def group(
+    faces: np.ndarray, photos: np.ndarray, flawed: np.ndarray, limits: Limits
+) -> list[list[int]]:
+    """Rows of the (n, d) embeddings, largest group first. No group has two faces of one photo.
+
+    Poor faces embed close together whoever they are. So they may join a group of sound ones, but
+    take a closer likeness to form their own.
+    """
+    sound = np.flatnonzero(~flawed)
+    groups = [sound[rows].tolist() for rows in link(faces[sound], photos[sound], limits.same)]
+    means = np.array([faces[rows].mean(axis=0) for rows in groups]).reshape(-1, faces.shape[1])
+    left: list[int] = []
+    for row in np.flatnonzero(flawed).tolist():
+        similarities = means @ faces[row]
+        near = sorted(np.flatnonzero(similarities >= limits.same), key=lambda g: -similarities[g])
+        home = next((groups[g] for g in near if photos[row] not in photos[groups[g]]), left)
+        home.append(row)
+    poor = np.array(left, np.intp)
+    groups += [poor[rows].tolist() for rows in link(faces[poor], photos[poor], limits.close)]
+    return sorted(map(sorted, groups), key=lambda rows: (-len(rows), rows[0]))
+
+
+def link(faces: np.ndarray, photos: np.ndarray, least: float) -> list[list[int]]:
+    """Joins groups while some two have a mean similarity of `least`, and share no photo."""
+    paired = _have_a_match(faces, least)
+    rows = np.flatnonzero(paired)
+    groups = [rows[members].tolist() for members in _chain(faces[rows], photos[rows], least)]
+    return groups + [[row] for row in np.flatnonzero(~paired).tolist()]
+
+
+def _have_a_match(faces: np.ndarray, least: float) -> np.ndarray:
+    found, step = np.zeros(len(faces), bool), max(1, BLOCK_CELLS // max(1, len(faces)))
+    for start in range(0, len(faces), step):
+        matches = (faces[start : start + step] @ faces.T >= least).sum(axis=1)
+        found[start : start + step] = matches > 1  # one is itself
+    return found
+
+
+def _chain(faces: np.ndarray, photos: np.ndarray, least: float) -> list[list[int]]:
+    """The nearest-neighbour chain: it follows nearest groups until two are each other's.
+
+    The mean similarity between two groups is the dot product of their means.
+    """
+    means, open_groups = faces.copy(), np.ones(len(faces), bool)
+    members = {row: [row] for row in range(len(faces))}
+    owners = np.arange(len(faces))
+    shown_in: dict[int, list[int]] = {}
+    for row, photo in enumerate(photos.tolist()):
+        shown_in.setdefault(photo, []).append(row)
+    company = {row: shown_in[photo] for row, photo in enumerate(photos.tolist())}
+    chain: list[int] = []
+    while open_groups.any():
+        chain = chain or [int(open_groups.argmax())]
+        last = chain[-1]
+        similarities = np.where(open_groups, means @ means[last], -np.inf)
+        similarities[owners[company[last]]] = -np.inf  # which includes itself
+        nearest = int(similarities.argmax())
+        if similarities[nearest] < least:  # and no merger of others can bring one closer
+            open_groups[chain.pop()] = False
+        elif nearest not in chain:
+            chain.append(nearest)
+        else:  # the one before it; or, by rounding, an earlier one that is just as near
+            del chain[chain.index(nearest) :]
+            members[nearest] += members.pop(last)
+            company[nearest] = company[nearest] + company.pop(last)
+            owners[members[nearest]], open_groups[last] = nearest, False
+            means[nearest] = faces[members[nearest]].mean(axis=0)
+    return list(members.values())
