@@ -5,7 +5,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import bulk, requests, rsc, scale
+from benchmarks import bulk, crowds, requests, rsc, scale
 from benchmarks.bench import Bench
 from facekeep.settings import usable_cores
 
@@ -16,6 +16,8 @@ PARTS = {
     "large-photo": requests.large_photo,
     "memory": requests.memory,
     "import": bulk.import_lfw,
+    "clips": crowds.clips,
+    "group": crowds.group_folder,
     "rsc": rsc.run,
     "scale": scale.run,
 }

@@ -172,6 +172,16 @@ def print_table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> No
     console.print(table)
 
 
+@contextmanager
+def replacing(file: Path) -> Iterator[Path]:
+    """A file that only its owner can read, and that takes the place of `file` once it is whole."""
+    with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+        partial = Path(scratch, "partial")
+        partial.touch(mode=0o600)
+        yield partial
+        partial.replace(file)
+
+
 def confirm(question: str, yes: bool) -> None:
     if not yes:
         typer.confirm(question, abort=True)

@@ -20,6 +20,8 @@ class Protocol(StrEnum):
     RELATIVES = "relatives"
     REVIEW = "review"
     CAMERAS = "cameras"
+    TRACKS = "tracks"
+    GROUPING = "grouping"
     PRIOR = "prior"
     RSC_PAPER = "rsc-paper"
     RSC_SERVICE = "rsc-service"

@@ -1,78 +1,138 @@
 """facekeep identify"""
 
-from dataclasses import asdict
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Exit, Option
 
-from facekeep.cli import common
-from facekeep.cli.common import AsJson, Face, GalleryName
-from facekeep.settings import BackendName
-
-if TYPE_CHECKING:
-    from facekeep.backends.interface import Candidate, Match
+from facekeep import spreadsheets
+from facekeep.cli import asking, common, files, listings
+from facekeep.cli.asking import ABOUT_THE_FILE, Answer, Asker
+from facekeep.cli.common import FAULTS_FOUND, AsJson, Face
+from facekeep.errors import FacekeepError
+from facekeep.jobs.parallel import in_turn
+from facekeep.names import name_key
+from facekeep.sources.entries import looks_like_clip, looks_like_photo
 
 
 def identify(
-    photo: Annotated[Path, Argument(exists=True, dir_okay=False)],
-    backend: Annotated[BackendName | None, Option(help="Default: the gallery's own.")] = None,
+    sources: Annotated[list[Path], Argument(exists=True, help="Photos, clips and folders.")],
+    person: Annotated[str | None, Option(help="Keep only the files that show this person.")] = None,
+    as_json: AsJson = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV instead of a table.")] = False,
+    out: Annotated[
+        Path | None, Option(dir_okay=False, help="Write here. A .csv or .json picks that format.")
+    ] = None,
     face: Face = None,
     annotate: Annotated[
         Path | None, Option(dir_okay=False, help="Also write the photo with boxes and names here.")
     ] = None,
-    gallery: GalleryName = "default",
-    as_json: AsJson = False,
+    backend: asking.Backend = None,
+    gallery: asking.Gallery = None,
+    url: asking.Url = None,
+    key: asking.Key = None,
 ) -> None:
-    """Say who is in a photo."""
-    from facekeep.backends.interface import Question
-    from facekeep.sources.folders import read_file
-    from facekeep.vision import decoding, pictures
-    from facekeep.vision.observations import Choice
-    from facekeep.workflows.identify import Identifier
-
-    if annotate and annotate.suffix.lower() not in (".jpg", ".jpeg", ".png", ".webp"):
-        raise BadParameter("--annotate must end in .jpg, .png or .webp")
-    if annotate and annotate.exists() and annotate.samefile(photo):
-        raise BadParameter("--annotate would overwrite the photo")
-    data = read_file(photo)
-    with common.serving(gallery) as (service, scope):
-        identifier = Identifier(service, scope, Question(), backend)
-        result = common.when_ready(service, scope, lambda: identifier.in_photo(data, Choice(face)))
-    assert result.survey
-    found = list(zip(result.survey.observations, result.matches, strict=True))
+    """Say who is in photos and clips."""
+    paths = files.gather(sources, lambda path: looks_like_photo(path) or looks_like_clip(path))
+    alone, suffix = len(paths) == 1 and paths == sources, out.suffix.lower() if out else ""
+    if as_json and as_csv:
+        raise BadParameter("--json cannot go with --csv")
+    as_json, as_csv = (
+        as_json or (suffix == ".json" and not as_csv),
+        as_csv or (suffix == ".csv" and not as_json),
+    )
+    if out and (looks_like_photo(out.name) or looks_like_clip(out.name)):
+        raise BadParameter("--out takes a list, not a picture: see --annotate")
     if annotate:
-        labels = [(seen.face.box, _shown(match)) for seen, match in found]
-        pictures.annotated(decoding.decode(data, decoding.PREVIEW_SIDE), labels).save(annotate)
-    if as_json:
-        faces = [
-            {"box": asdict(s.face.box), "person": m.person, **asdict(m.verdict), "flaws": s.flaws}
-            | {"display_name": m.candidates[0].label.display_name if m.person else None}
-            | {"candidates": [_candidate(candidate) for candidate in m.candidates]}
-            for s, m in found
-        ]
-        common.print_json({"faces": faces})
-    elif found:
-        rows = [
-            (
-                number,
-                _shown(match) or "unknown",
-                match.person and f"{match.verdict.confidence:.2%}",
-                match.verdict.reason,
-                ", ".join(seen.flaws),
-                "{x},{y} {width}×{height}".format(**asdict(seen.face.box)),
-            )
-            for number, (seen, match) in enumerate(found, 1)
-        ]
-        common.print_table(("Face", "Person", "Confidence", "Why unknown", "Flaws", "Box"), rows)
-    else:
-        print("No face was found.")
+        _check_annotate(annotate, paths[0], alone)
+    failed: list[Path] = []
+    with asking.asker(url, key, gallery, backend) as asker, _printing_to(out):
+        answers: Iterable[Answer] = _ask(asker, paths, face, None if alone else failed)
+        if alone:
+            answers = list(answers)
+        if annotate:
+            _annotate(paths[0], next(iter(answers))["faces"], annotate)
+        if person is not None:
+            answers = _showing(answers, person)
+        if as_json:
+            listings.print_json(answers, alone)
+        elif as_csv:
+            sys.stdout.write(spreadsheets.BOM if out else "")
+            listings.print_csv(answers)
+        else:
+            listings.print_table(answers, alone)
+    if failed:
+        raise Exit(FAULTS_FOUND)
 
 
-def _shown(match: "Match") -> str | None:
-    return match.person and common.shown(match.person, match.candidates[0].label.display_name)
+@contextmanager
+def _printing_to(out: Path | None) -> Iterator[None]:
+    with ExitStack() as stack:
+        if out:
+            partial = stack.enter_context(common.replacing(out))
+            file = stack.enter_context(partial.open("w", encoding="utf-8", newline=""))
+            stack.enter_context(redirect_stdout(file))
+        yield
 
 
-def _candidate(one: "Candidate") -> dict[str, object]:
-    names = {"person": one.person, "display_name": one.label.display_name}
-    return names | {"similarity": one.similarity, "face_id": one.face_id}
+def _ask(
+    asker: Asker, paths: list[Path], face: str | None, failed: list[Path] | None
+) -> Iterator[Answer]:
+    """Carries on past a bad file if there is a list to note it in."""
+
+    def ask(path: Path) -> Answer:
+        try:
+            if looks_like_clip(path.name):
+                return asker.track(path)
+            return asker.identify(files.read(path), face)
+        except (FacekeepError, OSError) as error:
+            code = error.code if isinstance(error, FacekeepError) else "bad_file"
+            if failed is None or code not in ABOUT_THE_FILE:
+                raise
+            return {"error": {"code": code, "reason": common.as_options(str(error))}}
+
+    with files.progress(paths) as advance:
+        for path, answer in zip(paths, in_turn(asker.at_once, ask, paths), strict=True):
+            if "error" in answer and failed is not None:
+                failed.append(path)
+                files.complain(path, answer["error"]["reason"])
+            advance(1)
+            yield {"path": files.label(path)} | answer
+
+
+def _showing(answers: Iterable[Answer], person: str) -> Iterator[Answer]:
+    def is_them(face: Answer) -> bool:
+        names = filter(None, (face["person"], face["display_name"]))
+        return name_key(person) in map(name_key, names)
+
+    found = False
+    for answer in answers:
+        kind = "tracks" if "tracks" in answer else "faces"
+        if theirs := [face for face in answer.get(kind, ()) if is_them(face)]:
+            found = True
+            yield answer | {kind: theirs}
+    if not found:
+        print(f"No file shows anyone called {person}.", file=sys.stderr)
+
+
+def _check_annotate(target: Path, photo: Path, alone: bool) -> None:
+    if not alone or looks_like_clip(photo.name):
+        raise BadParameter("--annotate takes one photo")
+    if target.suffix.lower() not in (".jpg", ".jpeg", ".png", ".webp"):
+        raise BadParameter("--annotate must end in .jpg, .png or .webp")
+    if target.exists() and target.samefile(photo):
+        raise BadParameter("--annotate would overwrite the photo")
+
+
+def _annotate(photo: Path, faces: list[Answer], target: Path) -> None:
+    from facekeep.vision import decoding, pictures
+    from facekeep.vision.faces import Box
+
+    decoding.set_up_decoders()
+    labels = [(Box(**face["box"]), listings.who(face)) for face in faces]
+    pictures.annotated(decoding.decode(files.read(photo), decoding.PREVIEW_SIDE), labels).save(
+        target
+    )

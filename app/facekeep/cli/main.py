@@ -11,6 +11,7 @@ from facekeep.cli import (
     enrol,
     evaluate,
     galleries,
+    group,
     identify,
     keys,
     maintenance,
@@ -77,7 +78,7 @@ def weights() -> None:
 
 
 for command in (
-    *(enrol.enrol, enrol.from_compreface, identify.identify, reembed.reembed),
+    *(enrol.enrol, enrol.from_compreface, identify.identify, group.group, reembed.reembed),
     *(maintenance.export, maintenance.restore, maintenance.check, maintenance.purge),
     evaluate.evaluate,
 ):

@@ -1,7 +1,6 @@
 """facekeep export, restore, check and purge"""
 
 import os
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -25,16 +24,13 @@ def export(
     gallery: OneGallery = None,
 ) -> None:
     """Write an archive. It holds biometric data, so only you can read the file."""
-    with common.database() as database, tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+    with common.database() as database, common.replacing(file) as partial:
         if file.exists() and not galleries.reached(database, OPERATOR):
             raise ConflictError(f"There is no gallery to export, so {file} is left as it is.")
-        partial = Path(scratch, "archive")
-        partial.touch(mode=0o600)
         with partial.open("wb") as out:
             out.writelines(export_archive(database, OPERATOR, gallery))
             out.flush()
             os.fsync(out.fileno())
-        partial.replace(file)
     print(f"Wrote {file}")
 
 

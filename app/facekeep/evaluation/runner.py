@@ -13,6 +13,7 @@ import numpy as np
 from facekeep.errors import BackendOffError, InvalidInputError
 from facekeep.evaluation import (
     closed_set,
+    crowds,
     look_alikes,
     mistakes,
     name_lists,
@@ -122,6 +123,15 @@ class Evaluation:
         plan, model = self._plan, self._chosen[1]
         namer = partial(offline.names, model, plan.rates[0])
         return {"cameras": self._through_cameras(Pipeline(model, self._runtime), namer)}
+
+    def tracks(self) -> dict[str, Rows]:
+        plan, model = self._plan, self._chosen[1]
+        shapes = list(product(plan.people or (5, 100, 1000), plan.photos or (1, 3)))
+        rate, repeats, seed = plan.rates[0], plan.repeats, plan.seed
+        return {"tracks": crowds.tracks(self._embeddings, model, shapes, rate, repeats, seed)}
+
+    def grouping(self) -> dict[str, Rows]:
+        return {"grouping": crowds.groups(self._embeddings, self._chosen[1], self._plan.seed)}
 
     def prior(self) -> dict[str, Rows]:
         name, model = self._chosen

@@ -9,6 +9,7 @@ PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif"),
     *(".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm"),
 }
+CLIP_SUFFIXES = {".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".mjpeg", ".mjpg"}
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "icon\r", "$recycle.bin"}
 
 
@@ -41,6 +42,10 @@ def with_slashes(path: str) -> str:
 def looks_like_photo(path: str) -> bool:
     """A hint about a collection's layout. Whether a file is a photo, its bytes decide."""
     return PurePosixPath(path).suffix.lower() in PHOTO_SUFFIXES
+
+
+def looks_like_clip(path: str) -> bool:
+    return PurePosixPath(path).suffix.lower() in CLIP_SUFFIXES
 
 
 def is_clutter(name: str) -> bool:

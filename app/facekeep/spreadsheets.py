@@ -1,0 +1,23 @@
+"""CSV in which users' text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+
+BOM = "\ufeff"  # without it, Excel takes a file for the local code page
+FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+# What a spreadsheet would take for a number or a date, and show otherwise: 007, 1e5, 3/4.
+NUMERIC = re.compile(r"(?![1-9]\d{0,10}$|0$)\d[\d\s.,:/%eE+-]*$")
+
+
+def line(cells: Iterable[object]) -> str:
+    """Every text is quoted, so that a reader which splits at semicolons finds no cell in it."""
+    out = io.StringIO()
+    csv.writer(out, quoting=csv.QUOTE_NONNUMERIC).writerow(map(_guarded, cells))
+    return out.getvalue()
+
+
+def _guarded(cell: object) -> object:
+    risky = isinstance(cell, str) and (FORMULA.match(cell) or NUMERIC.match(cell))
+    return f"'{cell}" if risky else cell

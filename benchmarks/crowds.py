@@ -1,0 +1,93 @@
+"""Clips against real time, and a large folder against the inference that it cannot avoid."""
+
+import os
+import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+from PIL import Image
+
+from benchmarks.bench import Bench, median_ms, poster, resident_mb, show
+from tests.support.clips import filmed
+from tests.support.processes import FACEKEEP
+
+SECONDS, RATE = 20, 30
+PHOTOS = 10_000
+
+
+def walk(bench: Bench, size: tuple[int, int], faces: int, seconds: int = SECONDS) -> bytes:
+    """People who walk to and fro before a wall of other photos, which is too blurred for faces."""
+    wall = Image.open(bench.strangers[0]).resize((12, 9)).resize(size, Image.Resampling.BICUBIC)
+    grain = np.random.default_rng(0).normal(0, 4, (size[1], size[0], 1))
+    wall = Image.fromarray((np.asarray(wall) + grain).clip(0, 255).astype(np.uint8))
+    side = size[1] // 2
+    walkers = [Image.open(photos[3]).resize((side, side)) for photos in bench.enrolled[:faces]]
+
+    def frame(number: int) -> Image.Image:
+        picture = wall.copy()
+        for row, walker in enumerate(walkers):
+            share = (1 + np.sin(number / RATE + 2 * row)) / 2
+            picture.paste(walker, (round(share * (size[0] - side)), row * side))
+        return picture
+
+    return filmed(map(frame, range(seconds * RATE)), rate=RATE)
+
+
+def clips(bench: Bench) -> None:
+    with bench.server() as server:
+
+        def track(clip: bytes) -> None:
+            server.api.post("/track", files={"video": clip}).raise_for_status()
+
+        for size in ((640, 480), (1920, 1080)):
+            for faces in (0, 1, 2):
+                clip = walk(bench, size, faces)
+                seconds = median_ms(track, [clip] * 4) / 1000
+                show(f"{size[0]}×{size[1]}, {faces} faces", SECONDS / seconds, "× real time")
+
+        post = poster(server)
+        show("/identify alone", median_ms(post, bench.probes[:100]), "ms")
+        busy = [threading.Thread(target=track, args=[clip]) for _ in range(4)]
+        for thread in busy:
+            thread.start()
+        time.sleep(1)
+        show("/identify beside four 1080p clips", median_ms(post, bench.probes[:100]), "ms")
+        for thread in busy:
+            thread.join()
+
+    for seconds in (SECONDS, 14 * SECONDS):
+        clip = walk(bench, (640, 480), 1, seconds)
+        with bench.server() as server:
+            server.api.post("/track", files={"video": clip}).raise_for_status()
+            label = f"Resident after {seconds} s of 640×480, a file of {len(clip) / 1e6:.0f} MB"
+            show(label, resident_mb(server), "MB")
+
+
+def group_folder(bench: Bench) -> None:
+    files = [file for photos in bench.everyone for file in photos][:PHOTOS]
+    (folder := bench.folder / "photos").mkdir()
+    for file in files:
+        (folder / file.name).symlink_to(file.resolve())
+    started = time.perf_counter()
+    with ThreadPoolExecutor(bench.settings.threads) as pool:
+        list(pool.map(lambda file: bench.vision.observe(file.read_bytes()), files[::5]))
+    alone = show(
+        "Inference alone, from every fifth photo", 5 * (time.perf_counter() - started), "s"
+    )
+
+    command = [FACEKEEP, "group", folder, "--out", bench.folder / "groups"]
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, env=os.environ | bench.environment, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.2)
+    assert not process.returncode
+    show(
+        f"facekeep group, {len(files):,} photos",
+        (time.perf_counter() - started) / alone,
+        "× as long",
+    )
+    show("Its peak", peak / 1e6, "MB")
