@@ -18,6 +18,9 @@ QUIET = {  # or else Firefox calls its makers as it starts
 }
 
 
+PICKER = "main:not([inert]) input[type=file][accept]"
+
+
 class Firefox:
     def __init__(self, driver, folder):
         self.driver, self._folder = driver, folder
@@ -40,7 +43,7 @@ class Firefox:
 
     def choose(self, name, data):
         (path := self._folder / name).write_bytes(data)
-        self.until(lambda: self.last("//input[@type = 'file']").send_keys(str(path)))
+        self.until(lambda: self.driver.find_element(By.CSS_SELECTOR, PICKER).send_keys(str(path)))
 
     def last(self, xpath):
         live = f"({xpath}[not(ancestor::*[@inert or @hidden])])[last()]"

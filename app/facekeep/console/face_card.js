@@ -5,7 +5,7 @@ import { ask, STAY } from "./dialogs.js";
 import { button, h, keyed, muted, percent, shown } from "./dom.js";
 import { enrol } from "./enrol.js";
 import { askName } from "./names.js";
-import { centre, crop, cutOut, imageOf } from "./photos.js";
+import { blobOf, centre, crop, cutOut, imageOf, pictureOf } from "./photos.js";
 import { whyUnknown } from "./words.js";
 
 /** @import { View } from "./view.js" */
@@ -29,7 +29,7 @@ import { whyUnknown } from "./words.js";
  * @property {number | null} confidence
  * @property {Candidate[]} candidates
  *
- * @typedef {{ photo: Photo, face: Answer, number: number, backend: string }} Seen
+ * @typedef {{ photo: Photo, face: Answer, number: number, backend: string, caption?: string }} Seen
  */
 
 /**
@@ -39,7 +39,7 @@ import { whyUnknown } from "./words.js";
 export function faceCard(view, seen) {
   const { photo, face, number } = seen;
   const title = h(".stack.tight.grow", {}, [
-    h("span.muted.small", {}, `Face ${number}`),
+    h("span.muted.small", {}, seen.caption ?? `Face ${number}`),
     h("h2", { dir: "auto" }, shown(face.person, face.display_name) ?? "Unknown"),
   ]);
   const badge = face.person
@@ -53,11 +53,27 @@ export function faceCard(view, seen) {
 }
 
 /**
+ * For a face that comes with its own crop, which then stands for the photo.
+ * @param {View} view
+ * @param {Answer} answer
+ * @param {string} base64
+ * @param {Omit<Seen, "photo" | "face">} rest
+ */
+export async function cropCard(view, answer, base64, rest) {
+  const file = blobOf(base64);
+  const image = await pictureOf(file);
+  const side = image.naturalWidth;
+  const box = { x: side / 4, y: side / 4, width: side / 2, height: side / 2 };
+  const photo = { file, image, width: side, height: side };
+  return faceCard(view, { ...rest, photo, face: { ...answer, box } });
+}
+
+/**
  * @param {View} view
  * @param {Answer} face
  * @param {string} key
  */
-export function explanation(view, face, key) {
+function explanation(view, face, key) {
   const { person, confidence, score, candidates } = face;
   const rarity = confidence !== null && percent(Math.max(1 - confidence, 0.0001));
   const why = person

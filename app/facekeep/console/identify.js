@@ -1,8 +1,10 @@
 // @ts-nocheck
-import { button, empty, field, fill, h, heading, keyed, load, muted, select } from "./dom.js";
-import { faceCard } from "./face_card.js";
-import { PHOTO_TYPES, onDrop, picker, preview, webcam } from "./photos.js";
-import { withBoxes } from "./stage.js";
+import { CLIP_TYPES, isClip, showClip } from "./clip.js";
+import { button, empty, field, fill, h, heading, keyed, load, loading, muted, select } from "./dom.js";
+import { dropped } from "./folders.js";
+import { showGroups } from "./groups.js";
+import { showPhoto } from "./photo.js";
+import { PHOTO_TYPES, onDrop, picker, webcam } from "./photos.js";
 
 const POLICIES = { calibrated: "Calibrated", paper: "Paper's rule", fixed: "Fixed threshold" };
 
@@ -15,19 +17,20 @@ export async function identifyPage(view) {
   const policy = keyed("policy", select(POLICIES, memory.policy ?? "calibrated", () => ((memory.policy = policy.value), run())));
   const drop = h(".drop.stack", {},
     h("h2", {}, "Drop or paste a photo"),
-    muted(view.manages ? "It is not stored, unless you enrol a face from it." : "It is not stored."),
+    muted("Or a clip, or many photos to sort into people. ", view.manages ? "Nothing is stored, unless you enrol a face." : "Nothing is stored."),
     h(".row", {},
-      picker("Choose a photo", { accept: PHOTO_TYPES }, ([picked]) => use(picked), ".primary"),
-      button("Use the webcam", async () => use(await webcam(view)))));
-
+      picker("Choose a photo", { accept: PHOTO_TYPES, multiple: true }, use, ".primary"),
+      picker("Choose a clip", { accept: CLIP_TYPES }, use),
+      button("Use the webcam", async () => use([await webcam(view)].filter(Boolean)))));
+  const columns = h(".columns", {}, h(".stack.source", {}, drop, stage), answers);
   let shown = new AbortController();
 
-  async function use(file) {
-    if (!file) return;
-    Object.assign(memory, { file, chosen: null });
+  async function use(files) {
+    if (!files.length) return;
+    Object.assign(memory, { files, chosen: null, time: 0, groups: null });
     stage.hidden = true;
     await run();
-    if (memory.file === file && !signal.aborted) reveal(answers.firstChild);
+    if (memory.files === files && !signal.aborted) reveal(stage.querySelector(".clip") ?? answers.firstChild);
   }
 
   /** Beside the photo, or under it where the screen is narrow. */
@@ -38,43 +41,34 @@ export async function identifyPage(view) {
   }
 
   async function run() {
-    const { file } = memory;
-    policy.disabled = backend.value === "rsc";
+    const { files = [] } = memory, many = files.length > 1, clip = files.length === 1 && isClip(files[0]);
+    policy.disabled = backend.value === "rsc" || many || clip;
     if (policy.disabled) policy.value = "calibrated";
-    if (!file) return;
+    if (!files.length) return;
     shown.abort();
     const part = view.part((shown = new AbortController()).signal);
     // The gallery's own backend goes unsaid, so that one which is switched off is reported, not replaced.
-    const form = { image: file, backend: memory.backend, policy: policy.value };
+    const options = { backend: memory.backend, policy: policy.value };
+    columns.classList.toggle("one", many);
+    drop.classList.add("compact");
     await load(answers, async () => {
-      const [photo, { faces, backend: used }] = await Promise.all([preview(view, file), api.call("POST", "identify", { form })]);
-      const cards = faces.map((face, index) => faceCard(part, { photo, face, number: index + 1, backend: used }));
-      const marks = faces.map(({ box, person, display_name }) => ({ box, named: person, label: display_name ?? person ?? "Unknown" }));
-      const marked = withBoxes(photo, marks, (index) => {
-        cards[index].focus({ preventScroll: true });
-        reveal(cards[index]);
-      });
-      const mark = (index) => {
-        memory.chosen = index;
-        marked.querySelectorAll(".box").forEach((box, at) => [box, cards[at]].forEach((one) => one.classList.toggle("chosen", at === index)));
-      };
-      cards.forEach((card, index) => card.addEventListener("focusin", () => mark(index)));
-      mark(memory.chosen);
-      if (file === memory.file) fill(stage, marked).hidden = false;
-      drop.classList.add("compact");
-      const lax = form.policy !== "calibrated" &&
+      if (many) return showGroups(part, files, options.backend, (text) => part.left.aborted || fill(answers, loading(text)));
+      const result = await (clip ? showClip(part, files[0], options.backend) : showPhoto(part, files[0], options, reveal));
+      if (!part.left.aborted) fill(stage, result.stage).hidden = false;
+      const lax = options.policy !== "calibrated" &&
         h("p.notice.caution", {}, "This policy is for comparison. It can name many strangers.");
-      return cards.length ? [lax, cards] : empty("No face found", "Try a photo in which a face is larger or clearer.");
+      return result.cards.length ? [lax, result.cards] : empty("No face found", "Try one in which a face is larger or clearer.");
     }, "Looking…");
   }
 
-  onDrop(signal, ({ files }) => use(files[0]));
-  addEventListener("paste", (event) => document.querySelector("dialog") || use(event.clipboardData.files[0]), { signal });
+  const visible = (entries) => entries.filter(({ path }) => !/(^|\/)(\.|thumbs\.db$|desktop\.ini$)/i.test(path)).map(({ file }) => file);
+  onDrop(signal, async (transfer) => use(visible(await dropped(transfer))));
+  addEventListener("paste", (event) => document.querySelector("dialog") || use([...event.clipboardData.files]), { signal });
   await run();
   return [
-    heading("Identify", "See who is in a photo, and why.",
+    heading("Identify", "See who is in a photo or a clip, and why.",
       field("Backend", backend), view.manages && field("Policy", policy)),
-    h(".columns", {}, h(".stack.source", {}, drop, stage), answers),
+    columns,
   ];
 }
 

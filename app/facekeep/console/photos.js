@@ -6,8 +6,11 @@ import { button, h } from "./dom.js";
 
 export const PHOTO_TYPES = "image/*,.heic,.heif,.pgm";
 
-export async function imageOf(response, alt = "") {
-  const image = h("img", { alt, src: URL.createObjectURL(await response.blob()) });
+export const imageOf = async (response, alt = "") => pictureOf(await response.blob(), alt);
+export const blobOf = (base64) => new Blob([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))]);
+
+export async function pictureOf(blob, alt = "") {
+  const image = h("img", { alt, src: URL.createObjectURL(blob) });
   await image.decode().finally(() => URL.revokeObjectURL(image.src));
   return image;
 }
