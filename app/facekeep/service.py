@@ -11,6 +11,7 @@ from facekeep.database.engine import Database
 from facekeep.database.opening import open_database
 from facekeep.errors import BackendOffError, GalleryTooLargeError, ModelMismatchError
 from facekeep.gallery.galleries import Gallery
+from facekeep.lookout.queue import Lookout
 from facekeep.metrics import Metrics
 from facekeep.settings import Settings
 from facekeep.vision import models
@@ -25,6 +26,7 @@ class Service:
     metrics: Metrics
     runtime: Runtime
     backends: dict[str, Backend]  # those that are on; first, the default for new galleries
+    lookout: Lookout
 
     def backend(self, name: str | None = None) -> Backend:
         name = name or next(iter(self.backends))
@@ -77,7 +79,8 @@ def assemble(settings: Settings, database: Database, runtime: Runtime, metrics: 
             backends[name] = EmbeddingBackend(name, model, runtime, database)
         else:
             backends[name] = RscBackend(name, model, runtime, database)
-    return Service(settings, database, metrics, runtime, backends)
+    lookout = Lookout(settings, database, metrics)
+    return Service(settings, database, metrics, runtime, backends, lookout)
 
 
 @contextmanager

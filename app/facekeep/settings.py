@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from facekeep.errors import SetupError
 
 BackendName = Literal["sface", "arcface", "facenet", "rsc"]
+TOPIC_LEVEL = r"^[A-Za-z0-9_-]{1,64}$"
 FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
@@ -45,6 +46,10 @@ class Settings(BaseSettings):
     queue_per_thread: int = Field(default=32, ge=1)
     statement_seconds: float = Field(default=25, gt=0)
     upload_idle_seconds: float = Field(default=15, gt=0)
+    visit_gap_seconds: float = Field(default=30, gt=0, le=3600)
+    mqtt_url: SecretStr | None = None
+    mqtt_prefix: str = Field(default="facekeep", pattern=TOPIC_LEVEL)
+    mqtt_discovery_prefix: str = Field(default="homeassistant", pattern=TOPIC_LEVEL)
 
     @field_validator("backends", mode="before")
     @classmethod

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 BOM = "\ufeff"  # without it, Excel takes a file for the local code page
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
@@ -19,5 +20,7 @@ def line(cells: Iterable[object]) -> str:
 
 
 def _guarded(cell: object) -> object:
+    if isinstance(cell, datetime):
+        return cell.astimezone(UTC).isoformat(timespec="seconds")
     risky = isinstance(cell, str) and (FORMULA.match(cell) or NUMERIC.match(cell))
     return f"'{cell}" if risky else cell

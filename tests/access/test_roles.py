@@ -9,11 +9,12 @@ from tests.support.photos import orl
 
 OPEN = {"GET /health", "GET /health/live"}
 IDENTIFY = {"POST /identify", "POST /verify", "POST /detect", "POST /preview", "GET /me"}
-IDENTIFY |= {"POST /track", "POST /group", "POST /group/parts"}
+IDENTIFY |= {"POST /track", "POST /track/live", "POST /group", "POST /group/parts"}
 ADMIN = {
     *("POST /keys", "GET /keys", "DELETE /keys/{id}", "GET /audit", "GET /metrics"),
     *("POST /galleries", "DELETE /galleries/{name}", "GET /export", "POST /restore"),
     *("POST /check", "POST /reembeddings"),
+    *("POST /webhooks", "GET /webhooks", "POST /webhooks/{id}/test", "DELETE /webhooks/{id}"),
 }
 NO_GALLERY = {"POST /preview", "GET /me", "GET /galleries"}
 FIELDS = {
@@ -24,6 +25,11 @@ FIELDS = {
     "POST /track": {"image": ["AAAA"]},
     "POST /group": {"image": ["AAAA"]},
     "POST /group/parts": {"image": ["AAAA"]},
+    "POST /track/live": {"image": ["AAAA"], "at": [0]},
+    "PATCH /sightings/{id}": {"person": None},
+    "POST /visitors/name": {"person": "x", "sighting_ids": [str(uuid4())]},
+    "POST /visitors/stranger": {"sighting_ids": [str(uuid4())]},
+    "POST /visitors/forget": {"sighting_ids": [str(uuid4())]},
     "POST /alignment": {"image": "AAAA"},
     "POST /imports": {"archive": "AAAA"},
     "POST /imports/{id}/files": {"archive": "AAAA"},

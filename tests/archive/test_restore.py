@@ -62,7 +62,7 @@ def test_a_damaged_newer_or_clashing_archive_restores_nothing(api, target):
     endless = gzip.compress(re.sub(rb'"x": \d+', b'"x": Infinity', b"".join(lines)))
     for damaged in (archive[:-300], archive[:-4], without_end, without_person, endless, orl(1)):
         problem(restore(target, damaged), 422, "invalid_input")
-    newer = gzip.compress(b"".join(lines).replace(b'"version": 2', b'"version": 3'))
+    newer = gzip.compress(b"".join(lines).replace(b'"version": 3', b'"version": 4'))
     assert "Upgrade" in problem(restore(target, newer), 422, "invalid_input")["detail"]
     assert dump(target.service.database) == before
     problem(restore(api, archive), 409, "conflict")
@@ -143,3 +143,11 @@ def test_an_archive_of_version_1_always_opens(target):
     assert gallery["backend"] == "facenet"
     assert {face["model"] for face in target.read("/faces")["items"]} == {gallery["model"]}
     assert assert_exact(target.service.database) == 3
+
+
+def test_an_archive_of_version_2_still_restores(api):
+    ok(restore(api, Path(__file__).with_name("archive-v2.jsonl.gz").read_bytes()))
+    gallery = api.read("/galleries/default")
+    settings = ("stranger_rate", "share_metadata", "keep_sightings_days", "faces")
+    assert [gallery[name] for name in settings] == [0.005, True, 0, 2]
+    assert (api.names(), len(api.read("/keys")["items"])) == (["1007", "Zoë"], 1)

@@ -95,6 +95,13 @@ def test_poor_frames_do_not_count_beside_sound_ones(api):
     assert track["score"] == pytest.approx(api.identify(saved(sharp))[0]["score"], abs=1e-4)
 
 
+def test_one_clear_frame_among_very_poor_ones_names_the_whole_track(api):
+    api.enrol_orl([1, 2])
+    poor = shot((1, 100)).filter(ImageFilter.GaussianBlur(4.5))
+    [track] = tracks(api, [poor, poor, shot((1, 100)), poor])
+    assert (track["person"], track["start"], track["at"], track["end"]) == ("s1", 0, 2, 3)
+
+
 def test_more_frames_never_score_a_stranger_higher_than_their_best_one(api):
     api.enrol_orl(range(1, 11))
     for person in range(11, 21):

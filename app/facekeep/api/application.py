@@ -25,7 +25,9 @@ from facekeep.api import (
     recognition,
     review,
     seals,
+    sightings,
     strangers,
+    webhooks,
 )
 from facekeep.api.capacity import Capacity
 from facekeep.api.compreface import application as compreface
@@ -66,7 +68,7 @@ def create_app(service: Service, key: str) -> FastAPI:
     app.state.service, app.state.admin_digest = service, digest(key)
     app.state.capacity, app.state.secret = Capacity(service), seals.secret_of(key)
     areas = (recognition, crowds, faces, people, strangers, review, galleries, imports, jobs)
-    for area in (*areas, maintenance, keys, operations):
+    for area in (*areas, sightings, webhooks, maintenance, keys, operations):
         app.include_router(area.router)
     app.include_router(operations.open_router)
     app.mount(compreface.PREFIX, compreface.create(app.state))

@@ -3,13 +3,13 @@
 import json
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from facekeep import errors
 from facekeep.api.bodies import Allowance
 from facekeep.api.problems import documented
 from facekeep.database.paging import Window
-from facekeep.names import GALLERY_NAME
+from facekeep.names import GALLERY_NAME, clean_text
 from facekeep.settings import BackendName
 from facekeep.vision.decoding import MAX_BYTES
 from facekeep.vision.faces import SELECTOR
@@ -39,6 +39,11 @@ ExistingGallery = Annotated[
 ]
 DisplayName = Annotated[
     str | None, Field(description="Shown beside the name, which may then be an employee number.")
+]
+Camera = Annotated[
+    str | None,
+    Field(max_length=64, description="Where it was taken, for the log and notifications."),
+    AfterValidator(lambda text: clean_text(text, "camera")),
 ]
 MAX_ARCHIVE_BYTES = 256 * 2**20
 ONE_PHOTO, TWO_PHOTOS = Allowance(MAX_BYTES, bare="image"), Allowance(2 * MAX_BYTES, bare="image")
@@ -94,6 +99,13 @@ class InGallery(Input):
 
 class OnBackend(InGallery):
     backend: Backend = None
+
+
+class Witnessed(Input):
+    camera: Camera = None
+    sighting: bool = Field(
+        True, description="False keeps it out of the gallery's log and notifications."
+    )
 
 
 class Paged(Input):

@@ -28,6 +28,7 @@ class Span(Output):
 class Track(IdentifiedFace):
     """`box`, `flaws` and `crop` are from its best frame."""
 
+    id: int = Field(description="In a live stream, it stays from one answer to the next.")
     start: float = Field(description="Seconds into the clip. For frames, their numbers from 0.")
     end: float
     at: float = Field(description="The time of the best frame.")
@@ -36,13 +37,17 @@ class Track(IdentifiedFace):
     crop: str | None = Field(description=CROP)
 
     @classmethod
-    def of(cls, one: Followed) -> Self:
+    def of(cls, one: Followed, crops: bool = False) -> Self:
         spans = [Span(start=round(start, 3), end=round(end, 3)) for start, end in one.spans]
         return cls.model_validate(
             vars(identified(None, one.match))
-            | {"box": one.look.box, "flaws": one.look.flaws, "crop": crop_of(one.look)}
+            | {
+                "box": one.look.box,
+                "flaws": one.look.flaws,
+                "crop": crop_of(one.look) if crops else None,
+            }
             | {"start": spans[0].start, "end": spans[-1].end, "at": round(one.look.at, 3)}
-            | {"spans": spans, "frames": one.frames}
+            | {"spans": spans, "frames": one.frames, "id": one.id}
         )
 
 
@@ -50,6 +55,12 @@ class Tracks(Output):
     tracks: list[Track] = Field(description="One for each person, in order of appearance.")
     backend: str
     duration: float = Field(description="The time of the last frame.")
+
+
+class LiveTracks(Output):
+    tracks: list[Track] = Field(description="Those who are in these frames.")
+    state: str = Field(description="Send it with the next frames.")
+    backend: str
 
 
 class GroupedFace(Output):

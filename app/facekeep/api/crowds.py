@@ -1,21 +1,30 @@
-"""Questions about a clip, a burst of frames, or many photos. No upload is ever stored."""
+"""Questions about a clip, a burst of frames, or many photos. No upload is written anywhere."""
 
 import io
 from collections.abc import Callable
-from typing import Self, TypeVar
+from dataclasses import replace
+from typing import Annotated, Self, TypeVar
 
 from pydantic import Field, model_validator
 
 from facekeep import errors
 from facekeep.api.access import Access, AnyKey
 from facekeep.api.bodies import Allowance, File
-from facekeep.api.common import MAX_ARCHIVE_BYTES, PHOTO_ERRORS, OnBackend, failures
-from facekeep.api.crowd_answers import Group, GroupedFace, GroupPart, Groups, Track, Tracks
+from facekeep.api.common import MAX_ARCHIVE_BYTES, PHOTO_ERRORS, OnBackend, Witnessed, failures
+from facekeep.api.crowd_answers import (
+    Group,
+    GroupedFace,
+    GroupPart,
+    Groups,
+    LiveTracks,
+    Track,
+    Tracks,
+)
 from facekeep.api.routing import keyed_router
 from facekeep.api.seals import Seal
 from facekeep.backends.interface import Question
 from facekeep.vision import clips
-from facekeep.workflows import group, track
+from facekeep.workflows import group, live, track
 from facekeep.workflows.crowds import Crowd
 from facekeep.workflows.identify import Identifier
 
@@ -30,7 +39,7 @@ class Many(OnBackend):
     crops: bool = Field(False, description="Also give pictures of the faces.")
 
 
-class Footage(Many):
+class Footage(Many, Witnessed):
     allowance = Allowance(clips.MAX_BYTES, ("image",), track.MAX_FRAMES, bare="video")
 
     video: File | None = Field(None, description="An MP4, MOV, WebM, MKV or MJPEG clip, or…")
@@ -41,6 +50,16 @@ class Footage(Many):
         if (self.video is None) == (not self.image):
             raise ValueError("send either `video` or `image`")
         return self
+
+
+class LiveFrames(Many, Witnessed):
+    allowance = Allowance(clips.MAX_BYTES, ("image", "at"), FEW)
+
+    image: list[File] = Field(min_length=1, max_length=FEW)
+    at: list[Annotated[float, Field(ge=0, le=1e10)]] = Field(
+        description="Each one's time, in seconds."
+    )
+    state: File | None = Field(None, description="From the previous answer.")
 
 
 class Photos(Many):
@@ -72,7 +91,23 @@ async def track_faces(access: AnyKey, form: Footage) -> Tracks:
         else:
             clip = clips.Clip(io.BytesIO(form.video or b""))
             found, duration = track.in_clip(crowd, clip), round(clip.seconds, 3)
-        return Tracks(tracks=[*map(Track.of, found)], backend=crowd.backend, duration=duration)
+        tracks = [Track.of(one, form.crops) for one in found]
+        return Tracks(tracks=tracks, backend=crowd.backend, duration=duration)
+
+    return await _run(access, form, form.image, work)
+
+
+@router.post("/track/live", name="track_live", responses=failures(*FAILURES))
+async def track_stream(access: AnyKey, form: LiveFrames) -> LiveTracks:
+    """`/track` for a stream. However often it answers, a track keeps to the stranger rate."""
+
+    def work(crowd: Crowd) -> LiveTracks:
+        seal = _seal(access, crowd, "state")
+        stream = live.Stream.of(seal.open(form.state, "state")) if form.state else live.Stream()
+        tracks = [
+            Track.of(one, form.crops) for one in live.go_on(crowd, stream, form.image, form.at)
+        ]
+        return LiveTracks(tracks=tracks, state=seal.close(stream), backend=crowd.backend)
 
     return await _run(access, form, form.image, work)
 
@@ -98,7 +133,7 @@ async def survey_part(access: AnyKey, form: Photos) -> GroupPart:
     def work(crowd: Crowd) -> GroupPart:
         seen = group.survey(crowd, form.image)
         faces = [GroupedFace.of(*numbered) for numbered in enumerate(seen.looks)]
-        sealed = _seal(access, crowd).close(seen)
+        sealed = _seal(access, crowd, "part").close(seen)
         return GroupPart.model_validate({"part": sealed, "faces": faces, "skipped": seen.skipped})
 
     return await _run(access, form, form.image, work)
@@ -109,18 +144,20 @@ async def _run(
 ) -> T:
     question = Question(candidates=form.candidates)
     identifier = Identifier(access.service, access.scope(form.gallery), question, form.backend)
+    if isinstance(form, Witnessed):
+        identifier = replace(identifier, sighting=form.sighting, camera=form.camera)
     crowd = await access.infer(lambda: Crowd.of(identifier, crops=form.crops))
     if photos and len(photos) <= FEW:
         return await access.infer(lambda: work(crowd))
     return await access.capacity.run_long(lambda: work(crowd), access.gone, crowd.given_up)
 
 
-def _seal(access: Access, crowd: Crowd) -> Seal:
-    return Seal(access.secret, "part", crowd.identifier.scope.gallery, crowd.makers)
+def _seal(access: Access, crowd: Crowd, purpose: str) -> Seal:
+    return Seal(access.secret, purpose, crowd.identifier.scope.gallery, crowd.makers)
 
 
 def _opened(access: Access, crowd: Crowd, sealed: list[bytes] | None) -> group.Part:
-    seal, parts, faces = _seal(access, crowd), [], 0
+    seal, parts, faces = _seal(access, crowd, "part"), [], 0
     for fields in (seal.open(one, "part") for one in sealed or ()):
         skipped = [group.Unread(**one) for one in fields["skipped"]]
         parts.append(group.Part(fields["photos"], fields["looks"], skipped))

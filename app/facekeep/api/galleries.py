@@ -26,10 +26,11 @@ from facekeep.gallery.galleries import (
     LOWEST_STRANGER_RATE,
 )
 from facekeep.gallery.galleries import Gallery as StoredGallery
+from facekeep.gallery.sightings import MOST_DAYS
 from facekeep.names import GALLERY_NAME
 from facekeep.service import Service
 from facekeep.settings import BackendName
-from facekeep.workflows import backends, calibration, galleries
+from facekeep.workflows import backends, calibration, galleries, sightings
 from facekeep.workflows.scope import Scope
 
 router = keyed_router("galleries")
@@ -49,6 +50,8 @@ class Gallery(Output):
     name: str
     stranger_rate: float
     share_metadata: bool
+    keep_sightings_days: int
+    keep_unknown_faces: bool
     people: int
     faces: int
     strangers: int = Field(description="Known strangers. They count as neither people nor faces.")
@@ -89,12 +92,18 @@ class Setting(Input):
         None, description="Moves it there in the background. Needs an admin key."
     )
 
+    keep_sightings_days: int | None = Field(
+        None, ge=0, le=MOST_DAYS, description="0 switches the log off, and erases it."
+    )
+    keep_unknown_faces: bool | None = Field(
+        None, description="With the log: also a crop and embedding of each unknown visitor."
+    )
     existing: Existing = False
 
     @model_validator(mode="after")
     def _something(self) -> Self:
         if not self.model_dump(exclude_none=True, exclude={"existing"}):
-            raise ValueError("send `stranger_rate`, `share_metadata` or `backend`")
+            raise ValueError("send a setting, such as `stranger_rate` or `backend`")
         return self
 
 
@@ -102,6 +111,7 @@ class NewGallery(Input):
     name: GalleryName
     stranger_rate: Rate = DEFAULT_STRANGER_RATE
     backend: BackendName | None = Field(None, description="Default: the first that is on.")
+    keep_sightings_days: int = Field(0, ge=0, le=MOST_DAYS)
 
 
 async def _named(access: Manager, name: Name) -> Scope:
@@ -126,6 +136,8 @@ def list_galleries(access: Manager) -> Items[Gallery]:
 def create_gallery(access: Admin, form: NewGallery) -> GalleryReport:
     scope = access.scope(form.name)
     galleries.create(scope, form.stranger_rate, access.service.backend(form.backend).name)
+    if form.keep_sightings_days:
+        sightings.configure(scope, form.keep_sightings_days, None)
     return _report(access.service, scope)
 
 
@@ -142,6 +154,8 @@ def get_gallery(access: Manager, scope: Named) -> GalleryReport:
 def configure_gallery(access: Manager, scope: Named, form: Setting) -> GalleryReport:
     """Changes the settings that are sent. Makes it if need be."""
     scope = access.scope(scope.gallery, form.existing)
+    if form.keep_sightings_days is not None or form.keep_unknown_faces is not None:
+        sightings.configure(scope, form.keep_sightings_days, form.keep_unknown_faces)
     if form.backend:
         backends.choose(access.service, scope, form.backend)
     if form.share_metadata is not None:

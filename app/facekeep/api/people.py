@@ -38,6 +38,7 @@ class Person(Output):
     metadata: dict[str, Any]
     expires_at: datetime | None
     cover_face_id: UUID | None = Field(description="A face whose crop shows them.")
+    last_seen: datetime | None = Field(description="In the gallery's log, if it keeps one.")
     created_at: datetime
 
 
@@ -147,5 +148,5 @@ def split_person(access: Manager, form: Split) -> Person:
 
 @router.delete("/people/{name:path}", status_code=204, responses=MISSING)
 def erase_person(access: Manager, name: str, query: Annotated[InGallery, Query()]) -> None:
-    """Erases their name, faces, crops and metadata for good."""
+    """Erases their name, faces, crops, metadata and sightings for good."""
     people.erase(access.scope(query.gallery), name)

@@ -1,4 +1,4 @@
-"""Questions about a photo. Nothing here stores or logs it."""
+"""Questions about a photo. Only `/identify` may leave a sighting, and only if its gallery asks."""
 
 from typing import Self
 
@@ -19,6 +19,7 @@ from facekeep.api.common import (
     Input,
     OnBackend,
     Selector,
+    Witnessed,
     failures,
 )
 from facekeep.api.faces import PhotoOrEmbedding
@@ -32,7 +33,7 @@ from facekeep.workflows.inputs import Upload
 router = keyed_router("recognition")
 
 
-class Probe(PhotoOrEmbedding):
+class Probe(PhotoOrEmbedding, Witnessed):
     model_config = ConfigDict(json_schema_extra={"examples": [{"image": "/9j/4AAQSkZJRg=="}]})
 
     policy: Policy = Field(
@@ -88,7 +89,9 @@ async def identify_faces(access: AnyKey, form: Probe) -> Identification:
     """Names each face in the photo, or says why not."""
     scope, source = access.scope(form.gallery), form.source
     question = Question(form.policy, form.threshold, form.candidates)
-    identifier = identify.Identifier(access.service, scope, question, form.backend)
+    identifier = identify.Identifier(
+        access.service, scope, question, form.backend, sighting=form.sighting, camera=form.camera
+    )
 
     def work() -> identify.Identification:
         if isinstance(source, Upload):

@@ -61,7 +61,7 @@ def _plain(value: object) -> object:
 def _rich(fields: dict[str, Any]) -> object:
     if "array" in fields:
         return np.frombuffer(base64.b64decode(fields["array"]), fields["type"])
-    if "clarity" in fields:
+    if "box" in fields:
         flaws = tuple(map(Flaw, fields["flaws"]))
         return replace(Look(**fields), box=Box(**fields["box"]), flaws=flaws)
     return fields

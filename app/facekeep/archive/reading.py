@@ -33,6 +33,8 @@ class GalleryRecord:
     name: str
     stranger_rate: float
     share_metadata: bool
+    keep_sightings_days: int
+    keep_unknown_faces: bool
     backend: str | None
     model: str | None
     models: dict[str, str]  # the backend of each that it keeps
@@ -89,7 +91,31 @@ class EventRecord:
     subject: str
 
 
-Record = GalleryRecord | PersonRecord | FaceRecord | DistinctRecord | KeyRecord | EventRecord
+@dataclass(frozen=True)
+class SightingRecord:
+    entry: Fields
+    face: Fields | None  # of an unknown visitor
+
+
+@dataclass(frozen=True)
+class WebhookRecord:
+    id: UUID
+    url: str
+    secret: str
+    events: list[str]
+    created_at: datetime
+
+
+Record = (
+    GalleryRecord
+    | PersonRecord
+    | FaceRecord
+    | DistinctRecord
+    | SightingRecord
+    | WebhookRecord
+    | KeyRecord
+    | EventRecord
+)
 
 
 def damaged() -> InvalidInputError:
@@ -141,6 +167,8 @@ def _gallery(fields: Fields) -> GalleryRecord:
         name=_text(fields["name"]),
         stranger_rate=float(fields["stranger_rate"]),
         share_metadata=bool(fields.get("share_metadata")),
+        keep_sightings_days=int(fields.get("keep_sightings_days", 0)),
+        keep_unknown_faces=bool(fields.get("keep_unknown_faces")),
         backend=fields["backend"] and _text(fields["backend"]),
         model=fields["model"] and _text(fields["model"]),
         models={_text(model): _text(backend) for model, backend in fields["models"].items()},
@@ -200,6 +228,35 @@ def _embedding(text: str) -> np.ndarray:
     return embedding
 
 
+def _sighting(fields: Fields) -> SightingRecord:
+    person, sure, vector = fields["person_id"], fields["confidence"], fields["vector"]
+    entry = {
+        "id": UUID(fields["id"]),
+        "person_id": None if person is None else int(person),
+        "confidence": None if sure is None else float(sure),
+        "key": _text(fields["key"]),
+        **{name: datetime.fromisoformat(fields[name]) for name in ("at", "until")},
+        **{name: _text_if_any(fields[name]) for name in ("camera", "reason")},
+    }
+    face = {
+        "jpeg": _bytes(fields["crop"]),
+        "flawed": bool(fields["flawed"]),
+        "model": _text(fields["model"]) if vector else None,
+        "vector": _embedding(vector) if vector else None,
+    }
+    return SightingRecord(entry, face if fields["crop"] else None)
+
+
+def _webhook(fields: Fields) -> WebhookRecord:
+    return WebhookRecord(
+        id=UUID(fields["id"]),
+        url=_text(fields["url"]),
+        secret=_text(fields["secret"]),
+        events=[_text(event) for event in fields["events"]],
+        created_at=datetime.fromisoformat(fields["created_at"]),
+    )
+
+
 def _key(fields: Fields) -> KeyRecord:
     return KeyRecord(
         id=UUID(fields["id"]),
@@ -240,6 +297,8 @@ _PARSERS: dict[str, Callable[[Fields], Record]] = {
     "person": _person,
     "face": _face,
     "distinct": _distinct,
+    "sighting": _sighting,
+    "webhook": _webhook,
     "key": _key,
     "event": _event,
 }

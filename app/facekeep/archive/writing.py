@@ -4,12 +4,12 @@ import base64
 import json
 import zlib
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from facekeep.archive import FORMAT, VERSION
 from facekeep.database.engine import Database
@@ -23,8 +23,11 @@ from facekeep.database.tables import (
     Galleries,
     Keys,
     People,
+    Sightings,
     Spaces,
+    UnknownFaces,
     Warps,
+    Webhooks,
 )
 from facekeep.database.vectors import packed, unpack
 
@@ -34,7 +37,7 @@ Record = dict[str, Any]
 
 
 def write(database: Database, only: str | None) -> Iterator[bytes]:
-    """One gallery; or all of them, with keys and the audit trail."""
+    """One gallery; or all of them, with keys, webhooks and the audit trail."""
     compressor = zlib.compressobj(1, wbits=GZIP)
     with database.transaction("REPEATABLE READ") as connection:
         for record in _records(connection, only):
@@ -59,6 +62,8 @@ def _records(connection: Connection, only: str | None) -> Iterator[Record]:
         Galleries.backend,
         Galleries.model,
         Galleries.share_metadata,
+        Galleries.keep_sightings_days,
+        Galleries.keep_unknown_faces,
     ).where(~Galleries.provisional)
     for gallery in list(_rows(connection, "gallery", galleries.order_by(Galleries.name))):
         if only in (None, gallery["name"]):
@@ -67,6 +72,12 @@ def _records(connection: Connection, only: str | None) -> Iterator[Record]:
             spaces = connection.execute(kept).all()
             yield gallery | {"models": {space.model: space.backend for space in spaces}}
             yield from _contents(connection, gallery["id"], {s.id: s.model for s in spaces})
+            yield from _sightings(connection, gallery["id"], gallery["keep_sightings_days"])
+            if only is None:
+                hooks = select(
+                    Webhooks.id, Webhooks.url, Webhooks.secret, Webhooks.events, Webhooks.created_at
+                )
+                yield from _rows(connection, "webhook", hooks.filter_by(gallery_id=gallery["id"]))
     if only is None:
         yield from _rows(connection, "key", select(Keys))
         yield from _rows(connection, "event", select(Events).order_by(Events.id))
@@ -100,6 +111,20 @@ def _contents(connection: Connection, gallery_id: UUID, models: dict[int, str]) 
         yield from batch.values()
     pairs = select(DistinctPairs.person_id, DistinctPairs.other_id).filter_by(gallery_id=gallery_id)
     yield from _rows(connection, "distinct", pairs)
+
+
+def _sightings(connection: Connection, gallery_id: UUID, days: int) -> Iterator[Record]:
+    query = select(
+        *(Sightings.id, Sightings.person_id, Sightings.at, Sightings.until, Sightings.camera),
+        *(Sightings.key, Sightings.confidence, Sightings.reason, UnknownFaces.jpeg.label("crop")),
+        *(UnknownFaces.flawed, UnknownFaces.model, packed(UnknownFaces.vector).label("vector")),
+    ).outerjoin_from(Sightings, UnknownFaces)
+    query = query.where(
+        Sightings.gallery_id == gallery_id, Sightings.at > func.now() - timedelta(days)
+    )
+    for record in _rows(connection, "sighting", query):
+        vector = record["vector"]
+        yield record | {"vector": vector and unpack([vector]).astype("<f4").tobytes()}
 
 
 def _rows(connection: Connection, kind: str, query: Query) -> Iterator[Record]:

@@ -26,7 +26,7 @@ from facekeep.errors import BusyError, DatabaseUnavailableError, FacekeepError, 
 from facekeep.jobs.queue import Job
 from facekeep.settings import load_settings
 from facekeep.sources.readings import known_encoding
-from facekeep.workflows import people, purge
+from facekeep.workflows import people, purge, sightings
 from facekeep.workflows.scope import Scope
 
 if TYPE_CHECKING:
@@ -111,6 +111,7 @@ def _scope(opened: Database, gallery: str, create: bool) -> Scope:
 def _kept_up(opened: Database) -> Iterator[None]:
     """Does what a service would, since none may be running."""
     people.erase_expired(opened)
+    sightings.erase_expired(opened)
     yield
     with suppress(BusyError, DatabaseUnavailableError):
         purge.purge_if_due(opened, patience=timedelta(0))

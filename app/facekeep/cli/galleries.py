@@ -3,12 +3,12 @@
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Argument, Typer
+from typer import Argument, Option, Typer
 
 from facekeep.access.callers import OPERATOR
 from facekeep.cli import common
 from facekeep.cli.common import AsJson, Yes
-from facekeep.workflows import galleries
+from facekeep.workflows import galleries, sightings
 
 commands = Typer(help="List, configure and erase galleries.", no_args_is_help=True)
 
@@ -43,6 +43,19 @@ def share_metadata(name: str, shared: Annotated[bool, Argument(help="yes or no."
     """Say whether identify-only keys get the metadata of the person whom they match."""
     with common.scope(name, create=True) as scope:
         galleries.share_metadata(scope, shared)
+
+
+@commands.command()
+def keep_sightings(
+    name: str,
+    days: Annotated[int, Argument(min=0, help="0 switches the log off, and erases it.")],
+    unknown_faces: Annotated[
+        bool | None, Option(help="Also keep unknown visitors' faces, for the inbox.")
+    ] = None,
+) -> None:
+    """Keep a log of who was seen."""
+    with common.scope(name, create=True) as scope:
+        sightings.configure(scope, days, unknown_faces)
 
 
 @commands.command()

@@ -46,6 +46,8 @@ def paginate(
     order: Order,
     window: Window,
     build: Callable[[AnyRow], T],
+    *,
+    backwards: bool = False,
 ) -> Page[T]:
     """`order` pairs each sort column, which `query` selects, with its parser from text."""
     columns = [column for column, _ in order]
@@ -57,8 +59,10 @@ def paginate(
             after = [literal(read(p), c.type) for (c, read), p in zip(order, parts, strict=True)]
         except (ValueError, TypeError, RecursionError, OverflowError) as error:
             raise InvalidInputError("`cursor` is not a `next_cursor` of this list.") from error
-        query = query.where(tuple_(*columns) > tuple_(*after))
-    rows = connection.execute(query.order_by(*columns).limit(window.limit + 1)).all()
+        place, last_seen = tuple_(*columns), tuple_(*after)
+        query = query.where(place < last_seen if backwards else place > last_seen)
+    ordered = query.order_by(*(column.desc() if backwards else column for column in columns))
+    rows = connection.execute(ordered.limit(window.limit + 1)).all()
     cursor = None
     if len(rows) > window.limit:
         last = [str(getattr(rows[window.limit - 1], column.key)) for column in columns]

@@ -16,6 +16,7 @@ from sqlalchemy import (
     MetaData,
     Text,
     UniqueConstraint,
+    Uuid,
     func,
     text,
 )
@@ -49,6 +50,7 @@ class Base(DeclarativeBase):
         np.ndarray: Embedding(),
         dict[str, Any]: JSONB,
         list[str]: ARRAY(Text),
+        list[UUID]: ARRAY(Uuid),
     }
 
 
@@ -60,7 +62,10 @@ def _part_of(table: str, column: str) -> ForeignKeyConstraint:
 
 class Galleries(Base):
     __tablename__ = "galleries"
-    __table_args__ = (CheckConstraint("stranger_rate > 0 AND stranger_rate < 1", "rate"),)
+    __table_args__ = (
+        CheckConstraint("stranger_rate > 0 AND stranger_rate < 1", "rate"),
+        CheckConstraint("keep_sightings_days > 0 OR NOT keep_unknown_faces", "unknown_faces"),
+    )
 
     id: Mapped[UUID] = mapped_column(primary_key=True)
     name: Mapped[str] = mapped_column(unique=True)
@@ -68,6 +73,9 @@ class Galleries(Base):
     backend: Mapped[str | None]  # its default; null until it is chosen or a face is enrolled
     model: Mapped[str | None]  # that backend's, if it makes embeddings and there are faces
     share_metadata: Mapped[Flag]  # with identify-only keys
+    keep_sightings_days: Mapped[Count]  # 0 keeps no log
+    keep_unknown_faces: Mapped[Flag]
+    has_webhooks: Mapped[Flag]  # so that a request need not look
     provisional: Mapped[Flag]  # it only holds an import so far, and is not listed
     people: Mapped[Count]
     faces: Mapped[Count]  # known strangers' too
@@ -284,6 +292,103 @@ class JobFiles(Base):
     details: Mapped[dict[str, Any]] = mapped_column(
         server_default="{}"
     )  # of a waiting one's person
+
+
+class Sightings(Base):
+    """One visit, in the log. Its id is the visit's."""
+
+    __tablename__ = "sightings"
+    __table_args__ = (
+        _part_of("people", "person_id"),
+        Index(None, "gallery_id", "at", "id"),
+        Index(None, "gallery_id", "person_id", "at", "id"),
+        Index(None, "gallery_id", "camera", "at", "id"),
+        Index(
+            "sightings_unknown_index",
+            "gallery_id",
+            "at",
+            "id",
+            postgresql_where=text("person_id IS NULL"),
+        ),
+    )
+
+    gallery_id: Mapped[InGallery]
+    id: Mapped[UUID] = mapped_column(primary_key=True)
+    person_id: Mapped[int | None]
+    at: Mapped[datetime]
+    until: Mapped[datetime]
+    camera: Mapped[str | None]
+    key: Mapped[str]  # its id
+    confidence: Mapped[float | None]  # null once an operator has said who it was
+    reason: Mapped[str | None]  # why nobody was named
+
+
+class UnknownFaces(Base):
+    __tablename__ = "unknown_faces"
+    __table_args__ = (_part_of("sightings", "sighting_id"),)
+
+    gallery_id: Mapped[UUID] = mapped_column(primary_key=True)
+    sighting_id: Mapped[UUID] = mapped_column(primary_key=True)
+    jpeg: Mapped[bytes]
+    flawed: Mapped[bool]
+    model: Mapped[str | None]
+    vector: Mapped[np.ndarray] = mapped_column(nullable=True)
+
+
+class Visits(Base):
+    """Who is before a camera now, so that replicas tell of each visit once."""
+
+    __tablename__ = "visits"
+    __table_args__ = (_part_of("people", "person_id"),)
+
+    gallery_id: Mapped[InGallery]
+    id: Mapped[UUID] = mapped_column(primary_key=True)
+    source: Mapped[str]  # the camera, or else the key
+    person_id: Mapped[int | None]
+    at: Mapped[datetime]
+    until: Mapped[datetime]
+    view: Mapped[int]  # the best so far
+    company: Mapped[list[UUID]]  # visits that are surely someone else's
+
+
+class Webhooks(Base):
+    __tablename__ = "webhooks"
+
+    gallery_id: Mapped[InGallery]
+    id: Mapped[UUID] = mapped_column(primary_key=True)
+    url: Mapped[str]
+    secret: Mapped[str]
+    events: Mapped[list[str]]
+    last_error: Mapped[str | None]  # null after a success
+    created_at: Mapped[Now]
+
+
+class Deliveries(Base):
+    """A notification that waits. It holds no name, and goes with its person."""
+
+    __tablename__ = "deliveries"
+    __table_args__ = (
+        _part_of("webhooks", "webhook_id"),
+        _part_of("people", "person_id"),
+        Index(None, "webhook_id", "due"),
+        Index(None, "gallery_id", "visit_id"),
+        Index(None, "gallery_id", "person_id"),
+        Index(None, "at"),
+    )
+
+    gallery_id: Mapped[InGallery]
+    id: Mapped[UUID] = mapped_column(primary_key=True)
+    webhook_id: Mapped[UUID | None]  # null for MQTT
+    visit_id: Mapped[UUID]
+    type: Mapped[str]
+    person_id: Mapped[int | None]
+    at: Mapped[datetime]
+    camera: Mapped[str | None]
+    key: Mapped[str]
+    confidence: Mapped[float | None]
+    reason: Mapped[str | None]
+    due: Mapped[datetime]
+    tries: Mapped[Count]
 
 
 class Keys(Base):

@@ -46,6 +46,9 @@ class Gallery:
     backend: str | None = None
     model: str | None = None
     share_metadata: bool = False
+    keep_sightings_days: int = 0
+    keep_unknown_faces: bool = False
+    has_webhooks: bool = False
     provisional: bool = False
     people: int = 0
     faces: int = 0  # known strangers' too

@@ -8,15 +8,18 @@ from sqlalchemy import Connection, func, select
 from facekeep.database.paging import Query
 from facekeep.database.tables import (
     Crops,
+    Deliveries,
     Embeddings,
     Events,
     Faces,
     JobFiles,
     People,
+    Sightings,
     Spaces,
     Warps,
 )
 from facekeep.database.vectors import packed, unpack
+from facekeep.gallery import sightings
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.people import Person
 from facekeep.names import name_key
@@ -30,6 +33,8 @@ class Holdings:
     faces: list[Row]  # oldest first; `crop` and `warp` are bytes or None
     import_files: list[Row]  # `photo` is bytes while one waits
     events: list[Row]
+    sightings: list[Row]
+    notifications: list[Row]  # that still wait to be sent
 
 
 def of(connection: Connection, gallery: Gallery, person: Person) -> Holdings:
@@ -62,4 +67,13 @@ def of(connection: Connection, gallery: Gallery, person: Person) -> Holdings:
     events = select(Events.at, Events.action).where(Events.gallery_id == gallery.id)
     events = events.where(subject.in_([str(person.id), *map(str, own)])).order_by(Events.id)
     former = select(People.former_keys).filter_by(gallery_id=gallery.id, id=person.id)
-    return Holdings(connection.scalar(former) or [], list(own.values()), rows(files), rows(events))
+    seen = select(Sightings.at, Sightings.until, Sightings.camera, Sightings.confidence)
+    seen = seen.where(sightings.kept(gallery), Sightings.person_id == person.id)
+    waiting = select(Deliveries.at, Deliveries.camera).filter_by(
+        gallery_id=gallery.id, person_id=person.id
+    )
+    return Holdings(
+        connection.scalar(former) or [],
+        list(own.values()),
+        *map(rows, (files, events, seen.order_by(Sightings.at), waiting)),
+    )

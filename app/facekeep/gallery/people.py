@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from facekeep.database.paging import AnyRow, Order, Page, Query, Window, paginate, serial
-from facekeep.database.tables import Crops, Faces, Galleries, People
+from facekeep.database.tables import Crops, Faces, Galleries, People, Sightings
 from facekeep.errors import ConflictError, InvalidInputError, NotFoundError
 from facekeep.gallery import import_files, metadata
 from facekeep.gallery.edits import Edit
@@ -29,6 +29,7 @@ class Person:
     faces: int
     created_at: datetime
     cover_face_id: UUID | None  # their first good face with a crop
+    last_seen: datetime | None  # in the gallery's log
 
 
 class Description(TypedDict, total=False):
@@ -48,9 +49,16 @@ def _query(gallery_id: UUID) -> Query:
         .order_by(func.cardinality(Faces.flaws), Faces.created_at)
         .limit(1)
     )
+    seen = (
+        select(Sightings.until)
+        .where(Sightings.gallery_id == People.gallery_id, Sightings.person_id == People.id)
+        .order_by(Sightings.at.desc())
+        .limit(1)
+    )
     query = select(
         *(People.id, People.name, People.display_name, People.details, People.expires_at),
-        *(People.faces, People.created_at, cover.scalar_subquery(), People.sort_key),
+        *(People.faces, People.created_at, cover.scalar_subquery(), seen.scalar_subquery()),
+        People.sort_key,
     )
     return query.where(People.gallery_id == gallery_id, People.name_key.is_not(None))
 
@@ -182,12 +190,16 @@ def face_ids(edit: Edit, person_id: int) -> list[UUID]:
     return list(edit.connection.scalars(own))
 
 
-def drop_if_blank(edit: Edit, person_id: int) -> None:
-    """A name does not outlive its last face, unless more than the name would be lost with it."""
+def is_blank(edit: Edit, person_id: int) -> bool:
     row = select(People.details, People.display_name).filter_by(
         gallery_id=edit.gallery.id, id=person_id
     )
-    if not face_ids(edit, person_id) and not any(edit.connection.execute(row).one()):
+    return not face_ids(edit, person_id) and not any(edit.connection.execute(row).one())
+
+
+def drop_if_blank(edit: Edit, person_id: int) -> None:
+    """A name does not outlive its last face, unless more than the name would be lost with it."""
+    if is_blank(edit, person_id):
         edit.drop_people([person_id], keep_waiting_files=True)
 
 

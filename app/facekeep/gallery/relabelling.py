@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from facekeep.database.tables import Faces
 from facekeep.errors import InvalidInputError
-from facekeep.gallery import dismissals, faces, people, thresholds
+from facekeep.gallery import dismissals, faces, people, sightings, thresholds
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.faces import PLAIN, View
 
@@ -17,6 +17,8 @@ def move_faces(edit: Edit, face_ids: Collection[UUID], name: str, view: View = P
     [target] = people.ensure(edit, [name]).values()
     _reassign(edit, face_ids, owners, target, confirmed=False)
     for owner in owners:
+        if people.is_blank(edit, owner):  # whoever was seen under that name was this face
+            sightings.hand_over(edit, owner, target)
         people.drop_if_blank(edit, owner)
     edit.record("face.moved", [f"{face_id} to {target}" for face_id in face_ids])
 
@@ -28,6 +30,7 @@ def merge(edit: Edit, name: str, into: str) -> None:
         raise InvalidInputError("Both names are the same person, so there is nothing to merge.")
     _reassign(edit, people.face_ids(edit, source.id), [source.id], target.id)
     dismissals.hand_over(edit, source.id, target.id)
+    sightings.hand_over(edit, source.id, target.id)
     shown, metadata = target.display_name or source.display_name, source.metadata | target.metadata
     people.describe(edit, target, {"display_name": shown, "metadata": metadata})
     people.succeed(edit, source, target)

@@ -25,6 +25,7 @@ SAMPLE_POOL = 20_000
 class Label:
     """What an answer says of a person."""
 
+    id: int
     name: str
     display_name: str | None = None
     metadata: dict[str, Any] | None = None
@@ -143,7 +144,7 @@ def labels_of(connection: Connection, gallery_id: UUID, ids: Collection[int]) ->
     """Of those who are still there. A known stranger's name is empty."""
     query = select(People.id, func.coalesce(People.name, ""), People.display_name, People.details)
     rows = connection.execute(query.where(People.gallery_id == gallery_id, People.id.in_(ids)))
-    return {person_id: Label(name, shown, details) for person_id, name, shown, details in rows}
+    return {row[0]: Label(*row) for row in rows}
 
 
 def names_of(connection: Connection, gallery_id: UUID, ids: Collection[int]) -> dict[int, str]:

@@ -61,9 +61,9 @@ def rank(look: Look) -> tuple[int, float]:
 
 
 def best(looks: Iterable[Look]) -> list[Look]:
-    """Those that are pooled. A poor one counts only while there is no sound one."""
+    """Those that are pooled. None counts beside one with fewer flaws."""
     first = sorted(looks, key=rank)[:POOLED]
-    return [look for look in first if not look.flaws] or first
+    return [look for look in first if len(look.flaws) == len(first[0].flaws)]
 
 
 def probe(looks: Sequence[Look], tries: int = 1) -> Probe:

@@ -74,6 +74,11 @@ class Pipeline:
                 photo, faces = self._find(source, lambda photo: self._chosen(photo, Choice()))
             yield photo, [self._embedded(photo, self._assess(photo, face)) for face in faces]
 
+    def snapshot(self, data: bytes, face: Detection) -> bytes:
+        """Of a face that has been found in this file before."""
+        with self.runtime.room_for(data):
+            return crops.snapshot(self._find(data, lambda _: [face])[0], face)
+
     def embed_face(self, photo: Photo, face: Detection) -> np.ndarray:
         """One that another model's detector has found."""
         return self._embed(self.model.alignment.cut(photo, face))

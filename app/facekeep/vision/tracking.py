@@ -107,6 +107,14 @@ class Tracker:
                 self._merge(before, track, pool=False)
         return sorted(self.tracks, key=lambda track: (track.start, track.id))
 
+    def forget(self, before: float) -> None:
+        """Keeps an endless stream's tracker small."""
+        self.tracks = [track for track in self.tracks if track.end >= before]
+        left = {track.id for track in self.tracks}
+        for track in self.tracks:
+            track.company &= left
+            track.spans = [span for span in track.spans if span[1] >= before]
+
     def probe(self, track: Track) -> Probe:
         """Pieces that may yet be one stranger share that stranger's chance of a name."""
         apart = (other for other in self.tracks if other.id not in {track.id, *track.company})
@@ -115,9 +123,10 @@ class Tracker:
 
     def _affinities(self, look: Look, means: np.ndarray) -> list[float]:
         """To each track; 0 where it cannot be the same face."""
-        limits, obscured, result = self.limits, OBSCURING.intersection(look.flaws), []
+        limits, result = self.limits, []
         for track, to_best in zip(self.tracks, (means @ look.embedding).tolist(), strict=True):
             near = track.is_near(look)
+            obscured = OBSCURING.intersection(look.flaws + track.best[0].flaws)
             # A head turns by degrees, but the last look alone could lead from one face to another.
             to_last = float(track.last.embedding @ look.embedding) if near else 0
             resembles = to_best >= limits.unlike_own
@@ -176,7 +185,9 @@ class Tracker:
 
 def _is_a_lapse(track: Track, before: Track) -> bool:
     """A few odd looks, as when a hand passes, after which the same face goes on."""
-    return track.count <= BRIEF and before.end > track.end and before.count > track.count
+    clearer = len(track.best[0].flaws) < len(before.best[0].flaws)
+    brief = track.count <= BRIEF and track.count < before.count
+    return brief and before.end > track.end and not clearer
 
 
 def _distance(one: Box, other: Box) -> float:

@@ -21,13 +21,14 @@ R = TypeVar("R")
 class Crowd:
     identifier: Identifier  # held to one backend, even if the gallery moves meanwhile
     looker: Looker
-    limits: Limits  # of the model that tells faces apart
+    follower: EmbeddingBackend  # tells faces apart
     given_up: threading.Event = field(default_factory=threading.Event)  # nobody waits any more
 
     @classmethod
     def of(cls, identifier: Identifier, *, crops: bool = False) -> Self:
         """rsc makes no embeddings, so it names the faces that another backend has told apart."""
-        _, backend = identifier.prepared()
+        gallery, backend = identifier.prepared()
+        crops = crops or (identifier.sighting and gallery.keep_unknown_faces)
         own = isinstance(backend, EmbeddingBackend)
         embedders = identifier.service.embedding_backends
         if not embedders:
@@ -36,7 +37,11 @@ class Crowd:
         looker = Looker(follower.pipeline, None if own else backend.pipeline, crops)
         follower.pipeline.load()
         backend.pipeline.load()
-        return cls(replace(identifier, backend=backend.name), looker, follower.model.limits)
+        return cls(replace(identifier, backend=backend.name), looker, follower)
+
+    @property
+    def limits(self) -> Limits:
+        return self.follower.model.limits
 
     @property
     def backend(self) -> str:

@@ -65,6 +65,7 @@ def _in_words(gallery: str, person: Person, held: Holdings) -> str:
         "What Facekeep holds": [f"{label}: {fact}" for label, fact in facts.items() if fact],
         "Other details": [f"{key}: {value}" for key, value in person.metadata.items()],
         "Files of imports": [f"{f['path']}: {f['reason'] or 'waiting'}" for f in held.import_files],
+        "Seen": [f"{day(s['at'])}: {s['camera'] or 'in a photo'}" for s in held.sightings],
         "History": [f"{day(e['at'])}: {e['action'].replace('.', ' ')}" for e in held.events],
     }
     parts = ["\n  ".join([title, *lines]) for title, lines in sections.items() if lines]

@@ -78,9 +78,13 @@ def sort(crowd: Crowd, seen: Sequence[Look]) -> list[Group]:
     faces = np.array([one.embedding for one in seen])
     groups = grouping.group(faces, photos, flawed, crowd.limits)
     probes = [looks.probe(looks.best(seen[row] for row in rows)) for rows in groups]
-    matches = crowd.identifier.of_probes(
-        probes, lambda a, b: not set(photos[groups[a]]).isdisjoint(photos[groups[b]])
-    )
+    gallery, backend = crowd.identifier.prepared()  # anew, after so long
+
+    def together(one: int, other: int) -> bool:
+        return not set(photos[groups[one]]).isdisjoint(photos[groups[other]])
+
+    judged = crowd.identifier.judge(gallery, backend, probes, together)
+    matches = crowd.identifier.told(gallery, judged, probes)
 
     def person(own: list[int]) -> Group:
         rows = (row for place in own for row in groups[place])

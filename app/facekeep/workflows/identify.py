@@ -1,6 +1,7 @@
 """Who is this?"""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from facekeep.access.keys import Role
 from facekeep.backends.embedding import EmbeddingBackend
@@ -9,11 +10,12 @@ from facekeep.errors import InvalidInputError
 from facekeep.gallery.galleries import Gallery
 from facekeep.jobs import building
 from facekeep.matching import decision
-from facekeep.matching.decision import Policy, Probe, Together
+from facekeep.matching.decision import Policy, Probe, Together, always
 from facekeep.service import Service
 from facekeep.vision.observations import Choice, Survey
 from facekeep.workflows.inputs import ReadyEmbedding
 from facekeep.workflows.scope import Scope
+from facekeep.workflows.witness import Appearance, Witness
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Identifier:
     question: Question
     backend: str | None = None  # by default, the gallery's
     needs_embeddings: bool = False  # in the survey, so that rsc will not do
+    sighting: bool = False  # the faces are before a camera now, and so may be logged and told of
+    camera: str | None = None
 
     def in_photo(self, data: bytes, choice: Choice) -> Identification:
         service, gallery = self.service, self.scope.known()
@@ -38,37 +42,37 @@ class Identifier:
         gallery = self._ready(gallery, backend)
         survey = backend.pipeline.survey(data, choice)
         probes = [observation.probe for observation in survey.observations]
-        return Identification(backend.name, self._match(gallery, backend, probes), survey)
+        matches = self.judge(gallery, backend, probes)
+        if witness := self.witness(gallery):
+            faces = (
+                Appearance(
+                    one.flaws, one.embedding, partial(backend.pipeline.snapshot, data, one.face)
+                )
+                for one in survey.observations
+            )
+            witness.report(
+                gallery, backend, list(zip(faces, matches, strict=True)), always, len(data)
+            )
+        return Identification(backend.name, self.told(gallery, matches, probes), survey)
 
     def by_embedding(self, embedding: ReadyEmbedding) -> Identification:
         gallery = self.scope.known()
         backend, values = embedding.accept(self.service, gallery, self.backend)
-        matches = self._match(self._ready(gallery, backend), backend, [Probe(values)])
-        return Identification(backend.name, matches)
+        gallery, probes = self._ready(gallery, backend), [Probe(values)]
+        matches = self.judge(gallery, backend, probes)
+        if witness := self.witness(gallery):
+            witness.report(gallery, backend, [(Appearance((), values), matches[0])], always)
+        return Identification(backend.name, self.told(gallery, matches, probes))
 
     def prepared(self) -> tuple[Gallery, Backend]:
         gallery = self.scope.known()
         backend = self.service.backend_for(gallery, self.backend)
         return self._ready(gallery, backend), backend
 
-    def of_probes(self, probes: list[Probe], together: Together) -> list[Match]:
-        """For probes that took long to gather, so the gallery is read anew."""
-        return self._match(*self.prepared(), probes, together)
-
-    def _ready(self, gallery: Gallery, backend: Backend) -> Gallery:
-        if self.question.policy is not Policy.CALIBRATED:
-            self.scope.caller.require(Role.MANAGE)  # a lax rule would list the whole gallery
-            if not isinstance(backend, EmbeddingBackend):
-                raise InvalidInputError(f"{backend.name} has only the calibrated policy.")
-        return building.ready(self.service, gallery, backend)
-
-    def _match(
-        self,
-        gallery: Gallery,
-        backend: Backend,
-        probes: list[Probe],
-        together: Together = decision.always,
+    def judge(
+        self, gallery: Gallery, backend: Backend, probes: list[Probe], together: Together = always
     ) -> list[Match]:
+        """In full. Only what `told` makes of them may reach the caller."""
         if not probes:
             return []
         metrics = self.service.metrics
@@ -78,7 +82,23 @@ class Identifier:
         verdicts = decision.one_face_a_name([match.verdict for match in matches], people, together)
         for verdict in verdicts:
             metrics.decisions.labels(backend.name, verdict.reason or "named").inc()
-        matches = [replace(m, verdict=v) for m, v in zip(matches, verdicts, strict=True)]
+        return [replace(m, verdict=v) for m, v in zip(matches, verdicts, strict=True)]
+
+    def told(self, gallery: Gallery, matches: list[Match], probes: list[Probe]) -> list[Match]:
         if not self.scope.caller.discreet:
             return matches
         return [m.discreet(gallery, probe) for m, probe in zip(matches, probes, strict=True)]
+
+    def witness(self, gallery: Gallery) -> Witness | None:
+        """The policies for comparison name too many strangers to be acted on."""
+        counts = self.sighting and self.question.policy is Policy.CALIBRATED
+        if counts and self.service.lookout.watches(gallery):
+            return Witness(self.service, self.scope.caller.id, self.camera)
+        return None
+
+    def _ready(self, gallery: Gallery, backend: Backend) -> Gallery:
+        if self.question.policy is not Policy.CALIBRATED:
+            self.scope.caller.require(Role.MANAGE)  # a lax rule would list the whole gallery
+            if not isinstance(backend, EmbeddingBackend):
+                raise InvalidInputError(f"{backend.name} has only the calibrated policy.")
+        return building.ready(self.service, gallery, backend)

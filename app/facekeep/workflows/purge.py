@@ -10,7 +10,10 @@ from facekeep.database.engine import Database
 from facekeep.database.tables import Events
 
 PURGED = "database.purged"
-ERASURES = ("person.erased", "face.erased", "stranger.erased", "gallery.erased", "job.removed")
+ERASURES = (
+    *("person.erased", "face.erased", "stranger.erased", "gallery.erased"),
+    *("sighting.erased", "job.removed"),
+)
 QUICK_UP_TO = 500 * 2**20  # bytes, or some 20,000 faces: requests wait while a table is rewritten
 PATIENCE = timedelta(minutes=10)  # so that several erasures share one purge
 

@@ -20,6 +20,8 @@ from facekeep.archive.reading import (
     GalleryRecord,
     KeyRecord,
     PersonRecord,
+    SightingRecord,
+    WebhookRecord,
 )
 from facekeep.database.engine import Database
 from facekeep.database.tables import Embeddings, Events, Faces, Keys, People
@@ -31,12 +33,17 @@ from facekeep.gallery import (
     galleries,
     metadata,
     new_faces,
+    sightings,
     spaces,
     thresholds,
+    unknown_faces,
 )
 from facekeep.gallery.edits import Edit, editing_within
 from facekeep.gallery.new_faces import NewFace
+from facekeep.gallery.sightings import Entry
+from facekeep.gallery.unknown_faces import UnknownFace
 from facekeep.names import clean_name, name_key, sort_key
+from facekeep.notifications import webhooks
 
 BATCH = 256
 
@@ -94,6 +101,10 @@ class _Restorer:
             PersonRecord: self._people,
             FaceRecord: self._faces,
             DistinctRecord: self._distinct_pairs,
+            SightingRecord: self._sightings,
+            WebhookRecord: lambda records: webhooks.put_back(
+                self._edit, [vars(r) for r in records]
+            ),
             KeyRecord: self._keys,
             EventRecord: self._events,
         }
@@ -122,9 +133,11 @@ class _Restorer:
         for record in records:
             if record.name in (edit.gallery.name for edit in self.edits.values()):
                 raise reading.damaged()
+            hooks = []
             if self._replace:
                 with editing_within(self._connection, record.name, self._actor, False) as old:
                     if old.gallery.exists:
+                        hooks = webhooks.stored(self._connection, old.gallery.id)
                         erasure.erase_gallery(old, keep_keys=True)
             self._people_ids.clear()
             opened = editing_within(self._connection, record.name, self._actor, create=True)
@@ -137,6 +150,8 @@ class _Restorer:
             edit.update(backend=record.backend, model=record.model)
             # Even a rate that is no longer offered.
             edit.configure(stranger_rate=record.stranger_rate, share_metadata=record.share_metadata)
+            sightings.configure(edit, record.keep_sightings_days, record.keep_unknown_faces)
+            webhooks.put_back(edit, hooks)
             for model, backend in record.models.items():
                 spaces.keep(edit, backend, model)
             edit.record("gallery.restored", [edit.gallery.id])
@@ -183,6 +198,20 @@ class _Restorer:
     def _distinct_pairs(self, records: list[DistinctRecord]) -> None:
         pairs = (record.people for record in records if record.people <= self._people_ids)
         dismissals.declare_distinct(self._edit, pairs)
+
+    def _sightings(self, records: list[SightingRecord]) -> None:
+        """Those of a person whose line has been taken out go with them."""
+        gallery = self._edit.gallery
+        kept = [
+            record
+            for record in records
+            if gallery.keep_sightings_days
+            and (record.entry["person_id"] is None or record.entry["person_id"] in self._people_ids)
+        ]
+        sightings.add(self._connection, gallery.id, [Entry(**record.entry) for record in kept])
+        faces = {one.entry["id"]: UnknownFace(**one.face) for one in kept if one.face}
+        if faces and gallery.keep_unknown_faces:
+            unknown_faces.keep(self._connection, gallery.id, faces)
 
     def _keys(self, records: list[KeyRecord]) -> None:
         revocations = select(Events.subject).filter_by(action="key.revoked")

@@ -4,17 +4,20 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from facekeep.database import statistics
 from facekeep.errors import BackendOffError, BusyError, DatabaseUnavailableError
-from facekeep.gallery import galleries, spaces
+from facekeep.gallery import galleries, spaces, visits
 from facekeep.jobs import building
 from facekeep.jobs.worker import work
+from facekeep.notifications import outbox
+from facekeep.notifications.courier import Courier
 from facekeep.service import Service
-from facekeep.workflows import people, purge
+from facekeep.workflows import people, purge, sightings
 
 PAUSE_SECONDS, PURGE_PAUSE_SECONDS = 0.5, 60
+NEWS_PAUSE_SECONDS, LAPSE_PAUSE_SECONDS = 0.25, 2
 log = logging.getLogger(__name__)
 
 
@@ -60,12 +63,28 @@ def expire(service: Service) -> None:
     people.erase_expired(service.database)
 
 
+def record(service: Service) -> None:
+    service.lookout.record()
+
+
+def let_lapse(service: Service) -> None:
+    sightings.erase_expired(service.database)
+    with service.database.connect() as connection:
+        visits.expire(connection, service.lookout.gap)
+        outbox.expire(connection)
+
+
 def purge_erased(service: Service) -> None:
     purge.purge_if_due(service.database, purge.PATIENCE)
 
 
 def labour(service: Service) -> bool:
     return work(service) or discard(service)
+
+
+def _record_the_rest(service: Service) -> None:
+    with suppress(DatabaseUnavailableError):
+        service.lookout.record()
 
 
 @contextmanager
@@ -84,17 +103,31 @@ def running(service: Service) -> Iterator[None]:
                 busy, failing = False, True
 
     # All are safe to cut off at exit: each commits in transactions.
-    chores = [(chore, PAUSE_SECONDS) for chore in (watch, recalibrate, labour, expire)]
-    threads = [
-        threading.Thread(target=repeat, args=chore, daemon=True)
-        for chore in (*chores, (purge_erased, PURGE_PAUSE_SECONDS))
+    chores: list[tuple[Callable[[Service], bool | None], float]] = [
+        (chore, PAUSE_SECONDS) for chore in (watch, recalibrate, labour, expire)
     ]
+    broker = service.lookout.broker
+    courier = Courier(service.database, broker)
+
+    def dispatch(_: Service) -> None:
+        courier.dispatch()
+
+    chores += [(record, NEWS_PAUSE_SECONDS), (dispatch, NEWS_PAUSE_SECONDS)]
+    chores += [(let_lapse, LAPSE_PAUSE_SECONDS), (purge_erased, PURGE_PAUSE_SECONDS)]
+    threads = [threading.Thread(target=repeat, args=chore, daemon=True) for chore in chores]
+    if broker:
+        broker.start()
     for thread in threads:
         thread.start()
     try:
         yield
     finally:
         stop.set()
+        last_words = threading.Thread(target=_record_the_rest, args=[service], daemon=True)
+        last_words.start()
+        last_words.join(1)
+        if broker:
+            broker.stop()
         service.database.interrupt()
         deadline = time.monotonic() + 2
         for thread in threads:

@@ -43,7 +43,9 @@ async def recognize(call: Asking) -> Json:
 
     def work() -> Json:
         embeds = options.wants("calculator")
-        identifier = Identifier(service, call.scope, _question(options), needs_embeddings=embeds)
+        identifier = Identifier(
+            service, call.scope, _question(options), needs_embeddings=embeds, sighting=True
+        )
         found = identifier.in_photo(data, options.choice)
         assert found.survey
         scene = Scene(found.survey, options)
@@ -118,7 +120,7 @@ async def recognize_embeddings(call: Asking) -> Json:
     form = parse(Embeddings, await call.fields())
 
     def one(values: list[float]) -> Json:
-        identifier = Identifier(call.service, call.scope, _question(form))
+        identifier = Identifier(call.service, call.scope, _question(form), sighting=True)
         [match] = identifier.by_embedding(ReadyEmbedding(values)).matches
         return {"embedding": values, "similarities": subjects(call, match)}
 

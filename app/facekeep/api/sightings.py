@@ -1,0 +1,167 @@
+"""The log of sightings, and the inbox of unknown visitors."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import Query, Response
+from fastapi.responses import StreamingResponse
+from pydantic import AfterValidator, Field
+
+from facekeep import errors
+from facekeep.api.access import Access, Manager
+from facekeep.api.common import (
+    BACKEND_ERRORS,
+    BODY_ERRORS,
+    Camera,
+    Existing,
+    InGallery,
+    Items,
+    Output,
+    Paged,
+    PageOf,
+    failures,
+)
+from facekeep.api.faces import ENROL_ERRORS, EnrolledFace
+from facekeep.api.routing import keyed_router
+from facekeep.workflows import inbox, sightings
+from facekeep.workflows.scope import Scope
+
+router = keyed_router("sightings")
+MISSING = failures(errors.NotFoundError)
+CHANGE = (errors.NotFoundError, *BODY_ERRORS)
+GalleryQuery = Annotated[InGallery, Query()]
+Moment = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
+
+
+class Sighting(Output):
+    id: UUID
+    person: str | None = Field(description="Null for someone unknown.")
+    display_name: str | None
+    at: datetime = Field(description="When the visit began.")
+    until: datetime = Field(description="When they were last seen in it.")
+    camera: str | None
+    key: str = Field(description="The id of the key that asked; `admin` for the admin key.")
+    key_label: str | None
+    confidence: float | None = Field(description="Of the name. Null where an operator gave it.")
+    reason: str | None = Field(
+        description="Why there is no name: as `/identify`'s, or `corrected`."
+    )
+    has_crop: bool
+
+
+class Visitor(Output):
+    sightings: list[Sighting] = Field(description="Newest first. Each has a crop.")
+
+
+class Search(InGallery):
+    person: str | None = None
+    unknown: bool = Field(False, description="Only those without a name.")
+    camera: Camera = None
+    since: Moment | None = Field(None, description="UTC, unless it says otherwise.")
+    before: Moment | None = None
+
+    @property
+    def search(self) -> sightings.Search:
+        return sightings.Search(self.person, self.unknown, self.camera, self.since, self.before)
+
+
+class PagedSearch(Search, Paged):
+    pass
+
+
+class Correction(InGallery):
+    person: str | None = Field(description="Who it really was; null for nobody enrolled.")
+
+
+class Chosen(InGallery):
+    sighting_ids: list[UUID] = Field(min_length=1, max_length=inbox.LATEST)
+
+
+class Naming(Chosen):
+    person: str = Field(description="Added if new.")
+    force: bool = Field(False, description="As for `POST /faces`.")
+    existing: Existing = False
+
+
+def _current(access: Access, gallery: str | None) -> Scope:
+    """So that whoever has just been identified here is in the answer."""
+    scope = access.scope(gallery)
+    scope.known()
+    access.service.lookout.record()
+    return scope
+
+
+@router.get("/sightings", responses=MISSING)
+def list_sightings(access: Manager, query: Annotated[PagedSearch, Query()]) -> PageOf[Sighting]:
+    """Newest first. Empty unless the gallery's `keep_sightings_days` is set."""
+    page = sightings.page(_current(access, query.gallery), query.search, query.window)
+    return PageOf[Sighting].model_validate(page)
+
+
+@router.get(
+    "/sightings/export",
+    response_class=Response,
+    responses={200: {"content": {"text/csv": {}}}, **MISSING},
+)
+def export_sightings(access: Manager, query: Annotated[Search, Query()]) -> Response:
+    """The same as CSV, with times in UTC."""
+    lines = sightings.as_csv(_current(access, query.gallery), query.search)
+    headers = {"Content-Disposition": 'attachment; filename="sightings.csv"'}
+    return StreamingResponse(lines, headers=headers, media_type="text/csv")
+
+
+@router.get(
+    "/sightings/{id}/crop",
+    response_class=Response,
+    responses={200: {"content": {"image/jpeg": {}}}, **MISSING},
+)
+def get_sighting_crop(access: Manager, id: UUID, query: GalleryQuery) -> Response:
+    """An unknown visitor's face, in a gallery with `keep_unknown_faces`."""
+    return Response(sightings.crop(access.scope(query.gallery), id), media_type="image/jpeg")
+
+
+@router.patch("/sightings/{id}", responses=failures(*CHANGE))
+def correct_sighting(access: Manager, id: UUID, form: Correction) -> Sighting:
+    """Changes the log alone: no face is enrolled or moved."""
+    [corrected] = sightings.correct(access.scope(form.gallery), [id], form.person)
+    return Sighting.model_validate(corrected)
+
+
+@router.delete("/sightings/{id}", status_code=204, responses=MISSING)
+def forget_sighting(access: Manager, id: UUID, query: GalleryQuery) -> None:
+    sightings.forget(access.scope(query.gallery), [id])
+
+
+@router.get("/visitors", responses=MISSING)
+def list_visitors(access: Manager, query: GalleryQuery) -> Items[Visitor]:
+    """The latest 2,000 unknown faces, sorted into people. Those who came most often are first."""
+    groups = inbox.visitors(access.service, _current(access, query.gallery))
+    return Items[Visitor].model_validate({"items": [{"sightings": own} for own in groups]})
+
+
+@router.post(
+    "/visitors/name",
+    responses=failures(*CHANGE, *BACKEND_ERRORS, *ENROL_ERRORS, errors.NoFaceError),
+)
+def name_visitor(access: Manager, form: Naming) -> EnrolledFace:
+    """Enrols up to five of their faces, and gives the sightings that name."""
+    scope = access.scope(form.gallery, form.existing)
+    done = inbox.name(access.service, scope, form.sighting_ids, form.person, form.force)
+    return EnrolledFace.model_validate(vars(done.face) | {"warnings": done.warnings})
+
+
+@router.post(
+    "/visitors/stranger",
+    status_code=204,
+    responses=failures(*CHANGE, *BACKEND_ERRORS, errors.NoFaceError),
+)
+def mark_visitor(access: Manager, form: Chosen) -> None:
+    """Keeps up to three of their faces as known strangers. They come to the inbox no more."""
+    inbox.mark_stranger(access.service, access.scope(form.gallery), form.sighting_ids)
+
+
+@router.post("/visitors/forget", status_code=204, responses=failures(*CHANGE))
+def forget_visitor(access: Manager, form: Chosen) -> None:
+    """Erases the sightings and their faces."""
+    sightings.forget(access.scope(form.gallery), form.sighting_ids)

@@ -1,0 +1,70 @@
+"""Webhooks, which tell another program of each visit."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from fastapi import Query
+from pydantic import Field
+
+from facekeep import errors
+from facekeep.api.access import Admin
+from facekeep.api.common import BODY_ERRORS, GalleryName, InGallery, Input, Items, Output, failures
+from facekeep.api.routing import keyed_router
+from facekeep.workflows import webhooks
+
+router = keyed_router("webhooks")
+MISSING = failures(errors.NotFoundError)
+Event = Literal["person.seen", "unknown.seen"]
+
+
+class WebhookRequest(InGallery):
+    url: str = Field(max_length=2000, examples=["https://example.com/hook"])
+    events: list[Event] = Field(["person.seen", "unknown.seen"], min_length=1)
+
+
+class Webhook(Output):
+    id: UUID
+    gallery: str
+    url: str
+    events: list[Event]
+    waiting: int = Field(description="Notifications that it has not taken yet.")
+    last_error: str | None = Field(description="Null once one has been taken.")
+    created_at: datetime
+
+
+class NewWebhook(Webhook):
+    secret: str = Field(description="For a Standard Webhooks library. It is never shown again.")
+
+
+class WebhooksQuery(Input):
+    gallery: GalleryName | None = Field(None, description="Default: every gallery.")
+
+
+@router.post(
+    "/webhooks",
+    status_code=201,
+    responses=failures(errors.NotFoundError, errors.ConflictError, *BODY_ERRORS),
+)
+def add_webhook(access: Admin, form: WebhookRequest) -> NewWebhook:
+    """Each visit is posted to `url` once, signed, and without a picture."""
+    webhook, secret = webhooks.add(access.scope(form.gallery), form.url, form.events)
+    return NewWebhook(**vars(webhook), secret=secret)
+
+
+@router.get("/webhooks", responses=failures())
+def list_webhooks(access: Admin, query: Annotated[WebhooksQuery, Query()]) -> Items[Webhook]:
+    every = webhooks.every(access.service.database, query.gallery)
+    return Items[Webhook].model_validate({"items": every})
+
+
+@router.post("/webhooks/{id}/test", status_code=204, responses=MISSING)
+def try_webhook(access: Admin, id: UUID) -> None:
+    """Queues a `webhook.test`, which is tried once. `last_error` then tells how it went."""
+    webhooks.send_test(access.service.database, access.caller, id)
+
+
+@router.delete("/webhooks/{id}", status_code=204, responses=MISSING)
+def remove_webhook(access: Admin, id: UUID) -> None:
+    """What waits for it is dropped."""
+    webhooks.remove(access.service.database, access.caller, id)

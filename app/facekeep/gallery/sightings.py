@@ -1,0 +1,198 @@
+"""A gallery's log: one row for each visit."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import (
+    Connection,
+    Text,
+    bindparam,
+    cast,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
+
+from facekeep.database.paging import AnyRow, Order, Page, Query, Window, moment, paginate
+from facekeep.database.tables import Deliveries, Keys, People, Sightings, UnknownFaces, Visits
+from facekeep.errors import InvalidInputError, NotFoundError
+from facekeep.gallery import visits
+from facekeep.gallery.edits import Edit
+from facekeep.gallery.galleries import Gallery
+
+MOST_DAYS = 3650
+EXPIRED_AT_ONCE = 5000
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What is said of a visit, to the log and to those who are notified."""
+
+    id: UUID
+    person_id: int | None
+    at: datetime
+    until: datetime
+    camera: str | None
+    key: str  # its id
+    confidence: float | None
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class Sighting(Entry):
+    person: str | None
+    display_name: str | None
+    key_label: str | None
+    has_crop: bool
+
+
+@dataclass(frozen=True)
+class Filter:
+    person_id: int | None = None
+    unknown: bool = False
+    camera: str | None = None
+    since: datetime | None = None
+    before: datetime | None = None
+
+
+def kept(gallery: Gallery) -> Any:
+    """The condition for its sightings. One that has expired is hidden before it is deleted."""
+    oldest = func.now() - timedelta(days=gallery.keep_sightings_days)
+    return (Sightings.gallery_id == gallery.id) & (Sightings.at > oldest)
+
+
+def query(gallery: Gallery) -> Query:
+    label = select(Keys.label).where(cast(Keys.id, Text) == Sightings.key).scalar_subquery()
+    crop = exists().where(
+        UnknownFaces.gallery_id == Sightings.gallery_id, UnknownFaces.sighting_id == Sightings.id
+    )
+    columns = (
+        *(Sightings.id, Sightings.person_id, Sightings.at, Sightings.until, Sightings.camera),
+        *(Sightings.key, Sightings.confidence, Sightings.reason),
+        *(People.name, People.display_name, label, crop.correlate(Sightings)),
+    )
+    return select(*columns).outerjoin_from(Sightings, People).where(kept(gallery))
+
+
+def from_row(row: AnyRow) -> Sighting:
+    return Sighting(*row[: len(Sighting.__dataclass_fields__)])
+
+
+def page(connection: Connection, gallery: Gallery, only: Filter, window: Window) -> Page[Sighting]:
+    """Newest first."""
+    conditions = [
+        only.person_id is not None and Sightings.person_id == only.person_id,
+        only.unknown and Sightings.person_id.is_(None),
+        only.camera is not None and Sightings.camera == only.camera,
+        only.since is not None and Sightings.at >= only.since,
+        only.before is not None and Sightings.at < only.before,
+    ]
+    rows = query(gallery).where(*(one for one in conditions if one is not False))
+    order: Order = [(Sightings.at, moment), (Sightings.id, UUID)]
+    return paginate(connection, rows, order, window, from_row, backwards=True)
+
+
+def get(connection: Connection, gallery: Gallery, ids: Collection[UUID]) -> list[Sighting]:
+    rows = connection.execute(query(gallery).where(Sightings.id.in_(ids))).all()
+    if len(rows) < len(set(ids)):
+        raise NotFoundError("There is no such sighting. It may have expired, or been forgotten.")
+    return [from_row(row) for row in rows]
+
+
+def add(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -> None:
+    if entries:
+        connection.execute(
+            insert(Sightings), [vars(e) | {"gallery_id": gallery_id} for e in entries]
+        )
+
+
+def extend(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -> None:
+    """With what later frames have shown."""
+    if not entries:
+        return
+    row = update(Sightings).where(
+        Sightings.gallery_id == gallery_id, Sightings.id == bindparam("visit")
+    )
+    values = {
+        "until": bindparam("last"),
+        "confidence": func.greatest(Sightings.confidence, bindparam("sure")),
+        "reason": func.coalesce(bindparam("why"), Sightings.reason),
+    }
+    changes = [
+        {"visit": e.id, "last": e.until, "sure": e.confidence, "why": e.reason} for e in entries
+    ]
+    connection.execute(row.values(values), changes)
+
+
+def remove(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
+    """Also what waits to be told of them."""
+    connection.execute(
+        delete(Sightings).filter_by(gallery_id=gallery_id).where(Sightings.id.in_(ids))
+    )
+    _close(connection, gallery_id, ids)
+
+
+def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str | None) -> None:
+    """An operator says who it was, after which no face need be kept for it."""
+    connection, gallery_id = edit.connection, edit.gallery.id
+    visits.lock(connection, gallery_id)
+    rows = update(Sightings).filter_by(gallery_id=gallery_id).where(Sightings.id.in_(ids))
+    connection.execute(rows.values(person_id=person_id, confidence=None, reason=reason))
+    faces = delete(UnknownFaces).filter_by(gallery_id=gallery_id)
+    connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids)))
+    _close(connection, gallery_id, ids)
+    edit.record("sighting.corrected", ids)
+
+
+def _close(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
+    waiting = delete(Deliveries).filter_by(gallery_id=gallery_id)
+    connection.execute(waiting.where(Deliveries.visit_id.in_(ids)))
+    visits.end(connection, gallery_id, ids)
+
+
+def hand_over(edit: Edit, old: int, new: int) -> None:
+    """For a person who has turned out to be another."""
+    visits.lock(edit.connection, edit.gallery.id)
+    for table in (Sightings, Visits, Deliveries):
+        own = update(table).filter_by(gallery_id=edit.gallery.id, person_id=old)
+        edit.connection.execute(own.values(person_id=new))
+
+
+def configure(edit: Edit, days: int | None, faces: bool | None) -> None:
+    """What is switched off is erased. None leaves a setting as it is."""
+    connection, before = edit.connection, edit.gallery
+    days = before.keep_sightings_days if days is None else days
+    if not 0 <= days <= MOST_DAYS:
+        raise InvalidInputError(f"Sightings can be kept for 0 to {MOST_DAYS} days.")
+    if faces and not days:
+        raise InvalidInputError("Unknown faces are kept only with the log. Switch that on too.")
+    faces = bool(days) and (before.keep_unknown_faces if faces is None else faces)
+    visits.lock(connection, before.id)
+    connection.execution_options(unbounded=True)
+    edit.configure(keep_sightings_days=days, keep_unknown_faces=faces)
+    if before.keep_unknown_faces and not faces:
+        connection.execute(delete(UnknownFaces).filter_by(gallery_id=before.id))
+    if days < before.keep_sightings_days:
+        lapsed = delete(Sightings).filter_by(gallery_id=before.id)
+        connection.execute(lapsed.where(~kept(edit.gallery)) if days else lapsed)
+    if days < before.keep_sightings_days or faces < before.keep_unknown_faces:
+        edit.record("sighting.erased", ["many"])
+    if bool(days) != bool(before.keep_sightings_days):
+        visits.end(connection, before.id)
+
+
+def expire(connection: Connection, gallery: Gallery) -> bool:
+    """Whether there may be more."""
+    here = Sightings.gallery_id == gallery.id
+    old = Sightings.at <= func.now() - timedelta(days=gallery.keep_sightings_days)
+    some = select(Sightings.id).where(here, old).order_by(Sightings.at).limit(EXPIRED_AT_ONCE)
+    if not (ids := connection.scalars(some).all()):
+        return False
+    connection.execute(delete(Sightings).where(here, Sightings.id.in_(ids)))
+    return len(ids) == EXPIRED_AT_ONCE

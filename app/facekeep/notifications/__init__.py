@@ -1,0 +1,1 @@
+"""Tells others of visits: by webhook, and over MQTT."""

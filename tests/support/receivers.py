@@ -1,0 +1,199 @@
+"""Real peers on loopback: a webhook's receiver, an MQTT broker, and cameras."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from fractions import Fraction
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import av
+import pytest
+from paho.mqtt.client import CallbackAPIVersion, Client
+
+from tests.support.photos import saved
+from tests.support.processes import eventually
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Http:
+    """Answers each request with `self.answer(handler)`."""
+
+    def __init__(self):
+        outer = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                with suppress(OSError):
+                    outer.answer(self)
+
+            do_GET = do_POST
+
+            def log_message(self, *_):
+                pass
+
+        self.closed = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.closed.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class Receiver(Http):
+    """With a `status` of None it hangs."""
+
+    def __init__(self, status=204, location=None):
+        self.status, self.location, self.requests = status, location, []
+        super().__init__()
+
+    def answer(self, handler):
+        body, status = handler.rfile.read(int(handler.headers["content-length"] or 0)), self.status
+        self.requests.append((dict(handler.headers), body))
+        if status is None:
+            self.closed.wait()
+            return
+        handler.send_response(status)
+        if self.location:
+            handler.send_header("Location", self.location)
+        handler.end_headers()
+
+    @property
+    def events(self):
+        events = (json.loads(body) for _, body in self.requests)
+        return [(event["type"], event["data"]["person"]) for event in events]
+
+
+class MjpegCamera(Http):
+    def __init__(self, picture):
+        self.picture = picture
+        super().__init__()
+
+    def answer(self, handler):
+        handler.send_response(200)
+        handler.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+        handler.end_headers()
+        while not self.closed.wait(0.1):
+            jpeg = saved(self.picture, "JPEG", quality=90)
+            head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+            handler.wfile.write(head.encode() + jpeg + b"\r\n")
+
+
+class Program:
+    """A server that listens on `port` once it is up, and can be restarted."""
+
+    def __init__(self, name, folder, configuration, *options):
+        if not (program := shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")):
+            pytest.skip(f"needs {name} on PATH")
+        self.port, file = free_port(), folder / f"{name}.yml"
+        file.write_text(configuration.format(port=self.port))
+        self._command, self._folder = [program, *options, file], folder
+
+    def __enter__(self):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self._process = subprocess.Popen(self._command, cwd=self._folder, **quiet)
+        eventually(self._listens)
+        return self
+
+    def __exit__(self, *_):
+        self._process.kill()
+        self._process.wait()
+
+    def _listens(self):
+        assert self._process.poll() is None
+        with socket.socket() as probe:
+            return not probe.connect_ex(("127.0.0.1", self.port))
+
+
+def mosquitto(folder):
+    return Program("mosquitto", folder, "listener {port} 127.0.0.1\nallow_anonymous true\n", "-c")
+
+
+class Subscriber:
+    def __init__(self, port):
+        self.messages, ready = [], threading.Event()
+        self._client = client = Client(CallbackAPIVersion.VERSION2)
+        client.on_message = lambda _, __, m: self.messages.append((m.topic, json.loads(m.payload)))
+        client.on_subscribe = lambda *_: ready.set()
+        client.connect("127.0.0.1", port)
+        client.subscribe("#", qos=1)
+        client.loop_start()
+        assert ready.wait(60)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def under(self, prefix):
+        return [(topic, body) for topic, body in self.messages if topic.startswith(prefix)]
+
+
+PASSWORD = "s3cret-of-the-camera"
+MEDIAMTX = f"""
+rtspAddress: 127.0.0.1:{{port}}
+rtspTransports: [tcp]
+rtmp: no
+hls: no
+webrtc: no
+srt: no
+authInternalUsers:
+- user: cam
+  pass: {PASSWORD}
+  permissions: [action: publish, action: read]
+paths:
+  door:
+"""
+
+
+def mediamtx(folder):
+    return Program("mediamtx", folder, MEDIAMTX)
+
+
+class RtspCamera:
+    """Publishes `picture` as H.264, and goes on when its server comes back."""
+
+    def __init__(self, port, picture, rate=10):
+        self.picture, self._rate = picture, rate
+        self.url = f"rtsp://cam:{PASSWORD}@127.0.0.1:{port}/door"
+        self._closed, self._thread = threading.Event(), threading.Thread(target=self._run)
+
+    def __enter__(self):
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._closed.set()
+        self._thread.join()
+
+    def _run(self):
+        while not self._closed.wait(0.2):
+            with suppress(av.FFmpegError, OSError):
+                self._publish()
+
+    def _publish(self):
+        with av.open(self.url, "w", "rtsp", {"rtsp_transport": "tcp"}) as container:
+            options = {"preset": "ultrafast", "tune": "zerolatency", "g": str(self._rate)}
+            stream = container.add_stream("libx264", self._rate, options)
+            (stream.width, stream.height), started, number = self.picture.size, time.monotonic(), 0
+            while not self._closed.wait(started + number / self._rate - time.monotonic()):
+                frame = av.VideoFrame.from_image(self.picture)
+                frame.pts, frame.time_base = number, Fraction(1, self._rate)
+                container.mux(stream.encode(frame))
+                number += 1
