@@ -5,7 +5,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import bulk, crowds, requests, rsc, scale
+from benchmarks import bulk, crowds, requests, rsc, scale, sightings
 from benchmarks.bench import Bench
 from facekeep.settings import usable_cores
 
@@ -18,6 +18,8 @@ PARTS = {
     "import": bulk.import_lfw,
     "clips": crowds.clips,
     "group": crowds.group_folder,
+    "sightings": sightings.log,
+    "watch": sightings.watch,
     "rsc": rsc.run,
     "scale": scale.run,
 }

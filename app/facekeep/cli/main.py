@@ -18,6 +18,7 @@ from facekeep.cli import (
     people,
     reembed,
     strangers,
+    watch,
 )
 from facekeep.errors import FacekeepError, SetupError
 from facekeep.settings import load_settings
@@ -78,7 +79,14 @@ def weights() -> None:
 
 
 for command in (
-    *(enrol.enrol, enrol.from_compreface, identify.identify, group.group, reembed.reembed),
+    *(
+        enrol.enrol,
+        enrol.from_compreface,
+        identify.identify,
+        group.group,
+        watch.watch,
+        reembed.reembed,
+    ),
     *(maintenance.export, maintenance.restore, maintenance.check, maintenance.purge),
     evaluate.evaluate,
 ):

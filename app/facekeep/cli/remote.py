@@ -16,7 +16,6 @@ from facekeep.errors import FacekeepError, TooLargeError
 
 CLIP_BYTES = 128 * 2**20  # the service would refuse more, but only once some of it had been sent
 TRIES, PAUSE_SECONDS = 60, 1  # while the service says that it is busy
-TIMEOUT = httpx.Timeout(600, connect=10)
 
 
 class RemoteError(FacekeepError):
@@ -29,7 +28,7 @@ class RemoteError(FacekeepError):
 
 @contextmanager
 def connect(
-    url: str, key: str | None, gallery: str | None, backend: str | None
+    url: str, key: str | None, gallery: str | None, backend: str | None, seconds: float = 600
 ) -> Iterator["Remote"]:
     if not key:
         raise BadParameter("--url needs a key: set FACEKEEP_KEY, or give --key")
@@ -41,7 +40,9 @@ def connect(
         name: value for name, value in {"gallery": gallery, "backend": backend}.items() if value
     }
     try:
-        client = httpx.Client(base_url=url, headers={"X-API-Key": key}, timeout=TIMEOUT)
+        client = httpx.Client(
+            base_url=url, headers={"X-API-Key": key}, timeout=httpx.Timeout(seconds, connect=10)
+        )
     except httpx.InvalidURL as error:
         raise BadParameter(f"--url: {error}") from error
     with client:
@@ -55,12 +56,16 @@ class Remote:
         self._client, self._options = client, options
 
     def identify(self, photo: bytes, face: str | None) -> Answer:
-        return {"faces": self.post("identify", {"image": [photo]}, face=face)["faces"]}
+        return {
+            "faces": self.post("identify", {"image": [photo]}, face=face, sighting=False)["faces"]
+        }
 
     def track(self, clip: Path) -> Answer:
         if clip.stat().st_size > CLIP_BYTES:
             raise TooLargeError(f"The clip is over {CLIP_BYTES // 2**20} MiB. Send it in parts.")
-        return {"tracks": self.post("track", {"video": [clip.read_bytes()]})["tracks"]}
+        return {
+            "tracks": self.post("track", {"video": [clip.read_bytes()]}, sighting=False)["tracks"]
+        }
 
     def survey(self, photos: Sequence[bytes]) -> Surveyed:
         answer = self.post("group/parts", {"image": photos}, crops=True)

@@ -1,0 +1,94 @@
+"""Against a real RTSP server, and an MJPEG stream."""
+
+import os
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from PIL import ImageFilter
+
+from facekeep.vision.cameras import Camera
+from tests.support.clips import shot
+from tests.support.processes import FACEKEEP, eventually
+from tests.support.receivers import PASSWORD, MjpegCamera, Receiver, RtspCamera, mediamtx
+
+
+@pytest.fixture
+def server(start_server, database_url):
+    server = start_server(database_url=database_url, backends="sface")
+    server.api.enrol_orl([1, 2])
+    server.api.patch("/galleries/default", json={"keep_sightings_days": 1})
+    return server
+
+
+@contextmanager
+def watching(server, source, folder, *options):
+    """Gives a function that reads what it has printed. It has no weights, and no database."""
+    key = server.api.new_key("identify", "default")["key"]
+    bare = {"FACEKEEP_KEY": key, "FACEKEEP_MODELS_DIR": "none", "FACEKEEP_DATABASE_URL": "none"}
+    command = [FACEKEEP, "watch", source, "--url", server.url, *options]
+    with (log := folder / "watch.log").open("w") as out:
+        process = subprocess.Popen(
+            command, env=os.environ | bare, cwd=folder, stdout=out, stderr=out
+        )
+
+    def printed():
+        assert process.poll() is None, log.read_text()
+        return log.read_text()
+
+    try:
+        yield printed
+    finally:
+        process.terminate()
+    assert process.wait(60) == 0
+    assert PASSWORD not in log.read_text() + server.log.read_text()
+
+
+def test_it_names_people_and_outlasts_a_restart_of_the_rtsp_server(server, tmp_path):
+    relay = mediamtx(tmp_path)
+    poor = shot((1, 100)).filter(ImageFilter.GaussianBlur(4.5))
+    with (
+        Receiver() as receiver,
+        RtspCamera(relay.port, poor) as camera,
+        watching(server, camera.url, tmp_path, "--camera", "door") as printed,
+    ):
+        server.api.post("/webhooks", json={"url": receiver.url})
+        eventually(lambda: "No picture from door" in printed())
+        with relay:
+            eventually(lambda: server.api.read("/sightings")["items"])
+            camera.picture = shot((1, 100))
+            eventually(lambda: "  s1\n" in printed())
+        camera.picture = shot((5, 300))
+        eventually(lambda: printed().rfind("No picture") > printed().rfind("Watching"))
+        with relay:
+            eventually(lambda: "  unknown\n" in printed() and len(receiver.requests) > 1)
+        assert printed().count("  s1\n") == printed().count("  unknown\n") == 1
+    assert receiver.events == [("person.seen", "s1"), ("unknown.seen", None)]
+    seen = [(one["person"], one["camera"]) for one in server.api.read("/sightings")["items"]]
+    assert seen == [(None, "door"), ("s1", "door")]
+
+
+def test_it_follows_mjpeg_and_stops_for_a_wrong_key(server, facekeep, tmp_path):
+    with MjpegCamera(shot()) as camera:
+        source = camera.url.replace("//", f"//cam:{PASSWORD}@") + f"/video?password={PASSWORD}"
+        with watching(server, source, tmp_path, "--json") as printed:
+            eventually(lambda: "Watching 127.0.0.1, at 480×240" in printed())
+            camera.picture = shot((2, 100))
+            eventually(lambda: '"person": "s2"' in printed())
+        wrong = facekeep("watch", source, "--url", server.url, "--key", "x", status=1)
+    assert "revoked" in wrong
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("rtsp://admin:p@ss@door.local:554/a?b=c", "door.local"),
+        ("RTSP://admin:pa/ss#1@door/a", "camera"),
+        ("http://door/video?user=a&password=p@ss", "camera"),
+        ("http://[::1]:81/password", "[::1]"),
+        ("0", "webcam"),
+    ],
+)
+def test_no_part_of_a_password_is_in_a_cameras_name(source, name):
+    assert Camera.at(source).name == name
+    assert "ss" not in repr(Camera.at(source))
