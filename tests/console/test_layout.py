@@ -54,6 +54,10 @@ def test_nothing_runs_off_the_screen(page, server, width, text):
     server.api.send("/strangers", orl(4), gallery=gallery)
     server.api.start_import(zipped({f"{name}/x.txt": b"x", "Bo/1.pgm": orl(2)}), gallery=gallery)
     server.api.new_key("identify", gallery)
+    server.api.patch(
+        f"/galleries/{gallery}", json={"keep_sightings_days": 1, "keep_unknown_faces": True}
+    )
+    server.api.identify(orl(7), gallery=gallery, camera="W" * 64)
     page.set_viewport_size({"width": width, "height": 640})
     page.goto(f"{server.url}/#/identify?gallery={gallery}")
     page.evaluate("(size) => { document.documentElement.style.fontSize = size; }", text)
@@ -74,6 +78,10 @@ def test_nothing_runs_off_the_screen(page, server, width, text):
     for title, shown in pages.items():
         visit(page, title)
         fits(shown)
+    visit(page, "Sightings")
+    fits("Unknown")
+    page.get_by_role("link", name="Inbox").click()
+    fits("1 visit")
     visit(page, "Import")
     page.get_by_text("See the 1 skipped file").click()
     fits("not an image")

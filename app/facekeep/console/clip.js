@@ -24,7 +24,7 @@ const clock = (seconds) =>
  */
 export async function showClip(view, file, backend) {
   if (file.size > MAX_BYTES) throw new Error("The clip is over 128 MiB. Cut it into parts.");
-  const form = { video: file, backend, crops: true };
+  const form = { video: file, backend, crops: true, sighting: false };
   /** @type {{ tracks: Track[], duration: number, backend: string }} */
   const answer = await view.api.call("POST", "track", { form, signal: view.left });
   const cards = await Promise.all(

@@ -159,7 +159,8 @@ async function notThem(view, { photo, face }, person) {
  * @param {string | null} right
  */
 async function confirmAnswer({ api }, { photo, face, backend }, right) {
-  const form = { image: photo.file, backend }; // all of it, since another face may have the name
+  // All of the photo, since another face in it may have the name.
+  const form = { image: photo.file, backend, sighting: false };
   const answer = await api.call("POST", "identify", { form }).catch(() => null);
   const [x, y] = centre(face.box);
   /** @param {Seen["face"]} other */

@@ -66,6 +66,12 @@ export function table(headings, rows) {
   return h(".table", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
 }
 
+export async function download(response, name) {
+  const href = URL.createObjectURL(await response.blob());
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** A button that cannot be pressed again while its action runs, and reports its failure. */
 export function button(label, action, style = "") {
   const element = h(`button${style}`, { type: "button", key: label }, label);

@@ -44,3 +44,23 @@ export async function pagedGrid(view, { path, query, tile, none, style = ".grid"
   while (cursor && grid.children.length < before);
   return grid.children.length ? [grid, more] : none;
 }
+
+/**
+ * Cards for a list that is all at hand, a screenful at a time.
+ * @template T
+ * @param {import("./view.js").View} view
+ * @param {T[]} items
+ * @param {(item: T) => HTMLElement} card
+ */
+export function showMore({ memory }, items, card) {
+  const cards = h(".groups");
+  const more = button("Show more", () => extend(cards.children.length + PAGE));
+  /** @param {number} length */
+  function extend(length) {
+    cards.append(...items.slice(cards.children.length, length).map(card));
+    memory.groups = length;
+    more.hidden = length >= items.length;
+  }
+  extend(memory.groups ?? PAGE);
+  return h(".stack", {}, cards, more);
+}

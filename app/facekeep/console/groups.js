@@ -1,7 +1,8 @@
 // Many photos, sorted into people. One step enrols a group under a name.
-import { button, count, fill, h, muted, notice, shown } from "./dom.js";
+import { count, h, muted, shown } from "./dom.js";
 import { DOUBTS, enrol, send } from "./enrol.js";
-import { nameField } from "./names.js";
+import { showMore } from "./grid.js";
+import { namingForm } from "./names.js";
 import { blobOf, pictureOf } from "./photos.js";
 import { report } from "./tray.js";
 import { explain, whyUnknown } from "./words.js";
@@ -16,7 +17,6 @@ const PART_FILES = 16;
 const PART_BYTES = 8 * 2 ** 20;
 const FILE_BYTES = 64 * 2 ** 20;
 const SHOWN = 5; // faces of a group, and so the most that naming it enrols
-const PAGE = 40;
 
 /**
  * The photos are sent once. After a change, only what was made of them is sent again.
@@ -57,7 +57,7 @@ export async function showGroups(view, all, backend, progress) {
   return [
     h("h2", {}, `${people} in ${count(all.length, "photo")}`),
     faults.length > 0 && skipped,
-    list(view, answer.groups, survey),
+    showMore(view, answer.groups, (group) => card(view, group, survey)),
   ];
 }
 
@@ -88,25 +88,6 @@ async function complete({ api, left, signal }, survey, progress) {
 
 /**
  * @param {View} view
- * @param {Group[]} groups
- * @param {Survey} survey
- */
-function list(view, groups, survey) {
-  const cards = h(".groups");
-  const more = button("Show more", () => extend(cards.children.length + PAGE));
-  /** @param {number} length */
-  function extend(length) {
-    const next = groups.slice(cards.children.length, length);
-    cards.append(...next.map((group) => card(view, group, survey)));
-    view.memory.groups = length;
-    more.hidden = length >= groups.length;
-  }
-  extend(view.memory.groups ?? PAGE);
-  return h(".stack", {}, cards, more);
-}
-
-/**
- * @param {View} view
  * @param {Group} group
  * @param {Survey} survey
  */
@@ -127,7 +108,7 @@ function card(view, group, { files, crops }) {
     !person &&
       !["below_threshold", "empty_gallery"].includes(group.reason) &&
       muted(whyUnknown(group, view.manages)),
-    !person && view.manages && naming(view, group, files),
+    !person && view.manages && namingForm(view, (name) => enrolAll(view, group, files, name)),
   ]);
 }
 
@@ -135,44 +116,18 @@ function card(view, group, { files, crops }) {
  * @param {View} view
  * @param {Group} group
  * @param {File[]} files
+ * @param {string} person
  */
-function naming(view, { faces }, files) {
-  const { input, element } = nameField(view, "Name");
-  const fault = h("div", { hidden: true });
-  const controls = h("fieldset.row.bottom", {}, element, h("button.primary", {}, "Enrol"));
+async function enrolAll(view, { faces }, files, person) {
   const [first, ...rest] = faces.slice(0, SHOWN).filter((face, at) => !at || !face.flaws.length);
-
-  async function enrolAll() {
-    const best = await enrol(view, {
-      image: files[first.image],
-      box: first.box,
-      person: input.value,
+  const best = await enrol(view, { image: files[first.image], box: first.box, person });
+  if (!best) return;
+  for (const { image, box } of rest) {
+    const enrolment = { image: files[image], box, person: best.person, existing: true };
+    await send(view, enrolment).catch((error) => {
+      if (!DOUBTS.includes(error.code)) throw error;
+      report(`${files[image].name} was not added to ${best.person}. ${error.message}`, "caution");
     });
-    if (!best) return;
-    for (const { image, box } of rest) {
-      await send(view, { image: files[image], box, person: best.person, existing: true }).catch(
-        (error) => {
-          if (!DOUBTS.includes(error.code)) throw error;
-          report(
-            `${files[image].name} was not added to ${best.person}. ${error.message}`,
-            "caution",
-          );
-        },
-      );
-    }
-    view.refresh();
   }
-
-  /** @param {Event} event */
-  async function onsubmit(event) {
-    event.preventDefault();
-    controls.disabled = true;
-    fault.hidden = true;
-    await enrolAll().catch((error) => {
-      if (view.left.aborted) report(`Enrolling ${input.value} failed. ${error.message}`);
-      fill(fault, notice(error.message)).hidden = false;
-    });
-    controls.disabled = false;
-  }
-  return h("form.stack", { onsubmit }, controls, fault);
+  view.refresh();
 }

@@ -10,6 +10,7 @@ import { identifyPage } from "./identify.js";
 import { importPage } from "./import.js";
 import { peoplePage } from "./people.js";
 import { personPage } from "./person.js";
+import { sightingsPage } from "./sightings.js";
 import { confirmSignOut } from "./sign_out.js";
 import { signInForm, signedIn } from "./session.js";
 import { strangersPage } from "./strangers.js";
@@ -21,6 +22,7 @@ const ROLES = ["identify", "manage", "admin"];
 const PAGES = {
   identify: { title: "Identify", role: "identify", draw: identifyPage },
   people: { title: "People", role: "manage", draw: (view, name) => (name ? personPage(view, name) : peoplePage(view)) },
+  sightings: { title: "Sightings", role: "manage", draw: sightingsPage },
   strangers: { title: "Strangers", role: "manage", draw: strangersPage },
   import: { title: "Import", role: "manage", draw: importPage },
   health: { title: "Health", role: "manage", draw: healthPage },

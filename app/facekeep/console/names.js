@@ -1,6 +1,7 @@
 // Asking for a person's name, and giving faces to whoever has it.
 import { ask, STAY } from "./dialogs.js";
-import { count, field, fill, h, muted, shown } from "./dom.js";
+import { count, field, fill, h, muted, notice, shown } from "./dom.js";
+import { report } from "./tray.js";
 
 /** @import { View } from "./view.js" */
 /** @typedef {{ name: string, display_name: string | null, faces: number }} Person */
@@ -104,4 +105,29 @@ export async function requireOwner({ api }, person, ids) {
   const faces = await Promise.all(ids.map((id) => api.get(`faces/${id}`)));
   const moved = faces.find((face) => face.person !== person);
   if (moved) throw new Error(`That face has since gone to ${moved.person}. Reload the page.`);
+}
+
+/**
+ * A name and an Enrol button, in a card.
+ * @param {View} view
+ * @param {(name: string) => Promise<unknown>} enrol
+ */
+export function namingForm(view, enrol) {
+  const { input, element } = nameField(view, "Name");
+  const fault = h("div", { hidden: true });
+  const controls = h("fieldset.row.bottom", {}, element, h("button.primary", {}, "Enrol"));
+
+  /** @param {Event} event */
+  async function onsubmit(event) {
+    event.preventDefault();
+    controls.disabled = true;
+    fault.hidden = true;
+    await enrol(input.value.trim()).catch((error) => {
+      if (view.left.aborted || view.signal.aborted)
+        report(`Enrolling ${input.value} failed. ${error.message}`);
+      fill(fault, notice(error.message)).hidden = false;
+    });
+    controls.disabled = false;
+  }
+  return h("form.stack", { onsubmit }, controls, fault);
 }

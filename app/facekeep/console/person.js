@@ -2,10 +2,11 @@
 import { addPhotos, refreshOnNewFaces } from "./add_photos.js";
 import { personPath } from "./client.js";
 import { STAY, ask, confirmLoss } from "./dialogs.js";
-import { button, count, empty, field, h, heading, keyed, muted, shown, table } from "./dom.js";
+import { button, count, download, empty, field, h, heading, keyed, muted, shown, table } from "./dom.js";
 import { pagedGrid } from "./grid.js";
 import { askName, confirmMerge, giveTo, requireOwner } from "./names.js";
 import { PHOTO_TYPES, crop, onDrop, picker } from "./photos.js";
+import { when } from "./timeline.js";
 import { toast } from "./tray.js";
 import { flawText } from "./words.js";
 
@@ -15,7 +16,7 @@ export async function personPage(view, asked) {
     return empty(`Nobody here is called ${asked}`, "They may have been erased, renamed or merged. ",
       h("a", { href: view.href("people") }, "See everyone"), ".");
   }
-  const { name, faces, metadata, display_name, expires_at } = person, who = shown(name, display_name);
+  const { name, faces, metadata, display_name, expires_at, last_seen } = person, who = shown(name, display_name);
   const now = () => api.get(personPath(name));
   const add = (files) => files.length && addPhotos(view, name, files);
   const rename = () => askName(view, {
@@ -34,11 +35,7 @@ export async function personPage(view, asked) {
       submit: () => api.call("PATCH", personPath(name), { json: changes() }).then(view.refresh),
     });
   };
-  const download = async () => {
-    const href = URL.createObjectURL(await (await api.request("GET", `dossiers/${encodeURIComponent(name)}`)).blob());
-    h("a", { href, download: "dossier.zip" }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  };
+  const save = async () => download(await api.request("GET", `dossiers/${encodeURIComponent(name)}`), "dossier.zip");
   const merge = () => askName(view, {
     title: `Merge ${who} into…`, action: "Next", text: "For one person who has been enrolled under two names.",
     submit: async (into) => {
@@ -47,7 +44,7 @@ export async function personPage(view, asked) {
     },
   });
   const erase = async () => confirmLoss(view, `Erase ${who}?`,
-    `Their name, their details and ${count((await now()).faces, "face")} will be erased for good.`,
+    `Their name, their details, any sightings of them and ${count((await now()).faces, "face")} will be erased for good.`,
     "Erase", async () => {
       await api.call("DELETE", personPath(name));
       toast(`${who} has been erased.`);
@@ -58,9 +55,9 @@ export async function personPage(view, asked) {
   refreshOnNewFaces(view);
   const details = Object.entries(metadata).map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]);
   return [
-    heading(who, count(faces, "face") + (expires_at ? `. To be erased on ${new Date(expires_at).toLocaleString()}` : ""),
+    heading(who, count(faces, "face") + (last_seen ? `. Last seen ${when(last_seen)}` : "") + (expires_at ? `. To be erased on ${new Date(expires_at).toLocaleString()}` : ""),
       picker("Add photos", { accept: PHOTO_TYPES, multiple: true }, add, ".primary"),
-      button("Rename", rename), button("Details", describe), button("Export", download), button("Merge", merge), button("Erase", erase, ".danger")),
+      button("Rename", rename), button("Details", describe), button("Export", save), button("Merge", merge), button("Erase", erase, ".danger")),
     details.length > 0 && h(".card", {}, table(["Detail", "Value"], details)),
     await pagedGrid(view, {
       path: "faces", query: { person: name }, tile: (face) => faceTile(view, face, now), style: ".grid.roomy",

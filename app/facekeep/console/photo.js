@@ -10,7 +10,7 @@ import { withBoxes } from "./stage.js";
  * @param {(card: HTMLElement) => void} reveal
  */
 export async function showPhoto(view, image, options, reveal) {
-  const asked = view.api.call("POST", "identify", { form: { image, ...options } });
+  const asked = view.api.call("POST", "identify", { form: { image, ...options, sighting: false } });
   const [photo, answer] = await Promise.all([preview(view, image), asked]);
   /** @type {{ faces: import("./face_card.js").Answer[], backend: string }} */
   const { faces, backend } = answer;

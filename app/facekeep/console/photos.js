@@ -24,11 +24,13 @@ const whenVisible = new IntersectionObserver((entries) => {
   }
 }, { rootMargin: "300px" });
 
-/** A stored crop. It needs the key, so it is fetched, and only once it is about to be seen. */
-export function crop({ api, left }, faceId) {
+export const crop = (view, faceId) => stored(view, faceId && `faces/${faceId}/crop`);
+
+/** A stored picture. It needs the key, so it is fetched, and only once it is about to be seen. */
+export function stored({ api, left }, path) {
   const frame = h("span.crop");
-  if (faceId) {
-    frame.fetchCrop = () => api.request("GET", `faces/${faceId}/crop`);
+  if (path) {
+    frame.fetchCrop = () => api.request("GET", path);
     whenVisible.observe(frame);
     left.addEventListener("abort", () => whenVisible.unobserve(frame));
   }

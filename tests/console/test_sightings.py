@@ -1,0 +1,82 @@
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.support.console import answer, choose, dialog, open_person, press, tray, visit
+from tests.support.photos import orl
+from tests.support.receivers import Receiver
+
+
+def test_the_log_is_switched_on_filtered_corrected_exported_and_switched_off(page, server):
+    server.api.enrol_orl([1, 2])
+    visit(page, "Sightings")
+    press(page, "Switch the log on")
+    expect(dialog(page).get_by_role("checkbox")).not_to_be_checked()
+    press(page, "Save")
+    expect(page.get_by_text("Nobody has been seen yet")).to_be_visible()
+    visit(page, "Identify")
+    choose(page, "Choose a photo", orl(2, 3))
+    expect(page.get_by_text("Recognised")).to_be_visible()
+    server.api.identify(orl(1, 3), camera="door")
+    server.api.identify(orl(5), camera="yard")
+    visit(page, "Sightings")
+    names = page.locator(".sighting strong")
+    expect(names).to_have_text(["Unknown", "s1"])
+    page.get_by_label("Camera").fill("door")
+    press(page, "Show")
+    expect(names).to_have_text(["s1"])
+    press(page, "Correct")
+    answer(page, "s2")
+    expect(names).to_have_text(["s2"])
+    with page.expect_download() as download:
+        press(page, "Export CSV")
+    assert Path(download.value.path()).read_text().count("\n") == 2
+    open_person(page, "s2")
+    expect(page.get_by_text("Last seen")).to_be_visible()
+    visit(page, "Sightings")
+    press(page, "Settings")
+    page.get_by_label("Keep sightings for").select_option("Off")
+    press(page, "Save")
+    expect(dialog(page)).to_contain_text("All sightings will be erased")
+    press(page, "Erase")
+    expect(page.get_by_text("The log is off")).to_be_visible()
+
+
+def test_each_visitor_in_the_inbox_takes_one_step(page, server):
+    server.api.patch(
+        "/galleries/default", json={"keep_sightings_days": 1, "keep_unknown_faces": True}
+    )
+    for photo, person in enumerate((5, 5, 5, 7, 7, 8), 1):
+        server.api.identify(orl(person, photo), camera=f"gate {photo}")
+    visit(page, "Sightings")
+    page.get_by_role("link", name="Inbox").click()
+    visits = page.locator("article h3")
+    expect(visits).to_have_text(["3 visits", "2 visits", "1 visit"])
+    expect(page.locator("article img")).to_have_count(6)
+    page.get_by_label("Name").first.fill("Eve")
+    page.keyboard.press("Enter")
+    expect(visits).to_have_count(2)
+    press(page, "Known stranger")
+    expect(visits).to_have_count(1)
+    press(page, "Forget")
+    expect(page.get_by_text("The inbox is empty")).to_be_visible()
+    assert (server.api.names(), len(server.api.read("/strangers")["items"])) == (["Eve"], 2)
+
+
+def test_a_webhook_is_added_tried_and_removed(page):
+    visit(page, "Admin")
+    with Receiver(500) as receiver:
+        press(page, "New webhook")
+        page.get_by_label("Address").fill(receiver.url)
+        press(page, "Create")
+        assert page.get_by_role("textbox", name="Secret").input_value().startswith("whsec_")
+        press(page, "Close")
+        press(page, "Test")
+        expect(tray(page)).to_contain_text("The receiver answered 500")
+        receiver.status = 200
+        expect(page.get_by_role("row", name="answered 500")).to_be_visible()
+        press(page, "Test")
+        expect(tray(page)).to_contain_text("The receiver took the test")
+    press(page, "Remove")
+    press(dialog(page), "Remove")
+    expect(page.get_by_text("A webhook tells another program")).to_be_visible()
