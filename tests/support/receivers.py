@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import threading
@@ -112,6 +113,9 @@ class Program:
     def __exit__(self, *_):
         self._process.kill()
         self._process.wait()
+
+    def freeze(self):
+        self._process.send_signal(signal.SIGSTOP)
 
     def _listens(self):
         assert self._process.poll() is None

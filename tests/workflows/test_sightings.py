@@ -241,3 +241,29 @@ def test_the_log_and_webhooks_come_back_from_an_archive(api, new_api, new_databa
     alone = api.get("/export", params={"gallery": "default"}).content
     ok(api.post("/restore", files={"archive": alone}, data={"replace": True}))
     assert everything(api) == before
+
+
+def test_a_members_unnamed_frames_keep_their_visit_going(api):
+    keep(api)
+    api.identify(orl(1, 3))
+    [before] = log(api)
+    api.patch("/galleries/default", json={"stranger_rate": 0.001})
+    api.enrol("Twin", orl(1), force=True)
+    assert api.identify(orl(1, 3))[0]["reason"] == "ambiguous"
+    [after] = log(api)
+    assert (after["person"], after["until"] > before["until"]) == ("s1", True)
+
+
+def test_a_member_does_not_erase_a_stranger_who_has_been_told_of(api):
+    keep(api)
+    for _ in range(3):
+        api.identify(saved(shot((7, 100)).filter(ImageFilter.GaussianBlur(4))))
+        later(api, "8 seconds")
+    api.identify(orl(2, 3))
+    assert who(api) == ["s2", None]
+
+
+def test_a_time_may_have_any_offset(api):
+    assert log(api, since="2027-01-01T00:00:00+23:00") == []
+    ok(api.patch("/people/s1", json={"expires_at": "2099-01-01T00:00:00+23:00"}))
+    problem(api.get("/sightings", params={"since": "0001-01-01T00:00+05:00"}), 422, "invalid_input")

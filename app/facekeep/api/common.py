@@ -1,6 +1,7 @@
 """Shapes and documented errors that many routes share."""
 
 import json
+from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
@@ -69,6 +70,14 @@ def _from_json(value: Any) -> Any:
         raise ValueError('must be a JSON object, such as {"badge": 7}') from error
 
 
+def _in_utc(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError as error:
+        raise ValueError("is out of range") from error
+
+
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
 Metadata = Annotated[dict[str, Any] | None, BeforeValidator(_from_json)]  # as text, in a form
 
 

@@ -1,6 +1,6 @@
 """People. A name in a path is percent-encoded, and may hold any character."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -16,6 +16,7 @@ from facekeep.api.common import (
     ExistingGallery,
     InGallery,
     Metadata,
+    Moment,
     Output,
     Paged,
     PageOf,
@@ -49,7 +50,7 @@ class PeopleQuery(InGallery, Paged):
 class Described(InGallery):
     display_name: DisplayName = None
     metadata: Metadata = Field(None, description="Replaces what was there.")
-    expires_at: datetime | None = Field(
+    expires_at: Moment | None = Field(
         None, description="When they will be erased. UTC, unless it says otherwise."
     )
 
@@ -57,8 +58,6 @@ class Described(InGallery):
     def description(self) -> Description:
         """What was sent. Null clears the display name or the expiry."""
         sent: Any = self.model_dump(exclude_unset=True, exclude={"gallery", "name", "existing"})
-        if self.expires_at and not self.expires_at.tzinfo:
-            sent["expires_at"] = self.expires_at.replace(tzinfo=UTC)
         for field in ("metadata", "merge_metadata"):
             if field in sent and sent[field] is None:
                 del sent[field]

@@ -1,12 +1,12 @@
 """The log of sightings, and the inbox of unknown visitors."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from facekeep import errors
 from facekeep.api.access import Access, Manager
@@ -17,6 +17,7 @@ from facekeep.api.common import (
     Existing,
     InGallery,
     Items,
+    Moment,
     Output,
     Paged,
     PageOf,
@@ -31,7 +32,6 @@ router = keyed_router("sightings")
 MISSING = failures(errors.NotFoundError)
 CHANGE = (errors.NotFoundError, *BODY_ERRORS)
 GalleryQuery = Annotated[InGallery, Query()]
-Moment = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
 
 
 class Sighting(Output):

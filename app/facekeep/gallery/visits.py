@@ -40,6 +40,10 @@ def under_way(
     ]
 
 
+def ids(connection: Connection) -> set[UUID]:
+    return set(connection.scalars(select(Visits.id)))
+
+
 def save(connection: Connection, gallery_id: UUID, source: str, visits: Sequence[Visit]) -> None:
     here = {"gallery_id": gallery_id, "source": source}
     rows = [

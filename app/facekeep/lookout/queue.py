@@ -59,6 +59,9 @@ class Lookout:
                     self._done(reports)
                     raise
                 self._done(reports)
+
+    def forget(self) -> None:
+        with self._recording:
             self._recorder.forget()
 
     def _done(self, reports: list[Report]) -> None:

@@ -43,9 +43,13 @@ class Recorder:
         self._keep_faces(reports[0].gallery, changes)
 
     def forget(self) -> None:
-        """The embeddings of visits that are over."""
+        """The embeddings of visits that are over, or whose person or gallery has been erased."""
         oldest = datetime.now(UTC) - self._gap
         self._likenesses = {id: own for id, own in self._likenesses.items() if own[1] >= oldest}
+        if self._likenesses:
+            with self._database.connect() as connection:
+                there = visits.ids(connection)
+            self._likenesses = {id: own for id, own in self._likenesses.items() if id in there}
 
     def _keep_faces(self, gallery: Gallery, changes: dict[Visit, _Change]) -> None:
         faces = {
@@ -66,12 +70,13 @@ class Recorder:
     def _record(self, connection: Connection, reports: list[Report]) -> dict[Visit, _Change]:
         first = reports[0]
         visits.lock(connection, first.gallery.id)
+        earlier = visits.under_way(connection, first.gallery.id, first.source, first.at - self._gap)
         people = {one.glimpse.person or 0 for report in reports for one in report.seen}
+        people |= {visit.person or 0 for visit in earlier}
         present = {None, *visits.pin(connection, first.gallery.id, people)}
         gallery = galleries.find(connection, first.gallery.name)  # its settings may have changed
         if gallery.id != first.gallery.id or not self.watches(gallery):
             return {}
-        earlier = visits.under_way(connection, gallery.id, first.source, first.at - self._gap)
         for visit in earlier:
             visit.likeness, _ = self._likenesses.get(visit.id, (None, None))
         views = {visit: visit.view for visit in earlier}

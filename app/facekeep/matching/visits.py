@@ -105,12 +105,12 @@ class Visits:
         def was_them(visit: Visit) -> bool:
             if visit.person is not None or own.id in visit.company:
                 return False
-            if visit.view is View.CLEAR and at - visit.at > POOR_HOLD:
-                return False  # after so long in plain view, one frame may be a stranger's luck
-            if (margin := _margin(glimpse, visit)) is not None and margin >= 0:
-                return True
+            margin, recent = _margin(glimpse, visit), at - visit.at <= POOR_HOLD
+            if margin is not None and margin >= 0:
+                # After long in plain view, one frame with a name may be a stranger's luck.
+                return recent or visit.view is not View.CLEAR
             unsure = visit.view is View.VAGUE or (visit.view is View.COVERED and margin is None)
-            return unsure and at - visit.until <= POOR_HOLD
+            return unsure and recent
 
         if earlier := max(
             filter(was_them, self.open), key=lambda v: _order(glimpse, v), default=None

@@ -4,6 +4,7 @@ import json
 import logging
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -38,15 +39,20 @@ class Broker:
         self._settings, self._lock = settings, threading.Lock()
         self._announced: dict[Device, float] = {}  # and when
         self._state = ""
-        self._client = client = Client(CallbackAPIVersion.VERSION2)
-        if parts.username:
-            client.username_pw_set(unquote(parts.username), unquote(parts.password or ""))
-        if parts.scheme == "mqtts":
+        self._address, self._host, self._port = parts, parts.hostname, port
+        self._client = self._new_client()
+
+    def _new_client(self) -> Client:
+        client, address = Client(CallbackAPIVersion.VERSION2), self._address
+        if address.username:
+            client.username_pw_set(unquote(address.username), unquote(address.password or ""))
+        if address.scheme == "mqtts":
             client.tls_set()
         client.on_connect = self._connected
         client.on_connect_fail = lambda *_: self._note("the MQTT broker cannot be reached")
         client.reconnect_delay_set(1, 10)
-        client.connect_async(parts.hostname, port)
+        client.connect_async(self._host, self._port)
+        return client
 
     def start(self) -> None:
         self._client.loop_start()
@@ -63,12 +69,17 @@ class Broker:
             return "The broker cannot be reached."
         device = home_assistant.device_of(self._settings.mqtt_prefix, delivery)
         time.sleep(max(0, self._announce(device) + SETTLING_SECONDS - time.monotonic()))
-        try:
+        with suppress(RuntimeError, ValueError):
             sent = self._publish(device.topic, home_assistant.message(delivery), retain=False)
             sent.wait_for_publish(ACK_SECONDS)
-            return None if sent.is_published() else "The broker did not answer."
-        except (RuntimeError, ValueError):
-            return "The connection broke off."
+            if sent.is_published():
+                return None
+        # The client would send it again by itself: beside the outbox, and even after an erasure.
+        stale, self._client = self._client, self._new_client()
+        stale.disconnect()
+        stale.loop_stop()
+        self.start()
+        return "The broker did not answer."
 
     def _announce(self, device: Device) -> float:
         """When that was first done."""

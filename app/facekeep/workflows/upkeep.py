@@ -17,7 +17,7 @@ from facekeep.service import Service
 from facekeep.workflows import people, purge, sightings
 
 PAUSE_SECONDS, PURGE_PAUSE_SECONDS = 0.5, 60
-NEWS_PAUSE_SECONDS, LAPSE_PAUSE_SECONDS = 0.25, 2
+NEWS_PAUSE_SECONDS, LAPSE_PAUSE_SECONDS = 0.25, 1
 log = logging.getLogger(__name__)
 
 
@@ -68,6 +68,8 @@ def record(service: Service) -> None:
 
 
 def let_lapse(service: Service) -> None:
+    service.lookout.forget()
+    service.lookout.record()  # first, or a backlog would find its visits gone
     sightings.erase_expired(service.database)
     with service.database.connect() as connection:
         visits.expire(connection, service.lookout.gap)
