@@ -3,12 +3,14 @@
 import csv
 import io
 import json
+import subprocess
 
 import pytest
 
 from facekeep import spreadsheets
 from tests.support.clips import filmed, shot
 from tests.support.photos import orl, saved, write_tree
+from tests.support.processes import FACEKEEP, eventually
 
 FORMULA = '=HYPERLINK("x"), Zoë'
 
@@ -71,3 +73,28 @@ def test_a_wrong_key_or_address_stops_at_once_with_the_cause(
 def test_what_a_spreadsheet_would_change_is_marked_as_text(text):
     [cells] = csv.reader([spreadsheets.line([text, "1007", "Ann; =1", -3])])
     assert cells == [f"'{text}", "1007", "Ann; =1", "-3"]
+
+
+def test_a_run_that_is_cut_short_keeps_its_results(api, database_url, start_server, tmp_path):
+    server = start_server(database_url=database_url, backends="sface")
+    key = api.new_key("identify", "default")
+    write_tree(tmp_path / "in", {f"{number}.pgm": orl(1) for number in range(3000)})
+    command = [
+        FACEKEEP,
+        "identify",
+        "in",
+        "--out",
+        "who.json",
+        "--url",
+        server.url,
+        "--key",
+        key["key"],
+    ]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        eventually(lambda: server.log.read_text().count("/identify") > 20)
+        api.delete(f"/keys/{key['id']}")
+        assert "only for the files before" in process.communicate()[1]
+    assert (
+        process.returncode,
+        len(json.loads((tmp_path / "who.json").read_text())["files"]) > 10,
+    ) == (1, True)

@@ -72,7 +72,7 @@ def test_it_follows_mjpeg_and_stops_for_a_wrong_key(server, facekeep, tmp_path):
     with MjpegCamera(shot()) as camera:
         source = camera.url.replace("//", f"//cam:{PASSWORD}@") + f"/video?password={PASSWORD}"
         with watching(server, source, tmp_path, "--json") as printed:
-            eventually(lambda: "Watching 127.0.0.1, at 480×240" in printed())
+            eventually(lambda: ", at 480×240" in printed())
             camera.picture = shot((2, 100))
             eventually(lambda: '"person": "s2"' in printed())
         wrong = facekeep("watch", source, "--url", server.url, "--key", "x", status=1)
@@ -90,5 +90,9 @@ def test_it_follows_mjpeg_and_stops_for_a_wrong_key(server, facekeep, tmp_path):
     ],
 )
 def test_no_part_of_a_password_is_in_a_cameras_name(source, name):
-    assert Camera.at(source).name == name
+    assert Camera.at(source).name.partition("-")[0] == name
     assert "ss" not in repr(Camera.at(source))
+
+
+def test_two_streams_of_one_recorder_are_two_cameras():
+    assert len({Camera.at(f"rtsp://nvr/live?channel={number}").name for number in (1, 2)}) == 2

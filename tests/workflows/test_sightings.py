@@ -2,11 +2,13 @@ import csv
 import io
 import json
 import zipfile
+from datetime import timedelta
 
 import pytest
 from PIL import ImageFilter
 from sqlalchemy import text
 
+from facekeep.matching import visits
 from facekeep.workflows import upkeep
 from tests.support.client import ok, problem
 from tests.support.clips import filmed, shot
@@ -57,7 +59,8 @@ def test_by_default_nothing_about_a_probe_is_stored(api, database):
     assert dump(database) == before
 
 
-def test_frames_of_one_visit_are_one_sighting_on_any_replica(api, new_api, database):
+def test_frames_of_one_visit_are_one_sighting_on_any_replica(api, new_api, database, monkeypatch):
+    monkeypatch.setattr(visits, "UNBROKEN", timedelta(seconds=30))  # a test may run slowly
     keep(api)
     key = api.new_key("identify", "default")
     kiosks = [api, new_api()]
@@ -267,3 +270,29 @@ def test_a_time_may_have_any_offset(api):
     assert log(api, since="2027-01-01T00:00:00+23:00") == []
     ok(api.patch("/people/s1", json={"expires_at": "2099-01-01T00:00:00+23:00"}))
     problem(api.get("/sightings", params={"since": "0001-01-01T00:00+05:00"}), 422, "invalid_input")
+
+
+def test_after_a_restart_a_later_stranger_is_not_taken_for_the_last(api, new_api):
+    keep(api)
+    api.identify(orl(5))
+    later(api, "10 seconds")
+    (restarted := new_api()).identify(orl(7))
+    assert who(restarted) == [None, None]
+
+
+def test_dealing_with_someone_who_is_still_in_view_begins_no_second_visit(api):
+    keep(api, keep_unknown_faces=True)
+    people = {"name": 5, "stranger": 7, "forget": 8, "correct": 1}
+    for camera, person in people.items():
+        api.identify(orl(person), camera=camera)
+    ids = {one["camera"]: one["id"] for one in log(api)}
+    for step, more in {"name": {"person": "Eve"}, "stranger": {}, "forget": {}}.items():
+        assert api.post(f"/visitors/{step}", json={"sighting_ids": [ids[step]]} | more).is_success
+    ok(api.patch(f"/sightings/{ids['correct']}", json={"person": None}))
+    for camera, person in people.items():
+        api.identify(orl(person), camera=camera)
+    assert [(one["camera"], one["person"], one["confidence"]) for one in log(api)] == [
+        ("correct", None, None),
+        ("stranger", None, None),
+        ("name", "Eve", None),
+    ]

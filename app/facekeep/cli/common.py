@@ -176,6 +176,8 @@ def print_table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> No
 @contextmanager
 def replacing(file: Path) -> Iterator[Path]:
     """A file that only its owner can read, and that takes the place of `file` once it is whole."""
+    if not file.parent.is_dir():
+        raise FacekeepError(f"There is no folder {file.parent}.")
     with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
         partial = Path(scratch, "partial")
         partial.touch(mode=0o600)

@@ -49,10 +49,10 @@ def identify(
     if annotate:
         _check_annotate(annotate, paths[0], alone)
     failed: list[Path] = []
+    stops: list[FacekeepError] = []
     with asking.asker(url, key, gallery, backend) as asker, _printing_to(out):
         answers: Iterable[Answer] = _ask(asker, paths, face, None if alone else failed)
-        if alone:
-            answers = list(answers)
+        answers = list(answers) if alone else _until_stopped(answers, stops)
         if annotate:
             _annotate(paths[0], next(iter(answers))["faces"], annotate)
         if person is not None:
@@ -64,6 +64,8 @@ def identify(
             listings.print_csv(answers)
         else:
             listings.print_table(answers, alone)
+    if stops:
+        raise FacekeepError(f"{stops[0]}\nThe results are only for the files before that.")
     if failed:
         raise Exit(FAULTS_FOUND)
 
@@ -101,6 +103,19 @@ def _ask(
                 files.complain(path, answer["error"]["reason"])
             advance(1)
             yield {"path": files.label(path)} | answer
+
+
+def _until_stopped(answers: Iterable[Answer], stops: list[FacekeepError]) -> Iterator[Answer]:
+    """An error that ends a long run must not cost the answers so far."""
+    some = False
+    try:
+        for answer in answers:
+            some = True
+            yield answer
+    except FacekeepError as error:
+        if not some:
+            raise
+        stops.append(error)
 
 
 def _showing(answers: Iterable[Answer], person: str) -> Iterator[Answer]:

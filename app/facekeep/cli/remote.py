@@ -53,7 +53,7 @@ class Remote:
     at_once = 4
 
     def __init__(self, client: httpx.Client, options: dict[str, str]) -> None:
-        self._client, self._options = client, options
+        self._client, self._options, self._has_answered = client, options, False
 
     def identify(self, photo: bytes, face: str | None) -> Answer:
         return {
@@ -76,12 +76,13 @@ class Remote:
         return self.post("group", {"part": parts})
 
     def post(self, path: str, files: dict[str, Sequence[bytes]], **fields: Any) -> Answer:
-        """Waits while the service is busy."""
+        """Waits while the service is busy, or while one that has answered before restarts."""
         for _ in range(TRIES - 1):
             try:
                 return self.call("POST", path, files, **fields)
             except RemoteError as error:
-                if error.details.get("status") != httpx.codes.SERVICE_UNAVAILABLE:
+                busy = error.details.get("status") == httpx.codes.SERVICE_UNAVAILABLE
+                if not (busy or (error.code == "unreachable" and self._has_answered)):
                     raise
             time.sleep(PAUSE_SECONDS)
         return self.call("POST", path, files, **fields)
@@ -101,6 +102,7 @@ class Remote:
         try:
             answer = response.json()
             if response.is_success:
+                self._has_answered = True
                 return dict(answer)
             raise RemoteError(answer.pop("detail"), **answer)
         except (ValueError, TypeError, KeyError, AttributeError) as error:

@@ -40,7 +40,9 @@ def watch(
         str, Option(envvar="FACEKEEP_URL", help="The service's address.")
     ] = "http://127.0.0.1:8000",
     key: asking.Key = None,
-    camera: Annotated[str | None, Option(help="Its name in the log. Default: its host's.")] = None,
+    camera: Annotated[
+        str | None, Option(help="Its name in the log. Default: from its address.")
+    ] = None,
     quiet: Annotated[bool, Option("--quiet", help="Print no names, as under a log.")] = False,
     as_json: Annotated[
         bool, Option("--json", help="Print a line of JSON for each person.")

@@ -10,6 +10,7 @@ from sqlalchemy import (
     Connection,
     Text,
     bindparam,
+    case,
     cast,
     delete,
     exists,
@@ -121,7 +122,10 @@ def extend(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -
     )
     values = {
         "until": bindparam("last"),
-        "confidence": func.greatest(Sightings.confidence, bindparam("sure")),
+        "confidence": case(
+            (Sightings.confidence < bindparam("sure"), bindparam("sure")),
+            else_=Sightings.confidence,
+        ),
         "reason": func.coalesce(bindparam("why"), Sightings.reason),
     }
     changes = [
@@ -135,7 +139,7 @@ def remove(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> N
     connection.execute(
         delete(Sightings).filter_by(gallery_id=gallery_id).where(Sightings.id.in_(ids))
     )
-    _close(connection, gallery_id, ids)
+    _hush(connection, gallery_id, ids)
 
 
 def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str | None) -> None:
@@ -146,14 +150,16 @@ def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str
     connection.execute(rows.values(person_id=person_id, confidence=None, reason=reason))
     faces = delete(UnknownFaces).filter_by(gallery_id=gallery_id)
     connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids)))
-    _close(connection, gallery_id, ids)
+    _hush(connection, gallery_id, ids)
+    # Someone who is still in view goes on in the same visit, under their new name.
+    unknown = update(Visits).filter_by(gallery_id=gallery_id, person_id=None)
+    connection.execute(unknown.where(Visits.id.in_(ids)).values(person_id=person_id))
     edit.record("sighting.corrected", ids)
 
 
-def _close(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
+def _hush(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
     waiting = delete(Deliveries).filter_by(gallery_id=gallery_id)
     connection.execute(waiting.where(Deliveries.visit_id.in_(ids)))
-    visits.end(connection, gallery_id, ids)
 
 
 def hand_over(edit: Edit, old: int, new: int) -> None:
@@ -183,7 +189,8 @@ def configure(edit: Edit, days: int | None, faces: bool | None) -> None:
         connection.execute(lapsed.where(~kept(edit.gallery)) if days else lapsed)
     if days < before.keep_sightings_days or faces < before.keep_unknown_faces:
         edit.record("sighting.erased", ["many"])
-    if bool(days) != bool(before.keep_sightings_days):
+    switched = bool(days) != bool(before.keep_sightings_days)
+    if switched and (days or not before.has_webhooks):  # so that whoever is there now gets logged
         visits.end(connection, before.id)
 
 

@@ -88,6 +88,7 @@ class Recorder:
                 change.best = max(change.best, one, key=_worth)
         if withdrawn := [visit.id for visit in under_way.withdrawn]:
             sightings.remove(connection, gallery.id, withdrawn)
+            visits.end(connection, gallery.id, withdrawn)
         changes = {
             v: c for v, c in changes.items() if v.person in present and v.id not in withdrawn
         }

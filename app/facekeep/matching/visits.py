@@ -25,6 +25,11 @@ HOLD, POOR_HOLD = timedelta(seconds=3), timedelta(seconds=15)
 LINGER = timedelta(seconds=10)  # a vague face so soon after someone is taken for them, leaving
 
 
+# Unknown faces that cannot be compared are one if they come so close together. After that, a second
+# alert is better than a missed one.
+UNBROKEN = timedelta(seconds=4)
+
+
 @dataclass(frozen=True, eq=False)
 class Likeness:
     model: str
@@ -94,7 +99,9 @@ class Visits:
                 return True
             if glimpse.view is View.VAGUE:
                 return since <= LINGER
-            return unknown and (margin is None or (visit.view is View.VAGUE and since <= POOR_HOLD))
+            if margin is None and since <= UNBROKEN:
+                return unknown
+            return unknown and visit.view is View.VAGUE and since <= POOR_HOLD
 
         free = (visit for visit in self.open if visit not in taken)
         return max(filter(may_be, free), key=lambda visit: _order(glimpse, visit), default=None)

@@ -1,5 +1,6 @@
 """A camera's stream as frames. It drops frames rather than fall behind."""
 
+import hashlib
 import re
 import sys
 import threading
@@ -49,11 +50,11 @@ class Camera:
                 "The camera must be an rtsp:// or http:// address, or a webcam such as 0. "
                 "For a file, use facekeep identify."
             )
-        login, at, _ = url[2].rpartition("@")
-        if re.search(r"[/?#]", login):  # so that it is not clear which part is the host
-            return cls("camera", f"{url[1].lower()}://{url[2]}")
-        host = re.split(r"[/?#]", url[2].removeprefix(login + at))[0]
-        return cls(re.sub(r":[^\]]*$", "", host)[:64] or "camera", f"{url[1].lower()}://{url[2]}")
+        login, _, place = url[2].rpartition("@")
+        unclear = re.search(r"[/?#]", login)  # which part is the host, and which a password
+        host = "camera" if unclear else re.sub(r":[^\]]*$", "", re.split(r"[/?#]", place)[0])
+        own = hashlib.sha256(place.encode()).hexdigest()[:4]  # a recorder has many on one host
+        return cls(f"{host[:59]}-{own}", f"{url[1].lower()}://{url[2]}")
 
     def frames(
         self, interval: float, stop: threading.Event

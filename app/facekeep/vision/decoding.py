@@ -88,7 +88,7 @@ def decode(data: bytes, side: float = WORKING_SIDE) -> Photo:
     except UnidentifiedImageError as error:
         if formats.is_clip(data):
             raise BadImageError(
-                "The file is a video clip, not a photo. Send it to POST /track, as `video`."
+                "The file is a clip, not a photo. POST /track and facekeep identify take clips."
             ) from error
         raise BadImageError(
             "The file is not an image, or its header is damaged. "

@@ -56,7 +56,7 @@ def main_image(data: bytes) -> bytes:
 def is_clip(data: bytes) -> bool:
     """For an error's words alone: MP4, MOV, Matroska or AVI."""
     return bool(
-        re.match(rb"....ftyp(isom|iso\d|mp4|qt  |M4V)|\x1aE\xdf\xa3|RIFF....AVI ", data, re.S)
+        re.match(rb"....ftyp(isom|iso\d|mp4|qt  |M4V|3g)|\x1aE\xdf\xa3|RIFF....AVI ", data, re.S)
     )
 
 
