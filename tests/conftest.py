@@ -28,6 +28,7 @@ hypothesis_settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 hypothesis_settings.load_profile("seeded")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # torch's threads would spin beside other workers
 
 
 @pytest.fixture(scope="session", autouse=True)

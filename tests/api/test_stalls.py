@@ -46,11 +46,11 @@ def test_an_enrolment_needs_only_one_connection(api, new_api, monkeypatch):
     api.enrol("s1", orl(1))
     other, from_photo = new_api(), Intake.from_photo
 
-    def overtaken(intake, *arguments):
+    def overtaken(intake, *arguments, **options):
         if intake.service is api.service:
             with ThreadPoolExecutor(1) as pool:
                 pool.submit(other.enrol, "s2", orl(2)).result()
-        return from_photo(intake, *arguments)
+        return from_photo(intake, *arguments, **options)
 
     monkeypatch.setattr(Intake, "from_photo", overtaken)
     with ExitStack() as stack:

@@ -112,7 +112,7 @@ function row(view, sighting) {
   const sure =
     confidence === null
       ? "named by an operator"
-      : `at most ${percent(Math.max(1 - confidence, 0.0001))} of strangers would score so`;
+      : `at most ${percent(Math.max(1 - confidence, 0.0001))} of strangers would score this high`;
   const facts = [
     when(at),
     minutes > 0 && `for ${minutes} min`,
@@ -132,11 +132,15 @@ function row(view, sighting) {
       h("strong", {}, name),
       h("span.muted.small", {}, facts.filter(Boolean).join(" · ")),
     ),
-    keyed(
-      `correct ${id}`,
-      button("Correct", () => correct(view, sighting)),
+    h(
+      ".row",
+      {},
+      keyed(
+        `correct ${id}`,
+        button("Correct", () => correct(view, sighting)),
+      ),
+      button("Forget", forget, ".danger"),
     ),
-    button("Forget", forget, ".danger"),
   ]);
 }
 
