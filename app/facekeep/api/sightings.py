@@ -25,6 +25,7 @@ from facekeep.api.common import (
 )
 from facekeep.api.faces import ENROL_ERRORS, EnrolledFace
 from facekeep.api.routing import keyed_router
+from facekeep.gallery import sightings as log
 from facekeep.workflows import inbox, sightings
 from facekeep.workflows.scope import Scope
 
@@ -62,8 +63,8 @@ class Search(InGallery):
     before: Moment | None = None
 
     @property
-    def search(self) -> sightings.Search:
-        return sightings.Search(self.person, self.unknown, self.camera, self.since, self.before)
+    def search(self) -> log.Search:
+        return log.Search(self.person, self.unknown, self.camera, self.since, self.before)
 
 
 class PagedSearch(Search, Paged):

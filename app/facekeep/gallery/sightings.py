@@ -23,7 +23,7 @@ from sqlalchemy import (
 from facekeep.database.paging import AnyRow, Order, Page, Query, Window, moment, paginate
 from facekeep.database.tables import Deliveries, Keys, People, Sightings, UnknownFaces, Visits
 from facekeep.errors import InvalidInputError, NotFoundError
-from facekeep.gallery import visits
+from facekeep.gallery import people, visits
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.galleries import Gallery
 
@@ -54,8 +54,8 @@ class Sighting(Entry):
 
 
 @dataclass(frozen=True)
-class Filter:
-    person_id: int | None = None
+class Search:
+    person: str | None = None
     unknown: bool = False
     camera: str | None = None
     since: datetime | None = None
@@ -85,10 +85,11 @@ def from_row(row: AnyRow) -> Sighting:
     return Sighting(*row[: len(Sighting.__dataclass_fields__)])
 
 
-def page(connection: Connection, gallery: Gallery, only: Filter, window: Window) -> Page[Sighting]:
+def page(connection: Connection, gallery: Gallery, only: Search, window: Window) -> Page[Sighting]:
     """Newest first."""
+    person = people.get(connection, gallery.id, only.person) if only.person else None
     conditions = [
-        only.person_id is not None and Sightings.person_id == only.person_id,
+        person is not None and Sightings.person_id == person.id,
         only.unknown and Sightings.person_id.is_(None),
         only.camera is not None and Sightings.camera == only.camera,
         only.since is not None and Sightings.at >= only.since,

@@ -1,8 +1,6 @@
 """Reading, correcting and switching a gallery's log."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from datetime import datetime
 from uuid import UUID
 
 from facekeep import spreadsheets
@@ -11,7 +9,7 @@ from facekeep.database.engine import Database
 from facekeep.database.paging import Page, Window
 from facekeep.errors import NotFoundError
 from facekeep.gallery import galleries, people, sightings, unknown_faces, visits
-from facekeep.gallery.sightings import Filter, Sighting
+from facekeep.gallery.sightings import Search, Sighting
 from facekeep.workflows.scope import Scope
 
 CORRECTED = "corrected"  # the reason of a sighting whose name an operator has taken away
@@ -29,15 +27,6 @@ COLUMNS = (
 EXPORT_PAGE = 2000
 
 
-@dataclass(frozen=True)
-class Search:
-    person: str | None = None
-    unknown: bool = False
-    camera: str | None = None
-    since: datetime | None = None
-    before: datetime | None = None
-
-
 def configure(scope: Scope, days: int | None, keep_unknown_faces: bool | None) -> None:
     with scope.editing(create=True) as edit:
         sightings.configure(edit, days, keep_unknown_faces)
@@ -45,9 +34,7 @@ def configure(scope: Scope, days: int | None, keep_unknown_faces: bool | None) -
 
 def page(scope: Scope, search: Search, window: Window) -> Page[Sighting]:
     with scope.reading() as (connection, gallery):
-        person = people.get(connection, gallery.id, search.person).id if search.person else None
-        only = Filter(person, search.unknown, search.camera, search.since, search.before)
-        return sightings.page(connection, gallery, only, window)
+        return sightings.page(connection, gallery, search, window)
 
 
 def as_csv(scope: Scope, search: Search) -> Iterator[str]:
