@@ -3,11 +3,15 @@ ENV PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/src/requirements/constraints.txt
 WORKDIR /src
 COPY requirements requirements
 RUN python -m venv /opt/facekeep && /opt/facekeep/bin/pip install -r requirements/serve.txt
-RUN python -m venv /opt/convert && /opt/convert/bin/pip install -r requirements/serve.txt -r requirements/facenet.txt
+ARG FACEKEEP_BACKENDS=sface,facenet,rsc
+# torch is large, and only converts FaceNet's weights. So it stays apart, and out of other builds.
+RUN if echo "$FACEKEEP_BACKENDS" | grep -qi facenet; then \
+        python -m venv /opt/convert \
+        && /opt/convert/bin/pip install -r requirements/serve.txt -r requirements/facenet.txt; \
+    else ln -s facekeep /opt/convert; fi
 COPY . .
 RUN /opt/facekeep/bin/pip install --no-deps . && /opt/convert/bin/pip install --no-deps .
 # Weights in ./models are used as they are; the rest come from their makers.
-ARG FACEKEEP_BACKENDS=sface,facenet,rsc
 ARG FACEKEEP_FACENET_WEIGHTS=vggface2
 RUN FACEKEEP_MODELS_DIR=/src/models /opt/convert/bin/facekeep weights \
     && rm -f models/20180402-114759-vggface2.pt && chmod -R a+rX models

@@ -37,10 +37,23 @@ services:
         condition: service_completed_successfully
 
   facekeep:
-    build: .
+    image: facekeep
+    pull_policy: build  # no registry has it
+    build:
+      context: .
+      args:
+        FACEKEEP_BACKENDS: ${FACEKEEP_BACKENDS:-sface,facenet,rsc}
+        FACEKEEP_FACENET_WEIGHTS: ${FACEKEEP_FACENET_WEIGHTS:-vggface2}
+    # Any setting may stand in .env. It is read raw, or Compose would cut a password at its $.
+    env_file:
+      - path: .env
+        required: false
+        format: raw
+    # These belong to the container, and so win over .env.
     environment:
       FACEKEEP_DATABASE_URL: postgresql://facekeep@database/facekeep
-      FACEKEEP_API_KEY: ${FACEKEEP_API_KEY:-}
+      FACEKEEP_DATA_DIR: /data
+      FACEKEEP_MODELS_DIR: /src/models
       PGPASSFILE: /secrets/pgpass
     ports:
       - 127.0.0.1:8000:8000

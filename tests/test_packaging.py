@@ -1,32 +1,61 @@
+"""Installs as a user does it, and resolves the pins for the Pythons and machines that we name."""
+
+import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 import pytest
 
+from facekeep.platforms import NEWEST_PYTHON, OLDEST_MACOS, OLDEST_PYTHON
 from tests.support import assets, processes
-from tests.support.client import problem
-from tests.support.photos import orl
+from tests.support.client import ok, problem
+from tests.support.clips import filmed, shot
+from tests.support.photos import orl, orl_tree, zipped
+from tests.support.processes import eventually
+from tests.support.receivers import MjpegCamera, self_signed
+from tests.support.watching import watching
 
 ROOT = Path(__file__).parents[1]
+OLDEST, NEWEST = "{}.{}.0".format(*OLDEST_PYTHON), "{}.{}".format(*NEWEST_PYTHON)
+SOURCES = ("pyproject.toml", "setup.py", "README.md", "LICENSE")
+
+
+@pytest.mark.parametrize("python", [OLDEST, NEWEST])
+@pytest.mark.parametrize(
+    "machine", ["x86_64-manylinux_2_36", "aarch64-manylinux_2_36", "aarch64-apple-darwin"]
+)
+def test_the_pins_have_wheels(python, machine):
+    lists = [f"{name}.txt" for name in ("serve", "local", "facenet", "dev")]
+    command = [sys.executable, "-m", "uv", "pip", "compile", "--quiet", "--only-binary=:all:"]
+    command += ["--python-version", python, "--python-platform", machine, "-c", "constraints.txt"]
+    environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": f"{OLDEST_MACOS}.0"}
+    done = subprocess.run(
+        [*command, *lists], cwd=ROOT / "requirements", env=environment, capture_output=True
+    )
+    assert done.returncode == 0, done.stderr.decode()
 
 
 @pytest.fixture
 def plain_install(tmp_path, monkeypatch):
-    """The wheel and what it asks for, without extras, in an environment of its own."""
+    """`pip install .` on the newest Python, without pins or extras, from a copy that then goes."""
+    if not (python := shutil.which(f"python{NEWEST}")):
+        pytest.skip(f"needs python{NEWEST} on PATH")
     monkeypatch.delenv("PYTHONPATH", raising=False)  # or pip may take the checkout as installed
-    build = [sys.executable, "-m", "build", "--outdir", tmp_path / "dist", ROOT]
-    subprocess.run(build, check=True, capture_output=True, cwd=tmp_path)
-    venv.create(folder := tmp_path / "env")
-    [wheel] = (tmp_path / "dist").glob("*.whl")
-    install = [sys.executable, "-m", "pip", "--python", folder / "bin/python", "install", "-q"]
-    pinned = ["--constraint", ROOT / "requirements/constraints.txt"]
-    subprocess.run([*install, *pinned, wheel], check=True, capture_output=True)
-    return folder
+    for name in ("app", "migrations", "requirements"):
+        ignored = shutil.ignore_patterns("*.egg-info", "__pycache__")
+        shutil.copytree(ROOT / name, tmp_path / "clone" / name, ignore=ignored)
+    for name in SOURCES:
+        shutil.copy(ROOT / name, tmp_path / "clone")
+    subprocess.run([python, "-m", "venv", folder := tmp_path / "env"], check=True)
+    subprocess.run([folder / "bin/pip", "install", "-q", "."], check=True, cwd=tmp_path / "clone")
+    shutil.rmtree(tmp_path / "clone")
+    yield folder
+    shutil.rmtree(folder)
 
 
-def test_a_plain_install_is_under_a_gigabyte_and_does_the_main_job(
+def test_a_plain_install_on_the_newest_python_is_under_a_gigabyte_and_does_the_main_jobs(
     plain_install, start_server, tmp_path, monkeypatch
 ):
     files = [path for path in (plain_install / "lib").rglob("*") if path.is_file()]
@@ -44,7 +73,24 @@ def test_a_plain_install_is_under_a_gigabyte_and_does_the_main_job(
     api = server.api
     api.enrol("s1", orl(1))
     assert [api.who(orl(person, 3)) for person in (1, 2)] == ["s1", None]
+
+    job = api.start_import(zipped(orl_tree([2, 3], [1])))
+    eventually(lambda: api.read(f"/jobs/{job['id']}")["added"] == 2)
+    archive = api.get("/export").content
+    ok(api.delete("/galleries/default"), 204)
+    ok(api.post("/restore", files={"archive": archive}))
+
+    clip = filmed([shot((2, 100))] * 8, "matroska").replace(b"Lavf", b"\xe9avf")  # not UTF-8
+    [track] = ok(api.post("/track", files={"video": clip}))["tracks"]
+    assert (track["person"], track["box"]["width"] > 80) == ("s2", True)
+    with MjpegCamera(shot((3, 100)), certificate := self_signed(tmp_path)) as camera:
+        with watching(server, camera.url, tmp_path) as printed:
+            eventually(lambda: "certificate is not trusted" in printed())
+        with watching(server, camera.url, tmp_path, "--ca-file", certificate) as printed:
+            eventually(lambda: "  s3\n" in printed())
+
     assert api.read("/me")["backends"] == ["sface", "rsc"]
+    assert api.identify(orl(1, 3), backend="rsc")[0]["candidates"][0]["person"] == "s1"
     refusal = problem(api.send("/identify", orl(1), backend="facenet"), 422, "backend_off")
     assert "[facenet]" in refusal["detail"]
     assert "[facenet]" in server.log.read_text()

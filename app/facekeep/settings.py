@@ -2,11 +2,19 @@
 
 import math
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from facekeep.errors import SetupError
@@ -27,8 +35,14 @@ def usable_cores(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
     return cores or 1
 
 
+def unquoted(value: str) -> str:
+    """Docker passes on the quotes that stand around a value in an env file."""
+    quoted = re.fullmatch(r"(['\"])(.*)\1", value := value.strip())
+    return quoted[2] if quoted else value
+
+
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="FACEKEEP_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(env_prefix="FACEKEEP_", frozen=True)
 
     data_dir: FullPath = Field(default_factory=lambda: platformdirs.user_data_path("facekeep"))
     models_dir: FullPath = Field(default_factory=lambda: platformdirs.user_cache_path("facekeep"))
@@ -50,6 +64,12 @@ class Settings(BaseSettings):
     mqtt_url: SecretStr | None = None
     mqtt_prefix: str = Field(default="facekeep", pattern=TOPIC_LEVEL)
     mqtt_discovery_prefix: str = Field(default="homeassistant", pattern=TOPIC_LEVEL)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unquote(cls, values: dict[str, Any]) -> dict[str, Any]:
+        bare = {k: unquoted(v) if isinstance(v, str) else v for k, v in values.items()}
+        return {name: value for name, value in bare.items() if value != ""}
 
     @field_validator("backends", mode="before")
     @classmethod

@@ -1,16 +1,25 @@
 """Against a real RTSP server, and an MJPEG stream."""
 
-import os
-import subprocess
-from contextlib import contextmanager
+import threading
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 from PIL import ImageFilter
 
-from facekeep.vision.cameras import Camera
+from facekeep.vision.cameras import Camera, CameraLostError
+from facekeep.vision.certificates import Trust
 from tests.support.clips import shot
-from tests.support.processes import FACEKEEP, eventually
-from tests.support.receivers import PASSWORD, MjpegCamera, Receiver, RtspCamera, mediamtx
+from tests.support.processes import eventually
+from tests.support.receivers import (
+    PASSWORD,
+    MjpegCamera,
+    Receiver,
+    RtspCamera,
+    mediamtx,
+    self_signed,
+)
+from tests.support.watching import watching
 
 
 @pytest.fixture
@@ -19,29 +28,6 @@ def server(start_server, database_url):
     server.api.enrol_orl([1, 2])
     server.api.patch("/galleries/default", json={"keep_sightings_days": 1})
     return server
-
-
-@contextmanager
-def watching(server, source, folder, *options):
-    """Gives a function that reads what it has printed. It has no weights, and no database."""
-    key = server.api.new_key("identify", "default")["key"]
-    bare = {"FACEKEEP_KEY": key, "FACEKEEP_MODELS_DIR": "none", "FACEKEEP_DATABASE_URL": "none"}
-    command = [FACEKEEP, "watch", source, "--url", server.url, *options]
-    with (log := folder / "watch.log").open("w") as out:
-        process = subprocess.Popen(
-            command, env=os.environ | bare, cwd=folder, stdout=out, stderr=out
-        )
-
-    def printed():
-        assert process.poll() is None, log.read_text()
-        return log.read_text()
-
-    try:
-        yield printed
-    finally:
-        process.terminate()
-    assert process.wait(60) == 0
-    assert PASSWORD not in log.read_text() + server.log.read_text()
 
 
 def test_it_names_people_and_outlasts_a_restart_of_the_rtsp_server(server, tmp_path):
@@ -77,6 +63,18 @@ def test_it_follows_mjpeg_and_stops_for_a_wrong_key(server, facekeep, tmp_path):
             eventually(lambda: '"person": "s2"' in printed())
         wrong = facekeep("watch", source, "--url", server.url, "--key", "x", status=1)
     assert "revoked" in wrong
+
+
+def test_a_cameras_own_certificate_is_refused_with_the_remedy_until_it_is_trusted(tmp_path):
+    def width(trust):
+        camera = replace(Camera.at(peer.url), trust=trust)
+        with closing(camera.frames(0.1, threading.Event())) as frames:
+            return next(frames)[1].width
+
+    with MjpegCamera(shot(), certificate := self_signed(tmp_path)) as peer:
+        with pytest.raises(CameraLostError, match=r"self.signed.*--ca-file.*--insecure"):
+            width(Trust())
+        assert width(Trust(certificate)) == width(Trust(verify=False)) == 480
 
 
 @pytest.mark.parametrize(

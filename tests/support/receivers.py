@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -25,10 +26,19 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def self_signed(folder):
+    """A certificate for 127.0.0.1, with its key beside it."""
+    file = folder / "camera.pem"
+    command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=camera"]
+    command += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", file.with_suffix(".key")]
+    subprocess.run([*command, "-out", file], check=True, capture_output=True)
+    return file
+
+
 class Http:
     """Answers each request with `self.answer(handler)`."""
 
-    def __init__(self):
+    def __init__(self, certificate=None):
         outer = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -43,7 +53,11 @@ class Http:
 
         self.closed = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self._server.server_port}"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
 
     def __enter__(self):
@@ -80,9 +94,9 @@ class Receiver(Http):
 
 
 class MjpegCamera(Http):
-    def __init__(self, picture):
+    def __init__(self, picture, certificate=None):
         self.picture = picture
-        super().__init__()
+        super().__init__(certificate)
 
     def answer(self, handler):
         handler.send_response(200)

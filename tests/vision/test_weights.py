@@ -8,6 +8,7 @@ import pytest
 
 from facekeep.errors import SetupError
 from facekeep.settings import Settings
+from facekeep.vision import weights
 from facekeep.vision.models import facenet
 from facekeep.vision.weights import WeightsFile, obtain, sha256_of
 from tests.support.photos import write_tree, zipped
@@ -16,18 +17,46 @@ CONTENT = b"weights" * 10_000
 
 
 @pytest.fixture
-def hosted(tmp_path):
+def host(tmp_path, monkeypatch):
+    """It answers with each of its `failures` first, and notes what was `asked` for."""
+    monkeypatch.setattr(weights, "RETRY_PAUSES", (0, 0))
     root = write_tree(
         tmp_path / "host",
         {"w": CONTENT, "w.bz2": bz2.compress(CONTENT), "cut": CONTENT[:99], "cut.zip": b"PK"}
         | {"w.zip": zipped({"other.dat": b"x", "set/model.dat": CONTENT})},
     )
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=root)
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            server.asked.append(self.path[1:])
+            return self.send_error(server.failures.pop()) if server.failures else super().do_GET()
+
+    handler = functools.partial(Handler, directory=root)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.asked, server.failures = [], []
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        base, sha256 = f"http://127.0.0.1:{server.server_port}", hashlib.sha256(CONTENT).hexdigest()
-        yield lambda name: WeightsFile("model.dat", f"{base}/{name}", sha256)
+        yield server
         server.shutdown()
+
+
+@pytest.fixture
+def hosted(host):
+    def at(*names):
+        url, *others = (f"http://127.0.0.1:{host.server_port}/{name}" for name in names)
+        return WeightsFile("model.dat", url, hashlib.sha256(CONTENT).hexdigest(), tuple(others))
+
+    return at
+
+
+@pytest.mark.parametrize("first", ["gone", "cut"])
+def test_the_next_address_stands_in_for_one_without_the_right_file(hosted, tmp_path, first):
+    assert obtain(hosted(first, "w"), tmp_path / "models").read_bytes() == CONTENT
+
+
+def test_a_passing_failure_is_tried_again_and_a_refusal_is_not(host, hosted, tmp_path):
+    host.failures = [429, 503, 404]
+    assert obtain(hosted("gone", "w"), tmp_path / "models").read_bytes() == CONTENT
+    assert host.asked == ["gone", "w", "w", "w"]
 
 
 @pytest.mark.parametrize("name", ["w", "w.bz2", "w.zip"])

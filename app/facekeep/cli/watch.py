@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -48,13 +49,21 @@ def watch(
         bool, Option("--json", help="Print a line of JSON for each person.")
     ] = False,
     gallery: asking.Gallery = None,
+    ca_file: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="The camera's own certificate, or its issuer's."),
+    ] = None,
+    insecure: Annotated[
+        bool, Option("--insecure", help="Do not check the camera's certificate.")
+    ] = False,
 ) -> None:
     """Follow a camera, and say who comes by. It needs no weights, and no database."""
     from facekeep.cli.feed import Feed
     from facekeep.cli.remote import connect
     from facekeep.vision.cameras import Camera
+    from facekeep.vision.certificates import Trust
 
-    device = Camera.at(source)
+    device = replace(Camera.at(source), trust=Trust(ca_file, verify=not insecure))
     device = replace(device, name=clean_text(camera, "camera") or device.name)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with connect(url, key, gallery, None, ANSWER_SECONDS) as remote, suppress(KeyboardInterrupt):

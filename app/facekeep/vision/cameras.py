@@ -15,6 +15,9 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from facekeep.errors import FacekeepError, InvalidInputError
+from facekeep.settings import unquoted
+from facekeep.vision.certificates import Trust
+from facekeep.vision.containers import open_container
 
 SILENT_SECONDS = 5  # after which a camera counts as lost
 BEHIND_SECONDS = 1
@@ -38,10 +41,11 @@ class Camera:
     name: str  # safe to show
     address: str = field(repr=False)
     driver: str | None = None  # for a webcam
+    trust: Trust = field(default_factory=Trust)
 
     @classmethod
     def at(cls, source: str) -> "Camera":
-        if webcam := re.fullmatch(r"(?:/dev/video)?(\d+)|/dev/\S+", source := source.strip()):
+        if webcam := re.fullmatch(r"(?:/dev/video)?(\d+)|/dev/\S+", source := unquoted(source)):
             if sys.platform == "darwin":
                 return cls("webcam", f"{webcam[1]}:none", "avfoundation")
             return cls("webcam", f"/dev/video{webcam[1]}" if webcam[1] else source, "v4l2")
@@ -61,18 +65,20 @@ class Camera:
     ) -> Iterator[tuple[float, av.VideoFrame]]:
         """One in each `interval`, with the monotonic time at which it arrived."""
         try:
-            options = WEBCAM if self.driver else NETWORK
-            with av.open(
-                self.address, "r", self.driver, options, timeout=SILENT_SECONDS
-            ) as container:
+            options = WEBCAM if self.driver else NETWORK | self.trust.options
+            with open_container(self.address, options, self.driver, SILENT_SECONDS) as container:
                 if not container.streams.video:
                     raise CameraLostError("It sends no picture")
                 with _Intake(container) as intake:
                     yield from _decoded(intake, interval, stop)
         except (av.FFmpegError, OSError, ValueError) as error:
-            silent = isinstance(error, av.ExitError)
-            cause = "It has gone silent" if silent else getattr(error, "strerror", None)
-            raise CameraLostError(cause or "It cannot be read") from None
+            raise CameraLostError(self._cause(error)) from None
+
+    def _cause(self, error: Exception) -> str:
+        if isinstance(error, av.ExitError):
+            return "It has gone silent"
+        refused = self.trust.fault(self.address, SILENT_SECONDS)
+        return refused or getattr(error, "strerror", None) or "It cannot be read"
 
 
 class _Intake:

@@ -13,6 +13,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from facekeep.errors import BadVideoError, TooLargeError
+from facekeep.vision.containers import open_container
 from facekeep.vision.decoding import Photo
 
 MAX_BYTES, MAX_SECONDS, MAX_FRAMES = 128 * 2**20, 300, 18_000
@@ -43,7 +44,7 @@ class Clip:
         """Reads it through without decoding, so that one past a limit is refused at once."""
         self._file = file
         with self._opened() as (container, stream):
-            _check(stream.width, stream.height)
+            _check(stream.codec_context.width, stream.codec_context.height)
             count, first, last = 0, math.inf, -math.inf
             for packet in _packets(container, stream):
                 count += 1
@@ -62,7 +63,8 @@ class Clip:
         interval, due, number = min(INTERVAL, self.seconds / FEWEST), 0.0, 0
         first, at = None, -self._step
         with self._opened() as (container, stream):
-            stream.thread_type, stream.codec_context.thread_count = "AUTO", DECODER_THREADS
+            decoder = stream.codec_context
+            decoder.thread_type, decoder.thread_count = "AUTO", DECODER_THREADS
             for frame in decoded(container, stream):
                 if first is None:
                     first = frame.time or 0
@@ -77,7 +79,7 @@ class Clip:
     def _opened(self) -> Iterator[tuple[InputContainer, VideoStream]]:
         self._file.seek(0)
         try:
-            with av.open(self._file, "r", options=SAFE, metadata_errors="ignore") as container:
+            with open_container(self._file, SAFE) as container:
                 yield container, _video(container)
         except (av.FFmpegError, OSError, ValueError, OverflowError) as error:
             raise BadVideoError(NOT_A_CLIP) from error
@@ -92,7 +94,7 @@ def decoded(container: InputContainer, stream: VideoStream) -> Iterator[av.Video
 
 def photo_of(frame: av.VideoFrame, stream: VideoStream, number: int) -> Photo:
     """As a player shows it: with square pixels, and turned as the phone was held."""
-    stretch = min(4, max(0.25, float(stream.sample_aspect_ratio or 1)))
+    stretch = min(4, max(0.25, float(stream.sample_aspect_ratio or 0) or 1))
     _check(frame.width, frame.height)
     stored = frame.to_ndarray(format="rgb24", width=max(1, round(frame.width * stretch)))
     pixels = np.ascontiguousarray(np.rot90(stored, round(frame.rotation / 90)))

@@ -3,15 +3,19 @@
 import hashlib
 import logging
 import tempfile
+import time
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pooch
 from filelock import FileLock
 
 from facekeep.errors import SetupError
+
+RETRY_PAUSES = (1, 4)  # seconds before each further round of the addresses
+FAILURES = (OSError, EOFError, zipfile.BadZipFile)
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,18 @@ class WeightsFile:
     name: str
     url: str
     sha256: str  # of the unpacked file
+    fallbacks: tuple[str, ...] = ()  # other addresses; the checksum decides what is the right file
+
+    @classmethod
+    def on_hugging_face(cls, repository: str, revision: str, name: str, sha256: str) -> Self:
+        pinned, latest = (
+            f"https://huggingface.co/{repository}/resolve/{at}/{name}" for at in (revision, "main")
+        )
+        return cls(name, pinned, sha256, (latest,))
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return self.url, *self.fallbacks
 
     @property
     def unpacker(self) -> Any:
@@ -50,11 +66,12 @@ def obtain(weights: WeightsFile, folder: Path) -> Path:
             with FileLock(folder / f".{weights.sha256[:12]}.lock"):
                 if not path.exists():
                     _download(weights, path)
-        except (OSError, EOFError, zipfile.BadZipFile) as error:
+        except FAILURES as error:
             cause = str(error).partition("\n")[0]
             raise SetupError(
                 f"Cannot download {weights.name} ({cause}).\n"
-                f"Get it from {weights.url}{', unpack it' if weights.unpacker else ''}\n"
+                f"Get it from {' or '.join(weights.urls)}"
+                f"{', unpack it' if weights.unpacker else ''}\n"
                 f"and save it as {path}\n"
                 "Contributors on a closed network can run `make serve-test-weights`."
             ) from error
@@ -64,12 +81,30 @@ def obtain(weights: WeightsFile, folder: Path) -> Path:
 
 
 def _download(weights: WeightsFile, path: Path) -> None:
+    """Tries each address in turn, and then again those that have not plainly refused."""
+    failures: dict[str, Exception] = {}
+    for pause in (0, *RETRY_PAUSES):
+        if urls := [url for url in weights.urls if not _is_refusal(failures.get(url))]:
+            time.sleep(pause)
+        for url in urls:
+            try:
+                return _fetch(url, weights, path)
+            except FAILURES as error:
+                failures[url] = error
+    raise failures[weights.urls[-1]]
+
+
+def _is_refusal(error: Exception | None) -> bool:
+    return getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404, 410)
+
+
+def _fetch(url: str, weights: WeightsFile, path: Path) -> None:
     pooch.get_logger().setLevel(logging.WARNING)
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         fetched = pooch.retrieve(
-            weights.url,
+            url,
             known_hash=None,  # the pinned one is of the unpacked file
-            fname=weights.url.rpartition("/")[2],
+            fname=url.rpartition("/")[2],
             path=scratch,
             processor=weights.unpacker,
             progressbar=True,

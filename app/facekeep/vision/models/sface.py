@@ -8,9 +8,9 @@ from facekeep.vision.model import EmbeddingModel
 from facekeep.vision.models import priors, yunet
 from facekeep.vision.weights import WeightsFile, obtain
 
-SFACE = WeightsFile(
-    "face_recognition_sface_2021dec_int8bq.onnx",
-    "https://huggingface.co/opencv/face_recognition_sface/resolve/main/"
+SFACE = WeightsFile.on_hugging_face(
+    "opencv/face_recognition_sface",
+    "3d7082438a6e4551e840c9b2bb60b71e8da4b524",
     "face_recognition_sface_2021dec_int8bq.onnx",
     "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
 )

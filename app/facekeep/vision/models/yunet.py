@@ -12,9 +12,9 @@ from facekeep.vision.quality import QualityLimits
 from facekeep.vision.runtime import Part, Runtime
 from facekeep.vision.weights import WeightsFile, obtain
 
-YUNET = WeightsFile(
-    "face_detection_yunet_2023mar_int8bq.onnx",
-    "https://huggingface.co/opencv/face_detection_yunet/resolve/main/"
+YUNET = WeightsFile.on_hugging_face(
+    "opencv/face_detection_yunet",
+    "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310",
     "face_detection_yunet_2023mar_int8bq.onnx",
     "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
 )
