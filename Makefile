@@ -5,7 +5,7 @@ TEST_WEIGHTS := $(BIN)/python -m tests.support.assets
 NPX := npx --yes --package
 INPUTS := pyproject.toml $(wildcard requirements/*.txt)
 
-.PHONY: serve serve-test-weights test lint benchmark
+.PHONY: serve serve-test-weights test lint benchmark check-image
 
 serve: .venv/installed
 	$(BIN)/facekeep serve $(ARGS)
@@ -27,6 +27,9 @@ lint: .venv/installed-dev
 
 benchmark: .venv/installed-dev
 	$(TEST_WEIGHTS) $(BIN)/python -m benchmarks $(ARGS)
+
+check-image: .venv/installed-dev
+	$(BIN)/pytest tests/check_image.py $(ARGS)
 
 .venv/installed: $(INPUTS)
 	@echo "Installing into .venv. torch, for FaceNet, is large, so the first time takes minutes."

@@ -14,6 +14,13 @@ class FacekeepError(Exception):
         super().__init__(message)
         self.details = details
 
+    @staticmethod
+    def with_code(code: str, message: str) -> "FacekeepError":
+        """One that was stored, and is read back."""
+        error = FacekeepError(message)
+        vars(error)["code"] = code
+        return error
+
 
 class SetupError(FacekeepError):
     """The service cannot start as it is configured."""
@@ -55,6 +62,12 @@ class ConflictError(FacekeepError):
     """The name is taken, or the gallery's state does not allow this."""
 
     status, code = 409, "conflict"
+
+
+class ExpiryConflictError(FacekeepError):
+    """The two are to be erased at different times, given in `expiries`. Choose `expires_at`."""
+
+    status, code = 409, "expiry_conflict"
 
 
 class LookAlikeError(FacekeepError):
@@ -174,7 +187,7 @@ class PreparingError(NotReadyError):
 
 
 class DatabaseUnavailableError(FacekeepError):
-    """The database is away or full. Retry after `Retry-After` seconds."""
+    """The database is away, full or read-only. Retry after `Retry-After` seconds."""
 
     status, code = 503, "database_unavailable"
 

@@ -72,7 +72,14 @@ class Service:
             yield backend
 
 
-def assemble(settings: Settings, database: Database, runtime: Runtime, metrics: Metrics) -> Service:
+def assemble(
+    settings: Settings,
+    database: Database,
+    runtime: Runtime | None = None,
+    metrics: Metrics | None = None,
+) -> Service:
+    metrics = metrics or Metrics()
+    runtime = runtime or Runtime(settings, metrics)
     backends: dict[str, Backend] = {}
     for name, model in models.switched_on(settings).items():
         if isinstance(model, EmbeddingModel):
@@ -86,6 +93,5 @@ def assemble(settings: Settings, database: Database, runtime: Runtime, metrics: 
 @contextmanager
 def open_service(settings: Settings, *, create: bool = True) -> Iterator[Service]:
     """Loads no network: each is loaded on its first use."""
-    metrics = Metrics()
     with open_database(settings, create=create) as database:
-        yield assemble(settings, database, Runtime(settings, metrics), metrics)
+        yield assemble(settings, database)

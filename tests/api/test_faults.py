@@ -107,11 +107,14 @@ def test_a_full_disk_gives_503_and_the_service_recovers(small_disk, start_server
     server.api.enrol("s1", orl(1))
     with suppress(OSError):
         (small_disk / "filler").write_bytes(bytes(120 * 2**20))
+    health = problem(server.api.get("/health"), 503, "database_unavailable")
+    assert "cannot write, because its database's disk is full" in health["detail"]
     answers = [server.api.send("/faces", orl(p), person=f"s{p}", force=True) for p in range(2, 12)]
     problem(answers[-1], 503, "database_unavailable")
     assert {answer.status_code for answer in answers} <= {201, 503}
     (small_disk / "filler").unlink()
     eventually(lambda: server.api.send("/faces", orl(20), person="s20").is_success)
+    assert healthy(server)
     stored = [f"s{p}" for p, answer in enumerate(answers, 2) if answer.is_success]
     assert set(server.api.names()) == {"s1", "s20", *stored}
     assert ok(server.api.post("/check"))["wrong"] == 0

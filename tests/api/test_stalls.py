@@ -3,9 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
-from sqlalchemy import text
+from sqlalchemy import Engine, event, text
 
 from facekeep.access.callers import OPERATOR
+from facekeep.database import purging
 from facekeep.intake import Intake
 from facekeep.jobs import imports
 from facekeep.jobs.worker import work
@@ -23,6 +24,21 @@ def test_a_locked_table_fails_health_and_times_requests_out_with_the_cause(api, 
         assert api.get("/health").status_code == 503
     assert "canceling statement" in caplog.records[0].fields["cause"]
     assert (api.names(), api.get("/health").status_code) == ([], 200)
+
+
+def test_health_stays_good_while_a_purge_has_a_table_to_itself(api, database):
+    statuses = []
+
+    @event.listens_for(Engine, "after_cursor_execute")
+    def ask(connection, cursor, statement, *_):
+        if statement.startswith("CLUSTER"):
+            statuses.append(api.get("/health").status_code)
+
+    try:
+        purging.rewrite_tables(database, ["people", "sightings"])
+    finally:
+        event.remove(Engine, "after_cursor_execute", ask)
+    assert statuses == [200, 200]
 
 
 def test_a_stop_does_not_wait_for_a_statement_that_is_stuck(start_server, database_url, database):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from facekeep.database import purge_requests
 from facekeep.database.engine import Database
 from facekeep.vision.crops import to_jpeg
 from tests.support.client import ok
@@ -66,6 +67,11 @@ def test_galleries_people_faces_and_metadata_are_all_there(upgraded, pictures):
     assert ready["embedding"] == pytest.approx([512**-0.5] * 512)
     assert len(upgraded.read("/audit")["items"]) == 12
     assert assert_exact(upgraded.service.database) == 7
+
+
+def test_what_it_had_deleted_is_still_to_be_purged(upgraded):
+    with upgraded.service.database.connect() as connection:
+        assert [one.kind for one in purge_requests.waiting(connection)] == ["everything"]
 
 
 def test_its_keys_still_open_it_and_its_people_are_named(upgraded):

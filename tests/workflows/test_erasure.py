@@ -15,7 +15,7 @@ from facekeep.workflows.scope import Scope
 from tests.support.client import ok, problem
 from tests.support.oracle import dump
 from tests.support.photos import orl, zipped
-from tests.support.processes import run
+from tests.support.processes import eventually, run
 
 
 @pytest.mark.parametrize("change", ["erase", "rename"])
@@ -116,3 +116,60 @@ def test_after_a_purge_the_data_folder_holds_neither_name_nor_crop(start_server,
     assert left() == []
     assert [event["action"] for event in api.read("/audit")["items"]].count(purge.PURGED) == 1
     assert api.who(orl(2, 3)) == "Stays"
+
+
+def crops_kept(api):
+    return {one["camera"]: one["has_crop"] for one in api.read("/sightings")["items"]}
+
+
+@pytest.mark.parametrize("way", ["person", "everyone", "expiry", "stranger", "moved", "command"])
+def test_an_erasure_takes_the_faces_that_were_kept_of_them_as_unknown(api, database, facekeep, way):
+    settings = {"keep_sightings_days": 1, "keep_unknown_faces": True}
+    ok(api.patch("/galleries/default", json=settings))
+    api.enrol("Stays", orl(3))
+    api.identify(orl(1, 3), camera="them")
+    api.identify(orl(5), camera="other")
+    assert crops_kept(api) == {"them": True, "other": True}
+    if way == "stranger":
+        ok(api.delete(f"/strangers/{ok(api.send('/strangers', orl(1)), 201)['id']}"), 204)
+    else:
+        api.enrol("Ann", orl(1))
+    if way == "moved":
+        api.finish(ok(api.post("/reembeddings?backend=facenet"), 202))
+    if way in ("person", "moved"):
+        ok(api.delete("/people/Ann"), 204)
+    elif way == "everyone":
+        ok(api.delete("/api/v1/recognition/subjects"))
+    elif way == "command":
+        facekeep("people", "erase", "Ann", "--yes")
+    elif way == "expiry":
+        with database.connect() as connection:
+            connection.execute(text("UPDATE people SET expires_at = now() WHERE name = 'Ann'"))
+        assert "Ann" not in facekeep("people")
+    assert crops_kept(api) == {"them": False, "other": True}
+
+
+@pytest.mark.parametrize("way", ["forgotten", "expired"])
+def test_a_purge_of_sightings_rewrites_only_the_log(start_server, tmp_path, way):
+    api, data = start_server(backends="sface").api, tmp_path / "data"
+    ok(api.patch("/galleries/default", json={"keep_sightings_days": 1}))
+    api.enrol("Stays", orl(2))
+    api.identify(orl(2, 3), camera="xq77zz")
+    [sighting] = api.read("/sightings")["items"]
+
+    def query(sql):
+        with database.connect() as connection:
+            return connection.execute(text(sql)).all()
+
+    files = "SELECT relname, relfilenode FROM pg_class WHERE relname IN ('crops', 'sightings')"
+    with open_database(Settings(data_dir=data)) as database:
+        query("UPDATE visits SET until = until - interval '1 hour' RETURNING id")
+        before = set(query(files))
+        if way == "forgotten":
+            ok(api.delete(f"/sightings/{sighting['id']}"), 204)
+        else:
+            query("UPDATE sightings SET at = at - interval '2 days' RETURNING id")
+        eventually(lambda: not query("SELECT id FROM sightings UNION SELECT id FROM visits"))
+        purge.purge_if_due(database, timedelta(0))
+        assert [table for table, _ in before & set(query(files))] == ["crops"]
+    assert not any(b"xq77zz" in file.read_bytes() for file in data.rglob("*") if file.is_file())

@@ -19,6 +19,31 @@ CLEAR = {
         {"Ann.jpg": 1, "Ann_2.jpg": 1, "Ann (3).jpg": 1, "Bo-1.jpg": 2},
         ["Ann"] * 3 + ["Bo"],
     ),
+    "counters without a space": (
+        {"Gym/Ann Lee1.jpg": 1, "Gym/Ann Lee2.jpg": 1, "Gym/Bo Ek1.jpg": 2, "Gym/Bo Ek2.jpg": 2},
+        ["Ann Lee", "Bo Ek"] * 2,
+    ),
+    "first names and counters": (
+        {"Ann1.jpg": 1, "Ann2.jpg": 1, "Bo1.jpg": 2, "Bo2.jpg": 2},
+        ["Ann", "Bo"] * 2,
+    ),
+    "kinds of photo, and dates": (
+        {
+            "Gym/Ann Lee passport.jpg": 1,
+            "Gym/Bo Ek 2021-05.jpg": 2,
+            "Gym/2020 Cy Li (old) 2.jpg": 3,
+        },
+        ["Ann Lee", "Bo Ek", "Cy Li"],
+    ),
+    "any remarks": (
+        {"G/Ann Lee gym.jpg": 1, "G/Ann Lee Rome.jpg": 1, "G/Bo Ek - a.jpg": 2, "G/Bo Ek.jpg": 2},
+        ["Ann Lee", "Bo Ek"] * 2,
+    ),
+    "shared first names": (
+        {"Mary Ann Lee.jpg": 1, "Mary Ann Ek.jpg": 2},
+        ["Mary Ann Ek", "Mary Ann Lee"],
+    ),
+    "staff numbers": ({"emp01.jpg": 1, "emp02.jpg": 2}, ["emp01", "emp02"]),
     "numbered staff": (
         {"E-1001.jpg": 1, "E-1002.jpg": 2, "E-1003.jpg": 3},
         ["E-1001", "E-1002", "E-1003"],
@@ -42,6 +67,7 @@ UNCLEAR = {
     "heaps": {"Red/1.jpg": 1, "Red/2.jpg": 2, "Blue/1.jpg": 3, "Blue/2.jpg": 4},
     "one person's albums": {"Work/1.jpg": 1, "Home/1.jpg": 1, "Trip/1.jpg": 1},
     "either": {"Red/Ann Lee.jpg": 1, "Blue/Bo Ek.jpg": 2},
+    "two people's heap": {f"Gym/{n}.jpg": 1 + n % 2 for n in range(8)},
     "no names": {"photos/1.jpg": 1, "photos/2.jpg": 1},
 }
 
@@ -81,6 +107,13 @@ def test_the_owner_settles_what_the_faces_cannot(api):
     assert expected(api, either, layout="files") == {"Ann Lee": 1, "Bo Ek": 1}
     assert expected(api, either, layout="folders") == {"Red": 1, "Blue": 1}
     problem(post(api, archive(UNCLEAR["heaps"]), layout="folders"), 422, "unclear_layout")
+
+
+@pytest.mark.parametrize("word", ["gym", "Reisepass"])
+def test_a_word_that_may_be_no_part_of_the_names_is_asked_about(api, word):
+    packed = archive({f"Ann Lee {word}.jpg": 1, f"Bo Ek {word}.jpg": 2})
+    assert "not part of them" in problem(post(api, packed), 422, "unclear_layout")["detail"]
+    assert set(expected(api, packed, layout="files")) == {f"Ann Lee {word}", f"Bo Ek {word}"}
 
 
 def test_a_sample_finds_the_one_team_among_many_people(api, monkeypatch):

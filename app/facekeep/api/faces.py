@@ -194,5 +194,5 @@ def move_face(access: Manager, id: UUID, form: Move) -> Face:
 
 @router.delete("/faces/{id}", status_code=204, responses=MISSING)
 def delete_face(access: Manager, id: UUID, query: Annotated[InGallery, Query()]) -> None:
-    """A person goes with their last face, unless they have metadata or a display name."""
+    """A person goes with their last face, only if nothing but their name is recorded about them."""
     faces.erase(access.scope(query.gallery), id)

@@ -81,6 +81,7 @@ class Cut(Output):
 class GalleryReport(Gallery):
     calibration: dict[str, Cut] = Field(description="For each backend that it is ready for.")
     move: Job | None = Field(description="The job that is taking it to another backend.")
+    fault: str | None = Field(description="Why nobody in it can be named at present.")
 
 
 class Setting(Input):
@@ -154,10 +155,10 @@ def get_gallery(access: Manager, scope: Named) -> GalleryReport:
 def configure_gallery(access: Manager, scope: Named, form: Setting) -> GalleryReport:
     """Changes the settings that are sent. Makes it if need be."""
     scope = access.scope(scope.gallery, form.existing)
+    if form.backend:  # first, so that a refused move erases no log
+        backends.choose(access.service, scope, form.backend)
     if form.keep_sightings_days is not None or form.keep_unknown_faces is not None:
         sightings.configure(scope, form.keep_sightings_days, form.keep_unknown_faces)
-    if form.backend:
-        backends.choose(access.service, scope, form.backend)
     if form.share_metadata is not None:
         galleries.share_metadata(scope, form.share_metadata)
     if form.stranger_rate:
@@ -174,4 +175,5 @@ def erase_gallery(access: Admin, scope: Named) -> None:
 def _report(service: Service, scope: Scope) -> GalleryReport:
     move, gallery = backends.moving(scope), scope.known()
     cuts = calibration.cuts(service, gallery)
-    return GalleryReport.of(service, gallery, calibration=cuts, move=move and Job.of(move))
+    job, fault = move and Job.of(move), backends.fault(service, gallery)
+    return GalleryReport.of(service, gallery, calibration=cuts, move=job, fault=fault)

@@ -96,8 +96,13 @@ class Import(Files, Start):
 class Expected(Output):
     name: str
     display_name: str | None
-    files: int
+    files: int = Field(description="0 for someone in a table who needs a photo.")
     new: bool
+
+
+class Passed(Output):
+    path: str
+    reason: str
 
 
 class Choice(Output):
@@ -109,8 +114,13 @@ class Choice(Output):
 
 
 class Preview(Output):
-    people: list[Expected] = Field(description="Those whose photos all fail will not be made.")
+    people: list[Expected] = Field(
+        description="Unless a table lists them, those whose photos all fail will not be made."
+    )
     unassigned: list[str] = Field(description="Files that go to nobody.")
+    skipped: list[Passed] = Field(
+        description="Those, and files or rows that are known to be of no use."
+    )
     notes: list[str]
     choices: list[Choice] = Field(description="Every way to read the files.")
 

@@ -47,7 +47,7 @@ class Job(Output):
     warnings: int = Field(description="Photos that were enrolled, but deserve a look.")
     people_made: int
     people_without_faces: list[str] = Field(
-        description="Once it has ended: up to 1,000 whose photos were all skipped."
+        description="Once it has ended: up to 1,000 whose photos were all skipped, or missing."
     )
     notes: list[str] = Field(description="How the collection was read.")
     error: str | None

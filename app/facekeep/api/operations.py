@@ -11,6 +11,7 @@ from facekeep.api.access import Admin
 from facekeep.api.common import Output, failures
 from facekeep.api.problems import documented
 from facekeep.api.routing import keyed_router
+from facekeep.database import health
 from facekeep.errors import DatabaseUnavailableError
 from facekeep.workflows import galleries
 
@@ -23,9 +24,9 @@ class Health(Output):
 
 @open_router.get("/health", responses=documented(DatabaseUnavailableError))
 async def readiness(request: Request) -> Health:
-    """200 while the service can serve: its models are loaded and its database answers."""
+    """200 while the service can serve: its models are loaded and its database can write."""
     database = request.app.state.service.database
-    await anyio.to_thread.run_sync(database.ping, limiter=anyio.CapacityLimiter(1))
+    await anyio.to_thread.run_sync(health.check, database, limiter=anyio.CapacityLimiter(1))
     return Health()
 
 

@@ -24,7 +24,7 @@ from facekeep.api.common import (
 )
 from facekeep.api.routing import keyed_router
 from facekeep.gallery.people import Description
-from facekeep.workflows import people
+from facekeep.workflows import erasure, people
 from facekeep.workflows.dossier import dossier
 
 router = keyed_router("people")
@@ -79,6 +79,9 @@ class Update(Described):
 class Merge(InGallery):
     person: str = Field(description="This name goes.")
     into: str = Field(description="This one stays, and gets the faces.")
+    expires_at: Moment | None = Field(
+        None, description="The expiry of the one who stays; null for none. Needed if theirs differ."
+    )
 
 
 class Split(InGallery):
@@ -132,10 +135,15 @@ def update_person(access: Manager, name: str, form: Update) -> Person:
     return Person.model_validate(person)
 
 
-@router.post("/merges", responses=failures(errors.NotFoundError, *BODY_ERRORS))
+@router.post(
+    "/merges", responses=failures(errors.NotFoundError, errors.ExpiryConflictError, *BODY_ERRORS)
+)
 def merge_people(access: Manager, form: Merge) -> Person:
     """Makes two people one."""
-    return Person.model_validate(people.merge(access.scope(form.gallery), form.person, form.into))
+    sent = "expires_at" in form.model_fields_set
+    chosen: Description = {"expires_at": form.expires_at} if sent else {}
+    merged = people.merge(access.scope(form.gallery), form.person, form.into, chosen)
+    return Person.model_validate(merged)
 
 
 @router.post("/splits", responses=failures(errors.NotFoundError, *BODY_ERRORS))
@@ -147,5 +155,5 @@ def split_person(access: Manager, form: Split) -> Person:
 
 @router.delete("/people/{name:path}", status_code=204, responses=MISSING)
 def erase_person(access: Manager, name: str, query: Annotated[InGallery, Query()]) -> None:
-    """Erases their name, faces, crops, metadata and sightings for good."""
-    people.erase(access.scope(query.gallery), name)
+    """Erases their name, faces, crops, metadata, sightings and matching unknown faces for good."""
+    erasure.erase_people(access.service, access.scope(query.gallery), [name])

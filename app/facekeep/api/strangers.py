@@ -24,7 +24,7 @@ from facekeep.api.common import (
 from facekeep.api.faces import Face, Move
 from facekeep.api.recognition import Photo
 from facekeep.api.routing import keyed_router
-from facekeep.workflows import strangers
+from facekeep.workflows import erasure, strangers
 from facekeep.workflows.inputs import Upload
 
 router = keyed_router("strangers")
@@ -92,4 +92,4 @@ def name_stranger(access: Manager, id: UUID, form: Move) -> Face:
 @router.delete("/strangers/{id}", status_code=204, responses=failures(errors.NotFoundError))
 def erase_stranger(access: Manager, id: UUID, query: Annotated[InGallery, Query()]) -> None:
     """Erases the face, its crop and its embeddings for good."""
-    strangers.erase(access.scope(query.gallery), id)
+    erasure.erase_stranger(access.service, access.scope(query.gallery), id)

@@ -27,6 +27,8 @@ PACE = Pace(always_up_to=500, after_much_change_up_to=20_000, much_change=0.02)
 
 
 class EmbeddingBackend:
+    fewest_people = 0
+
     def __init__(
         self, name: str, model: EmbeddingModel, runtime: Runtime, database: Database
     ) -> None:

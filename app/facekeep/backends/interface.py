@@ -66,6 +66,7 @@ class Backend(Protocol):
     pipeline: Pipeline
     model_id: str
     calibrator: Calibrator
+    fewest_people: int  # among fewer, it names nobody
 
     def check(self, gallery: Gallery) -> None:
         """Raises if this backend cannot serve the gallery."""

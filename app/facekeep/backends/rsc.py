@@ -34,6 +34,8 @@ PACE = Pace(always_up_to=30, after_much_change_up_to=2000, much_change=0.1)
 
 
 class RscBackend:
+    fewest_people = rsc.MIN_PEOPLE
+
     def __init__(self, name: str, model: Model, runtime: Runtime, database: Database) -> None:
         self.name, self._database, self._prior = name, database, model.prior
         self.pipeline, self.model_id = Pipeline(model, runtime), model.id

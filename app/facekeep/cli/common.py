@@ -1,7 +1,9 @@
 """Options and output that the commands share."""
 
+import codecs
 import json
 import re
+import sys
 import tempfile
 import threading
 from collections import deque
@@ -110,7 +112,11 @@ def _scope(opened: Database, gallery: str, create: bool) -> Scope:
 @contextmanager
 def _kept_up(opened: Database) -> Iterator[None]:
     """Does what a service would, since none may be running."""
-    people.erase_expired(opened)
+    if people.any_expired(opened):
+        from facekeep.service import assemble
+        from facekeep.workflows import erasure
+
+        erasure.erase_expired(assemble(load_settings(), opened))
     sightings.erase_expired(opened)
     yield
     with suppress(BusyError, DatabaseUnavailableError):
@@ -158,8 +164,14 @@ def shown(name: str, display_name: str | None) -> str:
     return f"{display_name} ({name})" if display_name else name
 
 
+def as_json(value: object, indent: int | None = None) -> str:
+    """For standard output. Where that is not UTF-8, escapes keep every letter."""
+    escaped = codecs.lookup(sys.stdout.encoding).name != "utf-8"
+    return json.dumps(value, indent=indent, ensure_ascii=escaped, default=str)
+
+
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False, default=str))
+    print(as_json(value, indent=2))
 
 
 def print_table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:

@@ -114,12 +114,12 @@ def _preview(scope: Scope, entries: list[Entry], notes: list[str], as_json: bool
         return
     print(*map(common.as_options, notes), sep="\n")
     rows = (
-        (common.shown(p.name, p.display_name), p.files, "new" if p.new else "")
+        (common.shown(p.name, p.display_name), p.files or "needs a photo", "new" if p.new else "")
         for p in preview.people
     )
     common.print_table(("Person", "Files", ""), rows)
-    for path in preview.unassigned:
-        print(f"No person goes with {path}")
+    for file in preview.skipped:
+        print(f"Would skip {file.path}: {common.as_options(file.reason)}")
     print(f"{sum(one.new for one in preview.people)} people would be made. Nothing was stored.")
 
 

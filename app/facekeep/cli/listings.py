@@ -1,6 +1,5 @@
 """Prints who is in each file: as a table, as JSON or as CSV. The last two as the answers come."""
 
-import json
 import sys
 from collections.abc import Iterable
 
@@ -32,7 +31,7 @@ def print_json(answers: Iterable[Answer], alone: bool) -> None:
         return
     print('{"files": [', end="")
     for number, answer in enumerate(answers):
-        print("," * bool(number), json.dumps(answer, ensure_ascii=False), sep="\n", end="")
+        print("," * bool(number), common.as_json(answer), sep="\n", end="")
     print("\n]}")
 
 

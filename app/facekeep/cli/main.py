@@ -1,5 +1,6 @@
 """The `facekeep` command."""
 
+import io
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -98,6 +99,8 @@ cli.add_typer(keys.commands, name="keys")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a name's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli()
     except (FacekeepError, OSError) as error:

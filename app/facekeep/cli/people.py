@@ -92,10 +92,21 @@ def rename(name: str, new_name: str, gallery: GalleryName = "default") -> None:
 
 
 @commands.command()
-def merge(name: str, into: str, gallery: GalleryName = "default") -> None:
+def merge(
+    name: str,
+    into: str,
+    expires_at: Annotated[
+        str | None,
+        Option(
+            "--expires", "--expires-at", help="A date, or never. Needed if their expiries differ."
+        ),
+    ] = None,
+    gallery: GalleryName = "default",
+) -> None:
     """Give all of NAME's faces to INTO, and remove NAME."""
+    chosen = _description(None, False, None, expires_at)
     with common.scope(gallery) as scope:
-        people.merge(scope, name, into)
+        people.merge(scope, name, into, chosen)
 
 
 @commands.command()
@@ -176,9 +187,11 @@ def erase_face(face: UUID, gallery: GalleryName = "default") -> None:
 @commands.command()
 def erase(names: list[str], gallery: GalleryName = "default", yes: Yes = False) -> None:
     """Erase people's names, faces and metadata for good: all of them, or nobody."""
+    from facekeep.workflows import erasure
+
     common.confirm(f"Erase {'; '.join(names)} and all their faces from gallery {gallery}?", yes)
-    with common.scope(gallery) as scope:
-        people.erase_all(scope, names)
+    with common.serving(gallery) as (service, scope):
+        erasure.erase_people(service, scope, names)
 
 
 commands.command("review")(review.list_findings)

@@ -53,7 +53,7 @@ def list_strangers(gallery: GalleryName = "default", as_json: AsJson = False) ->
 @commands.command()
 def erase(id: UUID, gallery: GalleryName = "default") -> None:
     """Erase a known stranger for good."""
-    from facekeep.workflows import strangers
+    from facekeep.workflows import erasure
 
-    with common.scope(gallery) as scope:
-        strangers.erase(scope, id)
+    with common.serving(gallery) as (service, scope):
+        erasure.erase_stranger(service, scope, id)

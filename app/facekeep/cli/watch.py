@@ -1,7 +1,6 @@
 """facekeep watch"""
 
 import base64
-import json
 import math
 import signal
 import sys
@@ -9,13 +8,13 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from facekeep.cli import asking, listings
+from facekeep.cli import asking, common, listings
 from facekeep.cli.asking import Answer
 from facekeep.matching.visits import HOLD, POOR_HOLD
 from facekeep.names import clean_text
@@ -152,10 +151,10 @@ def _is_other(unknown: Answer, named: Answer) -> bool:
 
 
 def _print(track: Answer, camera: str, as_json: bool) -> None:
-    at = datetime.now().astimezone().isoformat(timespec="seconds")
+    at = datetime.now(UTC).isoformat(timespec="seconds")
     if as_json:
         told = {name: track[name] for name in ("person", "display_name", "confidence", "reason")}
-        print(json.dumps({"at": at, "camera": camera} | told, ensure_ascii=False), flush=True)
+        print(common.as_json({"at": at, "camera": camera} | told), flush=True)
     else:
         print(at, listings.who(track) or "unknown", sep="  ", flush=True)
 

@@ -27,6 +27,7 @@ export async function healthPage(view) {
   await Promise.race([parts, pause(PATIENCE_MS)]);
   return [
     heading("Gallery health", `${count(gallery.people, "person", "people")}, ${count(gallery.faces, "face")}`),
+    gallery.fault && notice(`Nobody can be named. ${plain(gallery.fault)}`),
     setting(view, gallery, own ?? gallery.calibration.rsc),
     cut && section("Strangers and enrolled people", null, scores),
     section("To review", null, review),

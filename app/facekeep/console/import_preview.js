@@ -21,7 +21,7 @@ const CODE_PAGES = {
 /**
  * @typedef {{ layout: string, depth: number | null, description: string, examples: string[] }} Choice
  * @typedef {{ name: string, display_name: string | null, files: number, new: boolean }} Expected
- * @typedef {{ people: Expected[], unassigned: string[], notes: string[] }} Preview
+ * @typedef {{ people: Expected[], skipped: { path: string, reason: string }[], notes: string[] }} Preview
  * @typedef {{ choices?: Choice[], columns?: string[], tables?: string[], notes?: string[], detail?: string }} Offers
  */
 
@@ -131,13 +131,13 @@ export function importPreview({ api, memory }, { id, total, created_at }, common
 }
 
 /** @param {Preview} preview */
-function summary({ people, unassigned, notes }) {
+function summary({ people, skipped, notes }) {
   const made = count(people.filter((person) => person.new).length, "new person", "new people");
   const rows = people
     .slice(0, SHOWN)
     .map(({ name, display_name, files, new: fresh }) => [
       display_name ? `${display_name} (${name})` : name,
-      files,
+      files || "Needs a photo",
       fresh ? "New" : "Enrolled",
     ]);
   return [
@@ -145,7 +145,10 @@ function summary({ people, unassigned, notes }) {
     muted(plain(notes.join(" "))),
     table(["Person", "Files", "Status"], rows),
     people.length > SHOWN && muted(`And ${people.length - SHOWN} more.`),
-    unassigned.length > 0 &&
-      muted(`${count(unassigned.length, "file")} will be skipped, such as ${unassigned[0]}.`),
+    skipped.length > 0 &&
+      muted(
+        `${count(skipped.length, "file")} will be skipped, such as ${skipped[0].path}. `,
+        plain(skipped[0].reason),
+      ),
   ];
 }

@@ -11,7 +11,15 @@ import { BACKENDS, explain, plain } from "./words.js";
 
 /** @type {Record<string, string>} */
 const STATES = { receiving: "Incomplete", running: "Running", done: "Done", failed: "Failed" };
-const ABOUT_THE_FACE = ["several_faces", "poor_quality", "no_face", "look_alike", "unlike_person"];
+const ABOUT_THE_FACE = [
+  "several_faces",
+  "poor_quality",
+  "no_face",
+  "look_alike",
+  "unlike_person",
+  "not_found",
+  "bad_image",
+];
 const PAGE = 100;
 
 /**
@@ -137,7 +145,11 @@ function fileList(view, path, noun) {
  */
 function row(view, { path, person, code, reason, look_alike }, list) {
   const why = look_alike
-    ? ["The face is almost surely ", view.personLink(look_alike), "."]
+    ? [
+        `The face is ${reason.startsWith("This very") ? "already enrolled as" : "almost surely"} `,
+        view.personLink(look_alike),
+        ".",
+      ]
     : explain({ code, detail: reason }, view.me.role);
   /** @param {File[]} files */
   const add = ([image]) => enrol(view, { image, person }).catch((error) => report(error.message));

@@ -1,10 +1,10 @@
 // Asking for a person's name, and giving faces to whoever has it.
 import { ask, STAY } from "./dialogs.js";
-import { count, field, fill, h, muted, notice, shown } from "./dom.js";
+import { count, field, fill, h, muted, notice, select, shown } from "./dom.js";
 import { report } from "./tray.js";
 
 /** @import { View } from "./view.js" */
-/** @typedef {{ name: string, display_name: string | null, faces: number }} Person */
+/** @typedef {{ name: string, display_name: string | null, faces: number, expires_at: string | null }} Person */
 
 let fields = 0;
 
@@ -85,13 +85,24 @@ export function confirmMerge(view, person, into) {
   if (person.name === into.name) throw new Error("That is the same person.");
   const [from, to] = [person, into].map((one) => shown(one.name, one.display_name));
   const text = `${to} gets ${count(person.faces, "face")}, and the name ${person.name} goes.`;
+  const both = [person, into];
+  const differ = person.expires_at !== into.expires_at;
+  const dates = both.map(({ name, expires_at }) =>
+    expires_at
+      ? `${new Date(expires_at).toLocaleString()}, as for ${name}`
+      : `Never, as for ${name}`,
+  );
+  const choice = Object.assign(select({ ...dates }, ""), { required: true, selectedIndex: -1 });
+  const expiry = () => (differ ? { expires_at: both[choice.selectedIndex].expires_at } : {});
   return ask(view, {
     title: `Merge ${from} into ${to}?`,
-    body: h("p", {}, `${text} This cannot be undone.`),
+    body: [h("p", {}, `${text} This cannot be undone.`), differ && field("Erase on", choice)],
     action: "Merge",
     danger: true,
     submit: () =>
-      view.api.call("POST", "merges", { json: { person: person.name, into: into.name } }),
+      view.api.call("POST", "merges", {
+        json: { person: person.name, into: into.name, ...expiry() },
+      }),
   });
 }
 

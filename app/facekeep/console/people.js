@@ -14,7 +14,7 @@ export async function peoplePage(view) {
       ", or ", h("a", { href: view.href("import") }, "import a folder"), ".");
   const tile = ({ name, display_name, faces, cover_face_id }) =>
     h("a.tile", { href: view.href("people", name), key: `person ${name}` }, crop(view, cover_face_id),
-      h(".stack.tight", {}, h("strong", { dir: "auto" }, shown(name, display_name)), h("span.muted.small", {}, count(faces, "face"))));
+      h(".stack.tight", {}, h("strong", { dir: "auto" }, shown(name, display_name)), h("span.muted.small", {}, faces ? count(faces, "face") : "Needs a photo")));
   function show() {
     const asked = (memory.search = search.value);
     const counted = (n, more) => asked === memory.search && fill(found, asked && `. ${more ? "Over " : ""}${count(n, "match", "matches")}`);

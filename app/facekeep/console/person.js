@@ -74,30 +74,27 @@ function faceTile(view, face, now) {
   const { api } = view;
   const stillTheirs = () => requireOwner(view, face.person, [face.id]);
   const lastWarning = async () => {
-    const { name, faces, metadata, display_name } = await now();
-    return faces === 1 && !Object.keys(metadata).length && !display_name ? `It is their last, so the name ${name} goes too.` : "";
+    const { name, faces } = await now();
+    return faces === 1 ? `It is their last, so the name ${name} goes too, unless more than that is recorded about them.` : "";
   };
   const move = async () => {
-    const warning = await lastWarning();
     const give = (json) => stillTheirs().then(() => api.call("PATCH", `faces/${face.id}`, { json }));
     return askName(view, {
-      title: "Move this face to…", text: warning, action: "Move",
+      title: "Move this face to…", text: await lastWarning(), action: "Move",
       submit: async (to) => {
         const moved = await giveTo(view, to, give, face.person);
         if (moved === STAY) return STAY;
         toast(`Moved to ${shown(moved.person, moved.display_name)}.`);
-        view.replace("people", warning ? moved.person : face.person);
+        view.replace("people", await api.findPerson(face.person) ? face.person : moved.person);
       },
     });
   };
-  const erase = async () => {
-    const warning = await lastWarning();
-    return confirmLoss(view, "Erase this face?", ["Its picture and all that was made from it will be erased for good.", warning], "Erase", async () => {
+  const erase = async () =>
+    confirmLoss(view, "Erase this face?", ["Its picture and all that was made from it will be erased for good.", await lastWarning()], "Erase", async () => {
       await stillTheirs();
       await api.call("DELETE", `faces/${face.id}`);
-      view.replace("people", warning ? "" : face.person);
+      view.replace("people", await api.findPerson(face.person) ? face.person : "");
     });
-  };
   const rival = face.rival_person ? keyed(`rival ${face.id}`, view.personLink(face.rival_person, face.rival_display_name)) : "a known stranger";
   return h(".tile", {}, crop(view, face.box && face.id),
     h(".stack.tight.small", {},

@@ -13,9 +13,8 @@ import alembic.config
 import alembic.util
 import psycopg2
 import psycopg2.errors
-from sqlalchemy import URL, Connection, create_engine, event, exc, func, make_url, select, text
+from sqlalchemy import URL, Connection, create_engine, event, exc, func, make_url, select
 
-from facekeep.database.tables import Base
 from facekeep.database.watchdog import Watchdog
 from facekeep.database.writers import Writers
 from facekeep.errors import DatabaseTimeoutError, DatabaseUnavailableError, SetupError
@@ -23,6 +22,10 @@ from facekeep.errors import DatabaseTimeoutError, DatabaseUnavailableError, Setu
 TRUSTED_SECONDS = 0.1  # a connection that served so lately is not pinged, which saves a round trip
 REPEAT_SECONDS = 10  # between two log lines with one cause
 MIGRATION_LOCK = 0xFACE0001
+CANNOT_WRITE = {  # by Postgres's error code
+    "53100": "The service cannot write, because its database's disk is full. Free some room.",
+    "25006": "The service cannot write, because its database is read-only.",
+}
 CONNECTION_DEFAULTS = {
     "connect_timeout": "3",
     "client_encoding": "utf8",
@@ -84,8 +87,7 @@ class Database:
         except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
             raise self._failure(error) from error
         except exc.DBAPIError as error:
-            read_only = getattr(error.orig, "pgcode", None) == "25006"  # a standby, or a full disk
-            if error.connection_invalidated or read_only:
+            if error.connection_invalidated or getattr(error.orig, "pgcode", "") in CANNOT_WRITE:
                 raise self._failure(error) from error
             raise
 
@@ -97,12 +99,6 @@ class Database:
             connection.execution_options(isolation_level=isolation, unbounded=unbounded)
             with connection.begin():
                 yield connection
-
-    def ping(self) -> None:
-        """Fails too while someone keeps a table to themselves, as VACUUM FULL does."""
-        with self.transaction() as connection:
-            connection.execute(text("SET LOCAL lock_timeout = '2s'"))
-            connection.execute(text(f"LOCK {', '.join(Base.metadata.tables)} IN ACCESS SHARE MODE"))
 
     def is_set_up(self) -> bool:
         with self._setting_up(), self.connect() as connection:
@@ -145,6 +141,8 @@ class Database:
             return DatabaseTimeoutError(
                 "The database took too long, so nothing was changed. Try again."
             )
+        if message := CANNOT_WRITE.get(getattr(driver_error, "pgcode", "")):
+            return DatabaseUnavailableError(message)
         if isinstance(error, exc.TimeoutError):
             return DatabaseUnavailableError("All database connections are busy. Try again shortly.")
         return DatabaseUnavailableError("The database is unreachable or full. Try again shortly.")

@@ -1,9 +1,11 @@
 """Rids Postgres's files of rows that have been deleted."""
 
-from sqlalchemy import Connection, text
+from collections.abc import Collection
+
+from sqlalchemy import Connection, func, select, text
 
 from facekeep.database.engine import Database
-from facekeep.database.tables import Base
+from facekeep.database.health import PURGE_LOCK
 from facekeep.errors import BusyError
 
 # A rewrite keeps deleted rows for as long as an older transaction could still see them.
@@ -19,9 +21,10 @@ _LATER_SEGMENTS = text("""
 """)
 
 
-def size(connection: Connection) -> int:
-    """In bytes."""
-    return connection.execute(text("SELECT pg_database_size(current_database())")).scalar_one()
+def size(connection: Connection, tables: Collection[str]) -> int:
+    """In bytes, with their indexes."""
+    sizes = "SELECT sum(pg_total_relation_size(t)) FROM unnest(CAST(:tables AS regclass[])) AS t"
+    return int(connection.execute(text(sizes), {"tables": list(tables)}).scalar_one())
 
 
 def wait_for_older_transactions(database: Database) -> None:
@@ -36,22 +39,22 @@ def wait_for_older_transactions(database: Database) -> None:
     )
 
 
-def rewrite_tables(database: Database) -> None:
+def rewrite_tables(database: Database, tables: Collection[str]) -> None:
     """One at a time, and never queueing long for one, since everyone else would queue behind."""
-    for table in Base.metadata.tables:
+    for table in tables:
         with database.transaction(unbounded=True) as connection:
+            connection.execute(select(func.pg_advisory_xact_lock(PURGE_LOCK)))
             connection.execute(text("SET LOCAL lock_timeout = '2s'"))
             connection.execute(text(f"CLUSTER {table} USING {table}_pk"))
 
 
-def renew_statistics(database: Database, *, superuser: bool) -> None:
+def renew_statistics(database: Database, tables: Collection[str], *, superuser: bool) -> None:
     """They hold samples of the rows, and ANALYZE leaves those of an empty table as they were."""
-    tables = list(Base.metadata.tables)
     with database.connect() as connection:
         connection.execution_options(unbounded=True)
         if superuser:
             stale = "DELETE FROM pg_statistic WHERE starelid = ANY(CAST(:tables AS regclass[]))"
-            connection.execute(text(stale), {"tables": tables})
+            connection.execute(text(stale), {"tables": list(tables)})
         connection.execute(text(f"ANALYZE {', '.join(tables)}"))
     if superuser:
         wait_for_older_transactions(database)

@@ -1,6 +1,6 @@
 """The schema. The gallery leads every key, so that tables can be sharded by it."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -9,12 +9,14 @@ from sqlalchemy import (
     BigInteger,
     CheckConstraint,
     DateTime,
+    Dialect,
     ForeignKey,
     ForeignKeyConstraint,
     Identity,
     Index,
     MetaData,
     Text,
+    TypeDecorator,
     UniqueConstraint,
     Uuid,
     func,
@@ -33,6 +35,15 @@ InGallery = Annotated[
 ]
 
 
+class UtcTime(TypeDecorator[datetime]):
+    """Postgres answers in its own time zone, and a pooler would drop a session's setting."""
+
+    impl, cache_ok = DateTime(timezone=True), True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+
 class Base(DeclarativeBase):
     metadata = MetaData(
         naming_convention={
@@ -46,7 +57,7 @@ class Base(DeclarativeBase):
     type_annotation_map = {  # noqa: RUF012
         str: Text,
         int: BigInteger,
-        datetime: DateTime(timezone=True),
+        datetime: UtcTime,
         np.ndarray: Embedding(),
         dict[str, Any]: JSONB,
         list[str]: ARRAY(Text),
@@ -414,3 +425,13 @@ class Events(Base):
     action: Mapped[str]
     gallery_id: Mapped[UUID | None]
     subject: Mapped[str]
+
+
+class PurgeRequests(Base):
+    """Rows of this kind have been deleted, and may still lie in the database's files."""
+
+    __tablename__ = "purge_requests"
+
+    id: Mapped[int] = mapped_column(Identity(), primary_key=True)
+    kind: Mapped[str]
+    at: Mapped[Now]

@@ -11,6 +11,7 @@ from facekeep.evaluation.samples import Samples
 from facekeep.gallery.galleries import DEFAULT_STRANGER_RATE
 from facekeep.matching.calibration import unfitted
 from facekeep.matching.decision import Evidence, Rule, decide
+from facekeep.matching.erasure import matches_erased
 from facekeep.vision.model import EmbeddingModel
 
 FOLDS, PAIRS_A_FOLD = 10, 600
@@ -64,6 +65,7 @@ def run(samples: Samples, pairs: np.ndarray, model: EmbeddingModel) -> dict[str,
     rule = Rule.for_pairs(unfitted(model.prior, 1), DEFAULT_STRANGER_RATE, model.limits)
     cases = zip(similarity, samples.flawed[pairs].all(axis=1), strict=True)  # one may be poor
     matched = np.array([decide(Evidence(*case), rule).named for case in cases])
+    erased = np.array([matches_erased(value, model.limits) for value in similarity])
     return {
         "pairs": len(pairs),
         "accuracy": np.mean(accuracies),
@@ -71,4 +73,6 @@ def run(samples: Samples, pairs: np.ndarray, model: EmbeddingModel) -> dict[str,
         "threshold": np.mean(thresholds),
         "verify_right": matched[same].mean(),
         "verify_strangers_matched": matched[~same].mean(),
+        "erasure_right": erased[same].mean(),
+        "erasure_strangers_matched": erased[~same].mean(),
     }

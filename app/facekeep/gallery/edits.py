@@ -8,7 +8,9 @@ from typing import Any, Literal
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from facekeep.access import audit
+from facekeep.database import purge_requests
 from facekeep.database.engine import Database
+from facekeep.database.purge_requests import Deleted
 from facekeep.database.tables import Embeddings, Faces, Galleries, People, Spaces, Templates
 from facekeep.errors import InvalidInputError, NotFoundError
 from facekeep.gallery import galleries, import_files
@@ -30,9 +32,15 @@ class Edit:
     _strangers: int = 0
     _faces: int = 0
     _erased: bool = False
+    _deleted: set[Deleted] = field(default_factory=set)
 
     def record(self, action: str, subjects: Iterable[object]) -> None:
         audit.record(self.connection, self.actor, action, self.gallery.id, subjects)
+
+    def request_purge(self, kind: Deleted) -> None:
+        if kind not in self._deleted:
+            self._deleted.add(kind)
+            self.connection.execute(purge_requests.adding(kind))
 
     def touch(self, person_ids: Iterable[int], faces: int, *, net_faces: int = 0) -> None:
         """Notes that `faces` faces of these people came, went or changed."""
@@ -44,12 +52,12 @@ class Edit:
         self._people += added
         self._strangers += strangers
 
-    def drop_people(self, person_ids: Collection[int], *, keep_waiting_files: bool = False) -> None:
+    def drop_people(self, person_ids: Collection[int]) -> None:
         """Removes these people and what jobs know of them. The caller settles their rivals."""
         gone = delete(People).where(People.gallery_id == self.gallery.id, People.id.in_(person_ids))
         dropped = self.connection.scalars(gone.returning(People.name_key)).all()
         keys = [key for key in dropped if key is not None]
-        import_files.forget(self.connection, self.gallery.id, keys, keep_waiting=keep_waiting_files)
+        import_files.forget(self.connection, self.gallery.id, keys)
         self.count_people(-len(keys), strangers=len(keys) - len(dropped))
         self._erased |= bool(dropped)
 

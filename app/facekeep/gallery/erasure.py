@@ -6,6 +6,7 @@ from uuid import UUID
 from sqlalchemy import delete, func, select
 
 from facekeep.access import keys
+from facekeep.database.purge_requests import Deleted
 from facekeep.database.tables import Faces, Galleries, Jobs, People
 from facekeep.errors import NotFoundError
 from facekeep.gallery import faces, import_files, people, thresholds
@@ -16,16 +17,28 @@ from facekeep.names import name_key, storable
 def erase_face(edit: Edit, face_id: UUID, *, keep_person: bool = False) -> faces.Face:
     face = faces.get(edit.connection, edit.gallery, face_id)
     _delete(edit, face.person_id, [face_id])
+    edit.request_purge(Deleted.FACES)
     edit.record("face.erased", [face_id])
     if not keep_person:
         people.drop_if_blank(edit, face.person_id)
     return face
 
 
+def erase_faces_of(edit: Edit, name: str) -> int:
+    """Gives how many there were. The person stays."""
+    person = people.get(edit.connection, edit.gallery.id, name)
+    if face_ids := people.face_ids(edit, person.id):
+        _delete(edit, person.id, face_ids)
+        edit.request_purge(Deleted.FACES)
+        edit.record("face.erased", face_ids)
+    return len(face_ids)
+
+
 def erase_stranger(edit: Edit, face_id: UUID) -> None:
     face = faces.get(edit.connection, edit.gallery, face_id, faces.STRANGERS)
     _delete(edit, face.person_id, [face_id])
     edit.drop_people([face.person_id])
+    edit.request_purge(Deleted.FACES)
     edit.record("stranger.erased", [face_id])
 
 
@@ -44,27 +57,30 @@ def erase_person(edit: Edit, name: str) -> int:
     shown = [name_key(person.display_name)] if person and person.display_name else []
     import_files.bar(connection, gallery_id, keys)
     import_files.blot_out(connection, gallery_id, keys + shown)
+    edit.request_purge(Deleted.PEOPLE)
     edit.record("person.erased", [person.id if person else "files"])
     return person.faces if person else 0
 
 
-def erase_if_expired(edit: Edit, person_id: int) -> None:
+def erase_expired(edit: Edit, person_id: int) -> None:
     due = select(People.name).filter_by(gallery_id=edit.gallery.id, id=person_id)
-    if name := edit.connection.scalar(due.where(People.expires_at <= func.now())):
-        erase_person(edit, name)
+    if not (name := edit.connection.scalar(due.where(People.expires_at <= func.now()))):
+        raise NotFoundError("Their time is not up, or they have been erased already.")
+    erase_person(edit, name)
 
 
 def erase_everyone(edit: Edit) -> int:
     """Gives the number of people. The gallery, its settings and its known strangers stay."""
     connection, gallery = edit.connection, edit.gallery
-    here, named = People.gallery_id == gallery.id, People.name_key.is_not(None)
-    everyone = connection.scalars(select(People.id).where(here, named)).all()
-    strangers = connection.scalars(select(Faces.id).join(People).where(here, ~named)).all()
+    everyone = people.all_ids(connection, gallery.id)
+    nameless = select(Faces.id).join(People).where(People.name_key.is_(None))
+    strangers = connection.scalars(nameless.where(People.gallery_id == gallery.id)).all()
     connection.execution_options(unbounded=True)
     connection.execute(delete(Jobs).where(Jobs.gallery_id == gallery.id))
     with thresholds.resettling(edit, strangers):
         edit.drop_people(everyone)
     edit.touch([], gallery.named_faces, net_faces=-gallery.named_faces)
+    edit.request_purge(Deleted.PEOPLE)
     edit.record("person.erased", everyone)
     return edit.gallery.people
 
@@ -76,6 +92,7 @@ def erase_gallery(edit: Edit, *, keep_keys: bool = False) -> None:
     edit.connection.execute(delete(Galleries).where(Galleries.id == edit.gallery.id))
     if not keep_keys:
         keys.withdraw(edit.connection, edit.actor, edit.gallery.name)
+    edit.request_purge(Deleted.EVERYTHING)
     edit.record("gallery.erased", [edit.gallery.id])
 
 

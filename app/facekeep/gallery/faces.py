@@ -106,3 +106,12 @@ def crop(connection: Connection, gallery_id: UUID, face_id: UUID) -> bytes:
     if found := connection.scalar(jpeg):
         return found
     raise NotFoundError("No such face is in this gallery, or it was enrolled without a photo.")
+
+
+def crops_of(
+    connection: Connection, gallery_id: UUID, person_id: int
+) -> list[tuple[bytes, list[list[float]] | None]]:
+    """Each as a JPEG, with its landmarks."""
+    own = select(Crops.jpeg, Crops.landmarks).join(Faces).where(Faces.person_id == person_id)
+    rows = connection.execute(own.where(Faces.gallery_id == gallery_id))
+    return [(jpeg, landmarks) for jpeg, landmarks in rows]

@@ -13,9 +13,7 @@ from facekeep.names import is_named_after, mentions, name_key
 BLOTTED = "(a path that named someone who has been erased)"
 
 
-def forget(
-    connection: Connection, gallery_id: UUID, keys: Collection[str], *, keep_waiting: bool = False
-) -> int:
+def forget(connection: Connection, gallery_id: UUID, keys: Collection[str]) -> int:
     """Drops these people's files, and loose files named after them. Gives how many."""
     here = JobFiles.gallery_id == gallery_id
     loose = select(JobFiles.id, JobFiles.path).where(here, JobFiles.name_key == "")
@@ -25,8 +23,6 @@ def forget(
     # A file that was refused as their look-alike most likely bears another spelling of their name.
     theirs = JobFiles.name_key.in_(keys) | JobFiles.look_alike_key.in_(keys)
     files = delete(JobFiles).where(here, theirs | JobFiles.id.in_(named))
-    if keep_waiting:
-        files = files.where(JobFiles.photo.is_(None))
     gone = connection.execute(files.returning(JobFiles.job_id, JobFiles.photo.is_not(None))).all()
     for job_id, waiting in Counter(job for job, had_photo in gone if had_photo).items():
         job = update(Jobs).where(Jobs.gallery_id == gallery_id, Jobs.id == job_id)

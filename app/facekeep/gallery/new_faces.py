@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import ARRAY, LargeBinary, any_, insert, literal, select
 
 from facekeep.database.tables import Crops, Embeddings, Faces, People, Warps
 from facekeep.gallery import people, spaces, thresholds
@@ -69,6 +69,24 @@ def add_stranger(edit: Edit, face: NewFace) -> UUID:
         thresholds.settle(connection, space, [face.id])
     edit.record("stranger.added", [face.id])
     return face.id
+
+
+def other_holders(edit: Edit, faces: Sequence[NewFace]) -> list[str | None]:
+    """Who has this very face, where its own person does not. A known stranger's name is empty."""
+    digests = [{face.digest, *face.other_digests} for face in faces]
+    query = (
+        select(Faces.digest, People.name).join(People).where(Faces.gallery_id == edit.gallery.id)
+    )
+    wanted = literal([digest for own in digests for digest in own], ARRAY(LargeBinary))
+    holders: dict[bytes, list[str]] = defaultdict(list)
+    for digest, name in edit.connection.execute(query.where(Faces.digest == any_(wanted))):
+        holders[digest].append(name or "")
+
+    def holder(face: NewFace, own: set[bytes]) -> str | None:
+        names = [name for digest in own for name in holders.get(digest, ())]
+        return None if name_key(face.person) in map(name_key, names) else max(names, default=None)
+
+    return list(map(holder, faces, digests))
 
 
 def _digests_of(edit: Edit, person_ids: Collection[int]) -> dict[int, dict[bytes, UUID]]:

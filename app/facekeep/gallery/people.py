@@ -7,16 +7,32 @@ from datetime import UTC, datetime
 from typing import Any, TypedDict
 from uuid import UUID
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, func, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from facekeep.database.paging import AnyRow, Order, Page, Query, Window, paginate, serial
-from facekeep.database.tables import Crops, Faces, Galleries, People, Sightings
+from facekeep.database.tables import (
+    Crops,
+    Deliveries,
+    DistinctPairs,
+    Faces,
+    Galleries,
+    JobFiles,
+    People,
+    Sightings,
+)
 from facekeep.errors import ConflictError, InvalidInputError, NotFoundError
 from facekeep.gallery import import_files, metadata
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.metadata import Metadata
 from facekeep.names import clean_name, clean_text, name_key, sort_key, storable, unaccented
+
+_ABOUT_A_PERSON = (
+    Sightings.person_id,
+    Deliveries.person_id,
+    DistinctPairs.person_id,
+    DistinctPairs.other_id,
+)
 
 
 @dataclass(frozen=True)
@@ -98,6 +114,17 @@ def page(
 def all_names(connection: Connection, gallery_id: UUID) -> list[str]:
     query = select(People.name).where(People.gallery_id == gallery_id, People.name_key.is_not(None))
     return list(connection.scalars(query.order_by(People.sort_key, People.id)))
+
+
+def all_ids(connection: Connection, gallery_id: UUID) -> list[int]:
+    query = select(People.id).where(People.gallery_id == gallery_id, People.name_key.is_not(None))
+    return list(connection.scalars(query))
+
+
+def count_with_faces(connection: Connection, gallery_id: UUID, up_to: int) -> int:
+    """Known strangers too."""
+    some = select(People.id).where(People.gallery_id == gallery_id, People.faces > 0).limit(up_to)
+    return len(connection.scalars(some).all())
 
 
 def ids_of(connection: Connection, gallery_id: UUID, names: Iterable[str]) -> dict[str, int]:
@@ -190,8 +217,9 @@ def face_ids(edit: Edit, person_id: int) -> list[UUID]:
     return list(edit.connection.scalars(own))
 
 
-def is_blank(edit: Edit, person_id: int) -> bool:
-    row = select(People.details, People.display_name).filter_by(
+def is_bare(edit: Edit, person_id: int) -> bool:
+    """Whether they have no face, and no display name, metadata or expiry."""
+    row = select(People.details, People.display_name, People.expires_at).filter_by(
         gallery_id=edit.gallery.id, id=person_id
     )
     return not face_ids(edit, person_id) and not any(edit.connection.execute(row).one())
@@ -199,8 +227,22 @@ def is_blank(edit: Edit, person_id: int) -> bool:
 
 def drop_if_blank(edit: Edit, person_id: int) -> None:
     """A name does not outlive its last face, unless more than the name would be lost with it."""
-    if is_blank(edit, person_id):
-        edit.drop_people([person_id], keep_waiting_files=True)
+    if not is_bare(edit, person_id):
+        return
+    # Locked first, or a visit that is being recorded could be missed here, and then go with them.
+    person = select(People.name_key, People.former_keys).filter_by(
+        gallery_id=edit.gallery.id, id=person_id
+    )
+    key, former_keys = edit.connection.execute(person.with_for_update()).one()
+    records = [
+        select(column).filter_by(gallery_id=edit.gallery.id).where(column == value).exists()
+        for column, value in [
+            *((column, person_id) for column in _ABOUT_A_PERSON),
+            *((column, key) for column in (JobFiles.name_key, JobFiles.look_alike_key)),
+        ]
+    ]
+    if not (former_keys or edit.connection.scalar(select(or_(*records)))):
+        edit.drop_people([person_id])
 
 
 def describe(edit: Edit, person: Person, description: Description) -> None:

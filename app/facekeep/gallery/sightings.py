@@ -20,7 +20,9 @@ from sqlalchemy import (
     update,
 )
 
+from facekeep.database import purge_requests
 from facekeep.database.paging import AnyRow, Order, Page, Query, Window, moment, paginate
+from facekeep.database.purge_requests import Deleted
 from facekeep.database.tables import Deliveries, Keys, People, Sightings, UnknownFaces, Visits
 from facekeep.errors import InvalidInputError, NotFoundError
 from facekeep.gallery import people, visits
@@ -150,7 +152,8 @@ def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str
     rows = update(Sightings).filter_by(gallery_id=gallery_id).where(Sightings.id.in_(ids))
     connection.execute(rows.values(person_id=person_id, confidence=None, reason=reason))
     faces = delete(UnknownFaces).filter_by(gallery_id=gallery_id)
-    connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids)))
+    if connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids))).rowcount:
+        edit.request_purge(Deleted.UNKNOWN_FACES)
     _hush(connection, gallery_id, ids)
     # Someone who is still in view goes on in the same visit, under their new name.
     unknown = update(Visits).filter_by(gallery_id=gallery_id, person_id=None)
@@ -161,6 +164,13 @@ def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str
 def _hush(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
     waiting = delete(Deliveries).filter_by(gallery_id=gallery_id)
     connection.execute(waiting.where(Deliveries.visit_id.in_(ids)))
+
+
+def any_named_before(edit: Edit, person_id: int, moment: datetime) -> bool:
+    """Whether the service itself gave this person's name to someone before then."""
+    own = select(Sightings.id).filter_by(gallery_id=edit.gallery.id, person_id=person_id)
+    earlier = own.where(Sightings.confidence.is_not(None), Sightings.at < moment)
+    return bool(edit.connection.scalar(earlier.limit(1)))
 
 
 def hand_over(edit: Edit, old: int, new: int) -> None:
@@ -189,6 +199,7 @@ def configure(edit: Edit, days: int | None, faces: bool | None) -> None:
         lapsed = delete(Sightings).filter_by(gallery_id=before.id)
         connection.execute(lapsed.where(~kept(edit.gallery)) if days else lapsed)
     if days < before.keep_sightings_days or faces < before.keep_unknown_faces:
+        edit.request_purge(Deleted.SIGHTINGS)
         edit.record("sighting.erased", ["many"])
     switched = bool(days) != bool(before.keep_sightings_days)
     if switched and (days or not before.has_webhooks):  # so that whoever is there now gets logged
@@ -202,5 +213,6 @@ def expire(connection: Connection, gallery: Gallery) -> bool:
     some = select(Sightings.id).where(here, old).order_by(Sightings.at).limit(EXPIRED_AT_ONCE)
     if not (ids := connection.scalars(some).all()):
         return False
-    connection.execute(delete(Sightings).where(here, Sightings.id.in_(ids)))
+    expired = delete(Sightings).where(here, Sightings.id.in_(ids)).cte()
+    connection.execute(purge_requests.adding(Deleted.EXPIRED_SIGHTINGS).add_cte(expired))
     return len(ids) == EXPIRED_AT_ONCE

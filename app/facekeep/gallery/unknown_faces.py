@@ -5,12 +5,14 @@ from dataclasses import dataclass, fields
 from uuid import UUID
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, delete, select
 from sqlalchemy.dialects.postgresql import insert
 
+from facekeep.database.purge_requests import Deleted
 from facekeep.database.tables import Sightings, UnknownFaces
 from facekeep.database.vectors import packed, unpack
 from facekeep.gallery import sightings
+from facekeep.gallery.edits import Edit
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.sightings import Sighting
 
@@ -41,6 +43,22 @@ def keep(connection: Connection, gallery_id: UUID, faces: Mapping[UUID, UnknownF
         upsert = insert(UnknownFaces)
         newer = {field.name: upsert.excluded[field.name] for field in fields(UnknownFace)}
         connection.execute(upsert.on_conflict_do_update("unknown_faces_pk", set_=newer), rows)
+
+
+def erase(edit: Edit, ids: Collection[UUID]) -> None:
+    """By sighting. The sightings stay."""
+    faces = delete(UnknownFaces).filter_by(gallery_id=edit.gallery.id)
+    if ids and edit.connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids))).rowcount:
+        edit.request_purge(Deleted.UNKNOWN_FACES)
+
+
+def embeddings(
+    connection: Connection, gallery_id: UUID, model: str
+) -> tuple[list[UUID], np.ndarray]:
+    """All that this model made, and their sightings."""
+    query = select(UnknownFaces.sighting_id, packed(UnknownFaces.vector))
+    rows = connection.execute(query.filter_by(gallery_id=gallery_id, model=model)).all()
+    return [row[0] for row in rows], unpack([row[1] for row in rows])
 
 
 def latest(connection: Connection, gallery: Gallery, limit: int) -> list[Waiting]:

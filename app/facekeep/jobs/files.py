@@ -30,6 +30,10 @@ class File:
     id: int = 0
     details: dict[str, Any] = field(default_factory=dict)  # about its person, from a table
 
+    @property
+    def usable(self) -> bool:
+        return isinstance(self.content, bytes)
+
 
 @dataclass(frozen=True)
 class Skipped:
@@ -57,7 +61,7 @@ def _columns(content: bytes | FacekeepError) -> dict[str, Any]:
         return blank | {"photo": content}
     if isinstance(content, LookAlikeError):  # by key, so that erasing that person clears it
         other = name_key(content.details["person"])
-        reason = "The face is almost surely someone else's."
+        reason = content.details.get("reason", "The face is almost surely someone else's.")
         return blank | {"code": content.code, "reason": reason, "look_alike_key": other}
     return blank | {"code": content.code, "reason": str(content)}
 
@@ -67,11 +71,13 @@ def without_erased(connection: Connection, job: Job, files: Sequence[File]) -> l
     return [file for file in files if file.name not in erased]
 
 
-def add(connection: Connection, job: Job, sent: Sequence[File]) -> None:
+def add(connection: Connection, job: Job, sent: Sequence[File]) -> list[File]:
+    """Gives those that were taken."""
     files = without_erased(connection, job, sent)
     queue.shorten(connection, job, len(sent) - len(files))
     insert_all(connection, job, files)
-    queue.advance(connection, job, skipped=sum(not isinstance(f.content, bytes) for f in files))
+    queue.advance(connection, job, skipped=sum(not file.usable for file in files))
+    return files
 
 
 def insert_all(connection: Connection, job: Job, files: Sequence[File]) -> None:
@@ -80,7 +86,8 @@ def insert_all(connection: Connection, job: Job, files: Sequence[File]) -> None:
     files = [replace(file, name=present.get(name_key(file.name), file.name)) for file in files]
     rows = [
         {"gallery_id": job.gallery_id, "job_id": job.id, "path": file.path, "name": file.name}
-        | {"name_key": name_key(file.name), **_columns(file.content), "details": file.details}
+        | {"name_key": name_key(file.name), **_columns(file.content)}
+        | {"details": file.details if file.usable else {}}
         for file in files
     ]
     if rows:

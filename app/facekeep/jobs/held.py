@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
 from facekeep.database.tables import JobFiles
-from facekeep.errors import InvalidInputError
+from facekeep.errors import FacekeepError, InvalidInputError
 from facekeep.jobs import files, queue
 from facekeep.jobs.files import File
 from facekeep.jobs.queue import Job
@@ -24,8 +24,13 @@ def add(connection: Connection, job: Job, batch: Sequence[File]) -> None:
     queue.advance(connection, job, received=len(fresh))
 
 
-def listing(connection: Connection, job: Job) -> dict[int, str]:
-    return dict(connection.execute(select(JobFiles.id, JobFiles.path).where(files.of(job))).all())
+def listing(connection: Connection, job: Job) -> list[tuple[int, str, FacekeepError | None]]:
+    """Each file's id and path, and why it could not be stored, if it could not."""
+    query = select(JobFiles.id, JobFiles.path, JobFiles.code, JobFiles.reason).where(files.of(job))
+    return [
+        (id, path, FacekeepError.with_code(code, reason or "") if code else None)
+        for id, path, code, reason in connection.execute(query)
+    ]
 
 
 def content(connection: Connection, job: Job, file_id: int) -> bytes:

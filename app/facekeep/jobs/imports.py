@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import cast
 from uuid import UUID
 
 from facekeep.errors import (
@@ -15,15 +14,16 @@ from facekeep.errors import (
     ConflictError,
     FacekeepError,
     InvalidInputError,
+    LookAlikeError,
     ModelMismatchError,
     PoorQualityError,
+    UnlikePersonError,
 )
 from facekeep.gallery import faces, galleries, new_faces, people
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.new_faces import NewFace
-from facekeep.gallery.people import Description
 from facekeep.intake import Intake
-from facekeep.jobs import building, files, held, queue
+from facekeep.jobs import building, files, held, members, queue
 from facekeep.jobs.files import File
 from facekeep.jobs.parallel import in_parallel
 from facekeep.jobs.queue import Job
@@ -31,6 +31,9 @@ from facekeep.names import name_key
 from facekeep.service import Service
 
 REPORT_SECONDS = 0.5
+ELSEWHERE = (
+    "This very photo is enrolled as someone else, and stays so. To change that, move the face."
+)
 
 log = logging.getLogger(__name__)
 
@@ -119,26 +122,44 @@ def _commit(
     )
     outcomes = {id: result for id, result in results.items() if id in names}
     new = {id: replace(r, person=names[id]) for id, r in outcomes.items() if isinstance(r, NewFace)}
+    outcomes |= (elsewhere := _enrolled_elsewhere(edit, new))
+    new = {id: face for id, face in new.items() if id not in elsewhere}
     screenings = zip(new, intake.screen(edit, list(new.values())), strict=True)
     objections = {id: objection for id, one in screenings if (objection := one.objection)}
     refused = {id: r for id, r in outcomes.items() if isinstance(r, FacekeepError)}
     if not job.options["force"]:
         refused |= objections
         new = {id: face for id, face in new.items() if id not in refused}
+    # An unlike face may be a namesake's, whose details are not this person's.
+    without_face = (
+        f for f in batch if f.id in refused and not isinstance(refused[f.id], UnlikePersonError)
+    )
+    members.add(edit, job, [replace(file, name=names[file.id]) for file in without_face])
+    known = people.ids_of(connection, gallery.id, names.values())
 
     ids = dict(zip(new, new_faces.add(edit, list(new.values())), strict=True))
     added = [id for id, face in new.items() if face.id == ids[id]]
     doubts = {id: objections.get(id) or _doubt(intake, edit, new[id], ids[id]) for id in added}
-    doubts |= _describe(
-        edit, {f.id: (names[f.id], f.details) for f in batch if f.id in new and f.details}
-    )
+    doubts |= _describe(edit, [replace(f, name=names[f.id]) for f in batch if f.id in new])
     warnings = {id: doubt for id, doubt in doubts.items() if doubt}
     files.drop(connection, job, new.keys() - warnings)
     files.refuse(connection, job, refused)
     files.refuse(connection, job, warnings, enrolled=True)
-    made = {name_key(face.person) for face in new.values()} - {*map(name_key, present.values())}
+    made = {name_key(face.person) for face in new.values()} - known.keys()
     counts = {"added": len(added), "unchanged": len(new) - len(added), "skipped": len(refused)}
     queue.advance(connection, job, **counts, warnings=len(warnings), people_made=len(made))
+
+
+def _enrolled_elsewhere(edit: Edit, new: dict[int, NewFace]) -> dict[int, FacekeepError]:
+    """An import never gives a face a second name, or it would undo an operator's correction."""
+    holders = zip(new, new_faces.other_holders(edit, list(new.values())), strict=True)
+    return {
+        id: LookAlikeError(ELSEWHERE, person=holder, reason=ELSEWHERE)
+        if holder
+        else LikeAStrangerWarning("This very photo is kept as a known stranger, and stays so.")
+        for id, holder in holders
+        if holder is not None
+    }
 
 
 def _doubt(intake: Intake, edit: Edit, face: NewFace, face_id: UUID) -> FacekeepError | None:
@@ -151,15 +172,12 @@ def _doubt(intake: Intake, edit: Edit, face: NewFace, face_id: UUID) -> Facekeep
     return None
 
 
-def _describe(
-    edit: Edit, rows: dict[int, tuple[str, dict[str, object]]]
-) -> dict[int, FacekeepError]:
+def _describe(edit: Edit, rows: list[File]) -> dict[int, FacekeepError]:
     """Gives the rows whose details could not be kept."""
     faults: dict[int, FacekeepError] = {}
-    for file_id, (name, details) in rows.items():
+    for row in rows:
         try:
-            person = people.get(edit.connection, edit.gallery.id, name)
-            people.describe(edit, person, cast(Description, details))
+            members.describe(edit, row.name, row)
         except InvalidInputError as error:
-            faults[file_id] = error
+            faults[row.id] = error
     return faults

@@ -9,7 +9,9 @@ from uuid import UUID, uuid4
 
 from sqlalchemy import Connection, Text, delete, func, insert, literal, select, tuple_, update
 
+from facekeep.database import purge_requests
 from facekeep.database.paging import Query
+from facekeep.database.purge_requests import Deleted
 from facekeep.database.tables import Galleries, Jobs
 from facekeep.errors import NotFoundError
 from facekeep.gallery.edits import Edit
@@ -98,6 +100,7 @@ def unfinished_for(connection: Connection, gallery_id: UUID, model: str) -> Job 
 def remove(edit: Edit, job_id: UUID) -> None:
     job = get(edit.connection, edit.gallery.id, job_id)
     edit.connection.execute(delete(Jobs).where(_this(job)))
+    edit.request_purge(Deleted.IMPORT_FILES)
     edit.record("job.removed", [job_id])
     if edit.gallery.provisional and not latest(edit.connection, edit.gallery.id):
         edit.connection.execute(delete(Galleries).filter_by(id=edit.gallery.id))
@@ -128,6 +131,8 @@ def set_state(connection: Connection, job: Job, state: str, error: str | None = 
         .where(_this(job), _UNFINISHED)
         .values(state=state, error=error, options=Jobs.options.op("-")(literal("barred", Text)))
     )
+    if job.kind == "import" and state in ("done", "failed"):  # it has held whole photos
+        connection.execute(purge_requests.adding(Deleted.IMPORT_FILES))
 
 
 def shorten(connection: Connection, job: Job, by: int) -> None:

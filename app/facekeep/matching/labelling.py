@@ -1,6 +1,6 @@
 """How well some names fit the faces that they are given to."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,12 +10,13 @@ from facekeep.matching.limits import Limits
 from facekeep.matching.review import groups
 
 LOST_WEIGHT = 0.6  # leaving somebody out does less harm than a wrong name
-MOSTLY_STRAYS, MANY_DOUBLES = 0.6, 0.4  # far beyond what stray photos and twins explain
+MOSTLY_STRAYS, MANY_DOUBLES = 0.55, 0.4  # far beyond what stray photos and twins explain
 
 
 @dataclass(frozen=True)
 class Fit:
     strays: int  # further people under a name
+    stray_faces: int  # and their faces
     doubles: int  # further names for a person
     lost: int  # people who get no name
     names: int
@@ -27,7 +28,7 @@ class Fit:
 
     @property
     def names_hold_many(self) -> bool:
-        return self.strays >= max(2, MOSTLY_STRAYS * (self.named_faces - self.names))
+        return self.stray_faces >= max(2, MOSTLY_STRAYS * (self.named_faces - self.names))
 
     @property
     def many_are_one(self) -> bool:
@@ -44,13 +45,14 @@ def identities(embeddings: np.ndarray, limits: Limits) -> list[int]:
 
 def fit(names: Sequence[str], identity: Sequence[int]) -> Fit:
     """An empty name is none."""
-    under, called = defaultdict(set), defaultdict(set)
+    under, called = defaultdict[str, Counter[int]](Counter), defaultdict(set)
     for name, who in zip(names, identity, strict=True):
         if name:
-            under[name].add(who)
+            under[name][who] += 1
             called[who].add(name)
     return Fit(
         strays=sum(len(people) - 1 for people in under.values()),
+        stray_faces=sum(own.total() - max(own.values()) for own in under.values()),
         doubles=sum(len(given) - 1 for given in called.values()),
         lost=len(set(identity)) - len(called),
         names=len(under),

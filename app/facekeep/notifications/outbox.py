@@ -112,9 +112,7 @@ def claim(connection: Connection, receiver: Receiver) -> Delivery | None:
     query = query.outerjoin_from(Deliveries, Webhooks).outerjoin_from(Deliveries, People)
     tries, url, secret, kind, at, *values = connection.execute(query.where(one)).one()
     told = dict(zip(data, values, strict=True))
-    return Delivery(
-        found[0], found[1], receiver, tries, url, secret, kind, at.astimezone(UTC), told
-    )
+    return Delivery(found[0], found[1], receiver, tries, url, secret, kind, at, told)
 
 
 def settle(connection: Connection, delivery: Delivery, error: str | None) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
+from facekeep.errors import FacekeepError
+
 PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif"),
     *(".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm"),
@@ -20,6 +22,8 @@ class Entry:
     read: Callable[[], bytes]  # raises a FacekeepError that says why it cannot
     details: dict[str, Any] = field(default_factory=dict)  # a table's display name and metadata
     stored: int | None = None  # its id, if a job holds it already
+    listed: bool = False  # by a table, so its person is to exist even if the photo is of no use
+    fault: FacekeepError | None = None  # that is known without reading it
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,13 @@ class Collection:
     name: str = ""  # of the folder that they lie in
     # For a table that was given by itself: the photo at a path that counts from it.
     beside: Callable[[str], Entry] | None = None
+
+
+def unusable(path: str, fault: FacekeepError) -> Entry:
+    def read() -> bytes:
+        raise fault
+
+    return Entry(path, "", read, fault=fault)
 
 
 def collection(files: Iterable[Entry], name: str = "") -> Collection:

@@ -7,7 +7,14 @@ from pathlib import Path
 
 from facekeep.errors import InvalidInputError, NotFoundError
 from facekeep.names import name_key
-from facekeep.sources.entries import Collection, Entry, collection, is_clutter, looks_like_photo
+from facekeep.sources.entries import (
+    Collection,
+    Entry,
+    collection,
+    is_clutter,
+    looks_like_photo,
+    unusable,
+)
 from facekeep.vision.decoding import check_size
 
 
@@ -54,6 +61,8 @@ def of_table(table: Path) -> Collection:
     def beside(path: str) -> Entry:
         file = table.parent / path
         alike = photos_in(file.parent).get(name_key(file.name), [])
-        return Entry(path, "", partial(read_file, alike[0] if len(alike) == 1 else file))
+        if not os.path.isfile(file := alike[0] if len(alike) == 1 else file):  # noqa: PTH113
+            return unusable(path, NotFoundError("There is no such file."))
+        return Entry(path, "", partial(read_file, file))
 
     return Collection([Entry(table.name, "", partial(read_file, table))], beside=beside)

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from facekeep.sources import file_names
 from facekeep.sources.entries import Collection, looks_like_photo
 from facekeep.sources.readings import INNERMOST, Hints, Layout, Reading
 
 Folder = tuple[str, ...]
 
-COUNTER = re.compile(r"(?i)( - copy| copy)?\s*(\(\d+\)|[ _-]\d{1,4})?$")
 DATE = re.compile(r"(19|20)\d\d([-_. ]\d\d?){0,2}|(19|20)\d{6}([-_ ].*)?")
 COLLECTIVE = re.compile(
-    r"(?i)\b(photos?|fotos?|pictures?|pics|images?|faces?|badges|staff|people|teams?|dcim|folder)\b"
+    r"(?i)\b(photos?|fotos?|pictures?|pics|images?|faces?|badges|staff|people|members|employees|teams?|dcim|folder)\b"
 )
 FROM_A_CAMERA = re.compile(
     r"(?i)\d{1,2}|(_?(img|dsc[fn]?|pxl|dji|gopr|mg|image|photo|foto|picture|pic|portrait|face|scan"
@@ -70,8 +70,8 @@ def _every_way(
     stems = [PurePosixPath(path).stem if looks_like_photo(path) else "" for path in paths]
     if hints.layout != "files":
         stems = ["" if FROM_A_CAMERA.fullmatch(stem) else stem for stem in stems]
-    yield "files", None, [COUNTER.sub("", stem) or stem for stem in stems]
-    yield "files", None, stems  # as in E-1001.jpg, where the number is no counter
+    for names in file_names.ways_to_read(stems):
+        yield "files", None, names
 
 
 def _wrapping(photos: Sequence[Folder]) -> Folder:

@@ -5,16 +5,29 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from facekeep.errors import FacekeepError, InvalidInputError, NotFoundError, UnclearLayoutError
 from facekeep.names import name_key
 from facekeep.sources import columns, sheets
 from facekeep.sources.columns import Header
-from facekeep.sources.entries import Collection, Entry, looks_like_photo
+from facekeep.sources.entries import Collection, Entry, looks_like_photo, unusable
 from facekeep.sources.readings import Hints, Reading
 from facekeep.sources.sheets import Sheet
+from facekeep.sources.stray_lines import StrayLines, may_be_a_name
+
+STRAY = (
+    "The row has no photo, and nothing that looks like a name. If it is someone's, add their photo."
+)
+
+
+@dataclass(frozen=True)
+class _Row:
+    number: int  # as a spreadsheet shows it
+    cells: list[str]
+    person: str
+    path: str
 
 
 def reading(collection: Collection, hints: Hints) -> Reading | None:
@@ -83,22 +96,47 @@ def _entries(
     # The parts of a joined name are worth keeping apart too.
     taken = {header.photo, *(chosen.person if len(chosen.person) == 1 else ())}
     others = {at: cell for at, cell in enumerate(header.cells) if cell and at not in taken}
-    for number, cells in enumerate(sheet.rows[header.start :], header.start + 1):
-        if any(cells[width:]):
+    rows = [
+        _Row(number, cells, _joined(full, chosen.person), full[header.photo].replace("\\", "/"))
+        for number, cells in enumerate(sheet.rows[header.start :], header.start + 1)
+        if (full := (cells + [""] * width)[:width]) != header.cells and any(cells)
+    ]
+    files = {row.number: locate(row.path) for row in rows if row.path}
+    # A cell without a suffix counts only beside a name, or "Total, 2" would find 2.jpg.
+    found = {number for number, file in files.items() if not file.fault}
+    pictured = {
+        row.number: row
+        for row in rows
+        if any(map(looks_like_photo, row.cells))
+        or (row.number in found and may_be_a_name(row.person))
+    }
+    strays, last = StrayLines(row.person for row in pictured.values()), max(pictured, default=0)
+
+    def is_stray(row: _Row) -> bool:
+        if row.number in pictured:
+            return False
+        if any(row.cells[width:]) and row.number > last:
+            return True
+        alone = row.number > last and sum(map(bool, row.cells)) == 1
+        return not row.person or strays.holds(row.person, alone_at_the_end=alone)
+
+    for row in rows:
+        if is_stray(row):
+            yield unusable(f"row {row.number}", InvalidInputError(STRAY))
+            continue
+        if any(row.cells[width:]):
             raise InvalidInputError(
-                f"Row {number} of the table has more cells than its header. "
+                f"Row {row.number} of the table has more cells than its header. "
                 "Put quotes around a name or path that holds the separator."
             )
-        row = (cells + [""] * width)[:width]
-        person, shown = _joined(row, chosen.person), _joined(row, chosen.display_name)
-        if row == header.cells or not (person or row[header.photo]):
-            continue
+        cells = row.cells + [""] * width
+        shown = _joined(cells, chosen.display_name)
         details: dict[str, object] = {"display_name": shown} if shown else {}
-        if metadata := {heading: row[at] for at, heading in others.items() if row[at]}:
+        if metadata := {heading: cells[at] for at, heading in others.items() if cells[at]}:
             details["merge_metadata"] = metadata
-        path = row[header.photo].replace("\\", "/")
-        file = locate(path) if path else _missing(f"row {number}", "The row names no photo.")
-        yield replace(file, person=person, details=details)
+        no_photo = unusable(f"row {row.number}", NotFoundError("The row names no photo."))
+        file = files.get(row.number, no_photo)
+        yield replace(file, person=row.person, details=details, listed=True)
 
 
 def _joined(row: list[str], places: list[int]) -> str:
@@ -124,13 +162,6 @@ def _among(files: list[Entry], folder: str) -> Callable[[str], Entry]:
         for key in (f"/{name_key(path)}", name_key(cell)):
             if len(loose.get(key, ())) == 1:
                 return loose[key][0]
-        return _missing(cell, "There is no such file.")
+        return unusable(cell, NotFoundError("There is no such file."))
 
     return locate
-
-
-def _missing(path: str, reason: str) -> Entry:
-    def read() -> bytes:
-        raise NotFoundError(reason)
-
-    return Entry(path, "", read)

@@ -69,7 +69,7 @@ def choose(service: Service, scope: Scope, name: str | None) -> Job | None:
             return same
         if not isinstance(backend, EmbeddingBackend):
             backend.check(gallery)
-        moves.require_crops(edit)
+        moves.check(edit, backend)
         job = building.start(edit, moves.KIND, backend)
         moves.switch_if_ready(edit, backend, job)
         return queue.get(edit.connection, gallery.id, job.id)
@@ -81,13 +81,21 @@ def moving(scope: Scope) -> Job | None:
     return next((job for job in jobs if job.kind == moves.KIND), None)
 
 
+def fault(service: Service, gallery: Gallery) -> str | None:
+    """Why this service names nobody in the gallery, if it cannot."""
+    try:
+        backend = service.backend_for(gallery)
+    except (BackendOffError, ModelMismatchError, GalleryTooLargeError) as error:
+        return str(error)
+    with service.database.connect() as connection:
+        return moves.too_few_people(connection, gallery, backend)
+
+
 def remark(service: Service, gallery: Gallery) -> str | None:
     """What its operator should know at start-up."""
     default = service.backend().name
-    try:
-        service.backend_for(gallery)
-    except (BackendOffError, ModelMismatchError, GalleryTooLargeError) as error:
-        return str(error)
+    if found := fault(service, gallery):
+        return found
     if gallery.backend in (None, default) or not service.embedding_backends:
         return None
     return (

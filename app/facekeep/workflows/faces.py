@@ -53,3 +53,9 @@ def erase_keeping_people(scope: Scope, face_ids: Iterable[UUID]) -> list[Face]:
             with suppress(NotFoundError):
                 erased.append(erasure.erase_face(edit, face_id, keep_person=True))
     return erased
+
+
+def erase_all_of(scope: Scope, name: str) -> int:
+    """Gives how many there were. The person stays."""
+    with scope.editing() as edit:
+        return erasure.erase_faces_of(edit, name)

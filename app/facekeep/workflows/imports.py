@@ -1,12 +1,12 @@
 """Starts an import, and stores its files for the job's handler."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from facekeep.errors import FacekeepError, InvalidInputError
 from facekeep.gallery import metadata, people
-from facekeep.jobs import building, files, queue
+from facekeep.jobs import building, files, members, queue
 from facekeep.jobs.files import File
 from facekeep.jobs.queue import Job
 from facekeep.names import clean_name, clean_text, name_key, printable
@@ -28,29 +28,37 @@ class Expected:
 
 
 @dataclass(frozen=True)
+class Passed:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Preview:
     people: list[Expected]
     unassigned: list[str]  # the paths of files that go to nobody
+    skipped: list[Passed]  # those, and others that are known to be of no use
 
 
 def preview(scope: Scope, entries: Sequence[Entry]) -> Preview:
+    """It reads no photo."""
+    planned = [as_file(entry, read=False) for entry in entries]
     with scope.reading() as (connection, gallery):
-        names = (printable(entry.person) for entry in entries)
-        present = people.present_names(connection, gallery.id, names)
-    own: dict[str, list[Entry]] = {}
-    for entry in (entry for entry in entries if entry.person):
-        name = present.get(name_key(entry.person), entry.person)
-        own.setdefault(name_key(name), []).append(entry)
+        present = people.present_names(connection, gallery.id, (file.name for file in planned))
+    own: dict[str, list[File]] = {}
+    for file in (file for file in planned if file.name):
+        own.setdefault(name_key(present.get(name_key(file.name), file.name)), []).append(file)
 
-    def expected(theirs: list[Entry]) -> Expected:
-        name, shown = theirs[0].person, theirs[-1].details.get("display_name")
-        known = present.get(name_key(name))
-        return Expected(
-            known or printable(name.strip()), shown and printable(shown), len(theirs), not known
-        )
+    def expected(theirs: list[File]) -> Expected:
+        name, shown = theirs[0].name, theirs[-1].details.get("display_name")
+        known, photos = present.get(name_key(name)), sum(file.usable for file in theirs)
+        return Expected(known or name, shown, photos, not known)
 
-    unassigned = [printable(entry.path) for entry in entries if not entry.person]
-    return Preview([expected(theirs) for theirs in own.values()], unassigned)
+    return Preview(
+        [expected(theirs) for theirs in own.values()],
+        [file.path for file in planned if not file.name],
+        [Passed(file.path, str(file.content)) for file in planned if not file.usable],
+    )
 
 
 def submit(service: Service, scope: Scope, plan: Plan, options: Options) -> Job:
@@ -84,7 +92,7 @@ def feed(scope: Scope, job: Job, entries: Sequence[Entry]) -> Iterator[None]:
     for batch in in_batches(map(as_file, entries)):
         sent += len(batch)
         with scope.editing() as edit:
-            files.add(edit.connection, job, batch)
+            members.add_without_photos(edit, job, files.add(edit.connection, job, batch))
             if sent == len(entries):
                 queue.set_state(edit.connection, job, "running")
         yield
@@ -103,16 +111,19 @@ def in_batches(every: Iterable[File]) -> Iterator[list[File]]:
         yield batch
 
 
-def as_file(entry: Entry) -> File:
+def as_file(entry: Entry, *, read: bool = True) -> File:
     """One that is `stored` already is not read again."""
-    path, name = printable(entry.path), ""
+    file = File(printable(entry.path), "", b"", entry.stored or 0)
     try:
         if not entry.person:
-            raise InvalidInputError(NOBODY_S)
-        name = clean_name(entry.person)
+            raise entry.fault or InvalidInputError(NOBODY_S)
+        listed = {members.LISTED: True} if entry.listed else {}
+        file = replace(file, name=clean_name(entry.person), details=listed)
         clean_text(entry.details.get("display_name"), "display_name")
         metadata.checked(entry.details.get("merge_metadata", {}))
-        content = b"" if entry.stored else entry.read()
-        return File(path, name, content, entry.stored or 0, entry.details)
+        file = replace(file, details=entry.details | listed)
+        if entry.fault:
+            raise entry.fault
+        return replace(file, content=entry.read()) if read and not entry.stored else file
     except FacekeepError as error:
-        return File(path, name, error, entry.stored or 0)
+        return replace(file, content=error)

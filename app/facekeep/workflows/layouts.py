@@ -15,7 +15,7 @@ from facekeep.matching import labelling
 from facekeep.matching.labelling import Fit
 from facekeep.names import name_key, printable
 from facekeep.service import Service
-from facekeep.sources import opening, paths
+from facekeep.sources import file_names, opening, paths
 from facekeep.sources.entries import Collection, Entry, looks_like_photo
 from facekeep.sources.readings import Hints, Reading
 from facekeep.workflows.scope import Scope
@@ -44,14 +44,13 @@ def plan(service: Service, scope: Scope, collection: Collection, options: Option
     readings = opening.readings(collection, options.hints)
     choices = [_choice(reading) for reading in readings]
     hints, usual = options.hints, readings[0]
-    settled = len(readings) == 1 and (
-        hints.layout or hints.depth is not None or usual.layout == "table"
-    )
-    if settled and options.force:
+    asked = hints.layout or hints.depth is not None or usual.layout == "table"
+    if (settled := asked and len(readings) == 1) and options.force:
         return Plan(usual, choices)
     fits = _fits(service, scope, readings, options.face)
     best = _best(readings, fits)
-    if doubt := _doubt(best, fits, settled=bool(settled)):
+    overruled = hints.layout == "files" and options.force  # no option picks among those readings
+    if not overruled and (doubt := _doubt(best, fits, hints, settled=bool(settled))):
         raise UnclearLayoutError(f"{doubt} {_advice(readings)}", choices=choices)
     notes = (f"Read as {best.description}.", *best.notes)
     if not fits[best].named_faces:
@@ -72,7 +71,7 @@ def _best(readings: list[Reading], fits: dict[Reading, Fit]) -> Reading:
     return min([usual, *filter(may_overrule, readings[1:])], key=lambda r: fits[r].misfit)
 
 
-def _doubt(best: Reading, fits: dict[Reading, Fit], *, settled: bool) -> str | None:
+def _doubt(best: Reading, fits: dict[Reading, Fit], hints: Hints, *, settled: bool) -> str | None:
     fit, read_so = fits[best], f"Read as {best.description}"
     if fit.names_hold_many:
         return f"{read_so}, one name would go to several people."
@@ -82,6 +81,8 @@ def _doubt(best: Reading, fits: dict[Reading, Fit], *, settled: bool) -> str | N
         return None
     if paths.is_odd(best) and (fit.misfit or len(best.people) < 2):
         return f"{read_so}, the names do not look like people's."
+    if best.layout == "files" and not hints.layout and file_names.has_a_remark(best.people):
+        return f"{read_so}, the names seem to end in a word that is not part of them."
     rivals = (other for other in fits if other is not best and fits[other].misfit <= fit.misfit)
     if any(_has_better_names(rival, best) for rival in rivals):
         return "The faces fit more than one reading."
@@ -104,7 +105,7 @@ def _advice(readings: list[Reading]) -> str:
     if readings[0].layout == "table":
         return f"Nothing was enrolled. Give the right `person_column`, {overrule}"
     offers = "; ".join(dict.fromkeys(map(option, readings)))
-    return f"Nothing was enrolled. Sort the photos by person, or give one of: {offers}; {overrule}"
+    return f"Nothing was enrolled. Sort or rename the photos, or give one of: {offers}; {overrule}"
 
 
 def _choice(reading: Reading) -> dict[str, Any]:

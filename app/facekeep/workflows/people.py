@@ -1,18 +1,14 @@
-"""Listing, naming, merging and erasing people."""
+"""Listing, naming and merging people."""
 
 from collections.abc import Collection, Iterable
 from uuid import UUID
 
 from facekeep.database.engine import Database
 from facekeep.database.paging import Page, Window
-from facekeep.errors import ConflictError, NotFoundError
-from facekeep.gallery import erasure, people, relabelling
-from facekeep.gallery.edits import editing
+from facekeep.errors import ConflictError
+from facekeep.gallery import people, relabelling
 from facekeep.gallery.people import Description, Person
-from facekeep.names import name_key
 from facekeep.workflows.scope import Scope
-
-EXPIRY = "expiry"  # as the audit trail's actor
 
 
 def page(scope: Scope, window: Window | None, search: str = "") -> Page[Person]:
@@ -56,9 +52,9 @@ def update(
         return people.get(edit.connection, edit.gallery.id, new_name or name)
 
 
-def merge(scope: Scope, name: str, into: str) -> Person:
+def merge(scope: Scope, name: str, into: str, chosen: Description | None = None) -> Person:
     with scope.editing() as edit:
-        relabelling.merge(edit, name, into)
+        relabelling.merge(edit, name, into, chosen)
     return get(scope, into)
 
 
@@ -80,31 +76,6 @@ def rename_or_merge(scope: Scope, name: str, new_name: str) -> None:
             people.rename(edit, person, new_name)
 
 
-def erase(scope: Scope, name: str) -> int:
-    """Gives the number of faces."""
-    with scope.editing() as edit:
-        return erasure.erase_person(edit, name)
-
-
-def erase_all(scope: Scope, names: Iterable[str]) -> None:
-    """All of them, or nobody."""
-    with scope.editing() as edit:
-        for name in {name_key(name): name for name in names}.values():
-            try:
-                erasure.erase_person(edit, name)
-            except NotFoundError as error:
-                raise NotFoundError(f"Nobody is called {name}, so nobody was erased.") from error
-
-
-def erase_expired(database: Database) -> None:
+def any_expired(database: Database) -> bool:
     with database.connect() as connection:
-        due = people.expired(connection)
-    for gallery, person_id in due:
-        with editing(database, gallery, EXPIRY) as edit:
-            erasure.erase_if_expired(edit, person_id)
-
-
-def erase_everyone(scope: Scope) -> int:
-    """Gives the number of people."""
-    with scope.editing() as edit:
-        return erasure.erase_everyone(edit)
+        return bool(people.expired(connection))

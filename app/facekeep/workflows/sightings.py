@@ -7,6 +7,7 @@ from facekeep import spreadsheets
 from facekeep.access import audit
 from facekeep.database.engine import Database
 from facekeep.database.paging import Page, Window
+from facekeep.database.purge_requests import Deleted
 from facekeep.errors import NotFoundError
 from facekeep.gallery import galleries, people, sightings, unknown_faces, visits
 from facekeep.gallery.sightings import Search, Sighting
@@ -78,6 +79,7 @@ def forget(scope: Scope, ids: Collection[UUID]) -> None:
         visits.lock(edit.connection, edit.gallery.id)
         sightings.get(edit.connection, edit.gallery, ids)
         sightings.remove(edit.connection, edit.gallery.id, ids)
+        edit.request_purge(Deleted.SIGHTINGS)
         edit.record("sighting.erased", ids)
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from facekeep.backends.embedding import EmbeddingBackend
 from facekeep.database.paging import Page, Window
-from facekeep.gallery import erasure, faces, new_faces, relabelling
+from facekeep.gallery import faces, new_faces, relabelling
 from facekeep.gallery.faces import STRANGERS, Face
 from facekeep.gallery.new_faces import NewFace
 from facekeep.intake import Intake, OvertakenError
@@ -62,8 +62,3 @@ def name(scope: Scope, face_id: UUID, person: str) -> Face:
     with scope.editing() as edit:
         relabelling.move_faces(edit, [face_id], person, STRANGERS)
         return faces.get(edit.connection, edit.gallery, face_id)
-
-
-def erase(scope: Scope, face_id: UUID) -> None:
-    with scope.editing() as edit:
-        erasure.erase_stranger(edit, face_id)

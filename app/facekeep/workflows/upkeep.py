@@ -14,7 +14,7 @@ from facekeep.jobs.worker import work
 from facekeep.notifications import outbox
 from facekeep.notifications.courier import Courier
 from facekeep.service import Service
-from facekeep.workflows import people, purge, sightings
+from facekeep.workflows import erasure, purge, sightings
 
 PAUSE_SECONDS, PURGE_PAUSE_SECONDS = 0.5, 60
 NEWS_PAUSE_SECONDS, LAPSE_PAUSE_SECONDS = 0.25, 1
@@ -60,7 +60,7 @@ def discard(service: Service) -> bool:
 
 
 def expire(service: Service) -> None:
-    people.erase_expired(service.database)
+    erasure.erase_expired(service)
 
 
 def record(service: Service) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from uuid import UUID
 
 from facekeep.errors import ConflictError, FacekeepError
-from facekeep.jobs import files, held, queue
+from facekeep.jobs import files, held, members, queue
 from facekeep.jobs.files import File
 from facekeep.jobs.queue import Job
 from facekeep.names import printable
@@ -44,7 +44,9 @@ def plan(service: Service, scope: Scope, job_id: UUID, options: Options) -> Plan
     with scope.database.connect() as connection:
         queue.keep_receiving(connection, job)
         stored = held.listing(connection, job)
-    entries = (Entry(path, "", partial(read, id), stored=id) for id, path in stored.items())
+    entries = (
+        Entry(path, "", partial(read, id), stored=id, fault=fault) for id, path, fault in stored
+    )
     return layouts.plan(service, scope, collection(entries), options)
 
 
@@ -59,11 +61,12 @@ def start(scope: Scope, job_id: UUID, chosen: Plan, options: Options) -> Job:
     with scope.editing() as edit:
         connection = edit.connection
         job = _held(queue.get(connection, edit.gallery.id, job_id))
-        total = held.release(
-            connection, job, files.without_erased(connection, job, [*named.values()])
-        )
+        stored = files.without_erased(connection, job, [*named.values()])
+        total = held.release(connection, job, stored)
+        members.add_without_photos(edit, job, stored)
         for batch in imports.in_batches(further):
             files.add(connection, job, kept := files.without_erased(connection, job, batch))
+            members.add_without_photos(edit, job, kept)
             total += len(kept)
         queue.restart(connection, job, imports.stored_options(options, chosen.reading.notes), total)
     return jobs.get(scope, job_id)

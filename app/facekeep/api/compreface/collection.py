@@ -15,7 +15,7 @@ from facekeep.api.compreface.shapes import Json
 from facekeep.api.faces import admit
 from facekeep.errors import ConflictError, NotFoundError
 from facekeep.gallery.faces import Face
-from facekeep.workflows import faces, people
+from facekeep.workflows import erasure, faces, people
 from facekeep.workflows.enrol import Enrolment
 from facekeep.workflows.inputs import Upload
 
@@ -80,7 +80,7 @@ def delete_examples_of_subject(call: Managing) -> Json:
     if not (subject := call.query.get("subject", "")).strip():
         raise ProtocolError(26, "subject must not be blank")
     with suppress(NotFoundError):
-        return {"deleted": people.erase(call.scope, subject)}
+        return {"deleted": faces.erase_all_of(call.scope, subject)}
     return {"deleted": 0}
 
 
@@ -146,11 +146,11 @@ async def rename_subject(call: Managing, subject: str) -> Json:
 def delete_subjects(call: Managing) -> Json:
     if call.request.scope["raw_path"].endswith(b"/"):  # clients do not escape a name such as "#1"
         raise ProtocolError(26, "The subject is empty. To delete all, leave out the last slash")
-    return {"deleted": people.erase_everyone(call.scope)}
+    return {"deleted": erasure.erase_everyone(call.service, call.scope)}
 
 
 @router.delete("/subjects/{subject:path}")
 def delete_subject(call: Managing, subject: str) -> Json:
     with _known(subject):
-        people.erase(call.scope, subject)
+        erasure.erase_people(call.service, call.scope, [subject])
     return {"subject": subject}
