@@ -5,7 +5,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import bulk, crowds, requests, rsc, scale, sightings
+from benchmarks import bulk, contention, crowds, requests, rsc, scale, sightings
 from benchmarks.bench import Bench
 from facekeep.settings import usable_cores
 
@@ -17,6 +17,8 @@ PARTS = {
     "memory": requests.memory,
     "import": bulk.import_lfw,
     "clips": crowds.clips,
+    "contention": contention.photo_beside_bulk,
+    "clip-memory": contention.memory_after_clips,
     "group": crowds.group_folder,
     "sightings": sightings.log,
     "watch": sightings.watch,

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +9,7 @@ import numpy as np
 import psutil
 from PIL import Image
 
-from benchmarks.bench import Bench, median_ms, poster, resident_mb, show
+from benchmarks.bench import Bench, median_ms, resident_mb, show
 from tests.support.clips import filmed
 from tests.support.processes import FACEKEEP
 
@@ -47,16 +46,6 @@ def clips(bench: Bench) -> None:
                 clip = walk(bench, size, faces)
                 seconds = median_ms(track, [clip] * 4) / 1000
                 show(f"{size[0]}×{size[1]}, {faces} faces", SECONDS / seconds, "× real time")
-
-        post = poster(server)
-        show("/identify alone", median_ms(post, bench.probes[:100]), "ms")
-        busy = [threading.Thread(target=track, args=[clip]) for _ in range(4)]
-        for thread in busy:
-            thread.start()
-        time.sleep(1)
-        show("/identify beside four 1080p clips", median_ms(post, bench.probes[:100]), "ms")
-        for thread in busy:
-            thread.join()
 
     for seconds in (SECONDS, 14 * SECONDS):
         clip = walk(bench, (640, 480), 1, seconds)

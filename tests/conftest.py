@@ -8,6 +8,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from sqlalchemy import make_url, text
 
+from facekeep.database import embedded
 from facekeep.database.embedded import EmbeddedPostgres
 from facekeep.database.engine import Database
 from facekeep.metrics import Metrics
@@ -61,7 +62,9 @@ def postgres(tmp_path_factory):
         yield make_url(url)
         return
     server = EmbeddedPostgres(tmp_path_factory.mktemp("postgres"))
-    server.ensure_running()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(embedded.OPTIONS, "fsync", "off")  # the tests of crashes start their own
+        server.ensure_running()
     yield server.url
     server.release()
 

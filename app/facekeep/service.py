@@ -17,6 +17,7 @@ from facekeep.settings import Settings
 from facekeep.vision import models
 from facekeep.vision.model import EmbeddingModel
 from facekeep.vision.runtime import Runtime
+from facekeep.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Service:
     runtime: Runtime
     backends: dict[str, Backend]  # those that are on; first, the default for new galleries
     lookout: Lookout
+    workers: Workers
 
     def backend(self, name: str | None = None) -> Backend:
         name = name or next(iter(self.backends))
@@ -87,7 +89,9 @@ def assemble(
         else:
             backends[name] = RscBackend(name, model, runtime, database)
     lookout = Lookout(settings, database, metrics)
-    return Service(settings, database, metrics, runtime, backends, lookout)
+    return Service(
+        settings, database, metrics, runtime, backends, lookout, Workers(settings.threads)
+    )
 
 
 @contextmanager

@@ -59,14 +59,14 @@ def test_an_office_imports_its_table_and_keeps_its_records(facekeep, tmp_path, a
     assert dump(api.service.database)["galleries"] == ""
     report = facekeep("enrol", "hr/t.csv", "--person-column=ID", status=3)
     assert "Left with no face: 9" in report
-    assert "New people: 2" in report
+    assert "New people: 3" in report
     facekeep("people", "describe", "7", '{"room": 1}', "--merge", "--expires=2099-01-01")
     assert list(api.read("/people/7")["metadata"]) == ["room", "Last name", "First name"]
     facekeep("people", "export", "7", "ann.zip")
     assert b"2099-01-01" in zipfile.ZipFile(tmp_path / "ann.zip").read("about.txt")
     assert "nobody was erased" in facekeep("people", "erase", "7", "70", "--yes", status=1)
     facekeep("people", "erase", "7", "8", "--yes")
-    assert api.names() == []
+    assert api.names() == ["9"]
 
 
 def test_mistakes_get_one_clear_line(facekeep):

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from tests.support.console import answer, choose, dialog, open_person, press, tray
 from tests.support.photos import orl, saved, scene
+from tests.support.processes import eventually
 
 
 def correct(page, photo, way, name):
@@ -146,3 +147,19 @@ def test_details_save_only_what_was_changed_and_in_local_time(page, server):
     press(page, "Save")
     expect(page.locator("h1")).to_have_text("Ada (1007)")
     assert server.api.read("/people/1007")["expires_at"] == "2099-01-10T08:00:00Z"
+
+
+def test_a_merge_asks_which_of_two_expiries_holds(page, server):
+    server.api.post("/people", json={"name": "Guest", "expires_at": "2090-06-01T00:00Z"})
+    server.api.enrol("Ann", orl(1))
+    open_person(page, "Guest")
+    press(page, "Merge")
+    answer(page, "Ann")
+    question = page.get_by_role("dialog", name="into Ann")
+    press(question, "Merge")
+    assert not question.get_by_label("Erase on").evaluate("choice => choice.checkValidity()")
+    question.get_by_label("Erase on").select_option(index=0)
+    press(question, "Merge")
+    expect(page.get_by_text("To be erased on")).to_be_visible()
+    eventually(lambda: server.api.names() == ["Ann"])
+    assert server.api.read("/people/Ann")["expires_at"] == "2090-06-01T00:00:00Z"

@@ -136,7 +136,7 @@ def test_an_upload_in_parts_is_one_job_that_is_incomplete_until_all_has_arrived(
         4,
         2,
         2,
-        2,
+        4,
     ]
     assert job["people_without_faces"] == ["10", "9"]
     assert api.identify(orl(1, 3))[0]["display_name"] == "Ann"

@@ -34,7 +34,7 @@ class Access:
     service: Service
     capacity: Capacity
     secret: bytes  # the same on every replica
-    gone: Callable[[], Awaitable[bool]]  # whether the caller has hung up
+    request: Request
 
     def scope(self, gallery: str | None, existing: Existing | None = None) -> Scope:
         scope = Scope.of(self.service.database, self.caller, gallery)
@@ -47,16 +47,21 @@ class Access:
         return None
 
     async def infer(self, work: Callable[[], T]) -> T:
-        """If its weights are still being prepared, it waits for them without holding a thread."""
-        deadline = time.monotonic() + PREPARATION_SECONDS
-        while True:
-            try:
-                return await self.capacity.run(work)
-            except PreparingError as error:
-                while not error.over.is_set():
-                    if time.monotonic() > deadline:
-                        raise
-                    await asyncio.sleep(0.1)
+        """For one photo."""
+        return await when_prepared(lambda: self.capacity.run_photo(self.request, work))
+
+
+async def when_prepared(attempt: Callable[[], Awaitable[T]]) -> T:
+    """If weights are still being prepared, it waits for them without holding a thread."""
+    deadline = time.monotonic() + PREPARATION_SECONDS
+    while True:
+        try:
+            return await attempt()
+        except PreparingError as error:
+            while not error.over.is_set():
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(0.1)
 
 
 async def authenticate(request: Request, secret: str | None, role: Role) -> Access:
@@ -73,7 +78,7 @@ async def authenticate(request: Request, secret: str | None, role: Role) -> Acce
         state.service,
         state.capacity,
         state.secret,
-        request.is_disconnected,
+        request,
     )
 
 

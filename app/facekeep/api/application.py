@@ -74,6 +74,6 @@ def create_app(service: Service, key: str) -> FastAPI:
     app.mount(compreface.PREFIX, compreface.create(app.state))
     console.install(app)
     problems.install(app)
-    openapi.complete(app)
+    openapi.install(app)
     app.add_middleware(Envelope)
     return app

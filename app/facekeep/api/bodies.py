@@ -6,6 +6,7 @@ import json
 import sys
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
@@ -38,6 +39,7 @@ class Allowance:
     repeated: tuple[str, ...] = ()  # a form's fields that make lists
     repeats: int = 0  # of each of those
     bare: str | None = None  # `image` or `video`: the field that a body of just that type fills
+    bulk: bool = False  # it is a clip, an archive or many photos
 
 
 def from_base64(value: Any) -> Any:
@@ -57,20 +59,21 @@ File = Annotated[bytes, BeforeValidator(from_base64), WithJsonSchema(FILE_SCHEMA
 
 async def read_fields(request: Request, allowance: Allowance) -> dict[str, Any]:
     capacity: Capacity = request.app.state.capacity
-    if allowance.file_bytes:
-        capacity.check_queue()
+    if allowance.file_bytes and not allowance.bulk:
+        capacity.for_photo(int(request.headers.get("content-length", 0))).check()
+    read = partial(capacity.uploads.read, request, bulk=allowance.bulk)
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if kind == "multipart/form-data":
-        chunks = capacity.read(request, allowance.file_bytes + FIELD_BYTES)
+        chunks = read(allowance.file_bytes + FIELD_BYTES)
         return await _form(request, chunks, allowance)
     if allowance.bare and kind.startswith((f"{allowance.bare}/", "application/octet-stream")):
         limit = MAX_BYTES if allowance.bare == "image" else allowance.file_bytes
-        return {allowance.bare: b"".join([chunk async for chunk in capacity.read(request, limit)])}
+        return {allowance.bare: b"".join([chunk async for chunk in read(limit)])}
     if kind not in ("application/json", "application/x-www-form-urlencoded"):
         or_bare = f" Or send just the {BARE[allowance.bare]} or the like." if allowance.bare else ""
         raise UnsupportedMediaError(f"Send the fields as multipart/form-data or as JSON.{or_bare}")
     limit = allowance.file_bytes * 4 // 3 + FIELD_BYTES
-    raw = b"".join([chunk async for chunk in capacity.read(request, limit)])
+    raw = b"".join([chunk async for chunk in read(limit)])
     try:
         if kind != "application/json" and not raw.lstrip().startswith(b"{"):  # as from curl -d
             return dict(parse_qsl(raw.decode(), max_num_fields=MAX_FIELDS))

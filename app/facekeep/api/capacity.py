@@ -1,105 +1,105 @@
-"""Bounds on the work and the bytes that a process takes on at once."""
+"""A queue for each cost of request, so that a cheap one never waits behind a dear one."""
 
 import asyncio
-import threading
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from fastapi import Request
-from starlette.requests import ClientDisconnect
 
-from facekeep.errors import BusyError, MalformedBodyError, TooLargeError, UploadTimeoutError
-from facekeep.jobs.parallel import give_way
+from facekeep.api import uploads
+from facekeep.errors import BusyError
 from facekeep.service import Service
+from facekeep.workers import Task
 
 T = TypeVar("T")
-HELD_BYTES = 256 * 2**20
-SMALL_BODY = 4 * 2**20
-RESERVE = HELD_BYTES // 4  # what large bodies leave free for small ones
-SLOWEST_BYTES_A_SECOND = 16 * 2**10
-# Each can use every core. A second lets a short clip pass a long one, but holds its own decoder.
-LONG_AT_ONCE, LONG_QUEUE = 2, 16
-WATCH_SECONDS = 0.5
+LARGE_PHOTO = 512 * 2**10  # bytes
+# A second lets a short clip pass a long one, but holds its own decoder.
+LONG_AT_ONCE, LONG_PLACES = 2, 16
+
+
+class Queue:
+    """Used from the event loop alone. A request takes its place once its upload is complete."""
+
+    def __init__(
+        self, name: str, threads: int, places: int, on_start: Callable[[], None] | None = None
+    ) -> None:
+        self._pool = ThreadPoolExecutor(threads, name, on_start)
+        self._name, self._turns, self._places = name, asyncio.Semaphore(threads), places
+        self.length = 0  # of those that wait or run
+
+    def check(self) -> None:
+        if self.length >= self._places:
+            raise BusyError(f"Too many {self._name} are waiting. Try again shortly.")
+
+    async def run(self, request: Request, work: Callable[[], T], task: Task | None = None) -> T:
+        """A caller who hangs up gives up their place. If `work` has begun, its `task` is told."""
+        self.check()
+        self.length += 1
+        try:
+            if not (task or self._turns.locked()):
+                return await self._in_turn(work, Task())
+            return await _unless_hung_up(request, self._in_turn(work, task or Task()))
+        finally:
+            self.length -= 1
+
+    async def _in_turn(self, work: Callable[[], T], task: Task) -> T:
+        await self._turns.acquire()
+        running = asyncio.get_running_loop().run_in_executor(self._pool, work)
+        running.add_done_callback(self._finished)
+        try:
+            return await asyncio.shield(running)  # the turn lasts until the thread is free
+        finally:
+            task.cancelled.set()
+
+    def _finished(self, running: asyncio.Future[Any]) -> None:
+        self._turns.release()
+        with suppress(asyncio.CancelledError):
+            running.exception()  # nobody may be left to ask for it
+
+
+async def _unless_hung_up(request: Request, work: Coroutine[Any, Any, T]) -> T:
+    async def hang_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    working, watching = asyncio.create_task(work), asyncio.create_task(hang_up())
+    try:
+        await asyncio.wait([working, watching], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise BusyError("The caller has gone.")
+        return working.result()
+    finally:
+        working.cancel()
+        watching.cancel()
 
 
 class Capacity:
-    """Used from the event loop alone, so its counters need no lock."""
-
     def __init__(self, service: Service) -> None:
-        settings, self._runtime = service.settings, service.runtime
+        settings, self._runtime, behind = (
+            service.settings,
+            service.runtime,
+            service.workers.give_way,
+        )
+        threads = settings.threads
+        places = threads * settings.queue_per_thread
+        self.uploads = uploads.Uploads(settings.upload_idle_seconds)
         # With one to a core, the cores idle a fifth of the time, as threads wait for Python's lock.
-        self._pool = ThreadPoolExecutor(2 * settings.threads, "inference")
-        self._long_pool = ThreadPoolExecutor(LONG_AT_ONCE, "long", give_way)
-        self._long = 0
-        self._limit = settings.threads * settings.queue_per_thread
-        self._idle_seconds = settings.upload_idle_seconds
-        self._held = 0
+        self.photos = Queue("photos", 2 * threads, places)
+        self._large_photos = Queue("large photos", threads, places)  # this bounds their memory
+        # These hand their frames to the service's workers, and mostly wait for them.
+        self.bursts = Queue("bursts", places, places, behind)
+        self.long = Queue("clips and batches", LONG_AT_ONCE, LONG_PLACES, behind)
         service.metrics.queue_depth.set_function(lambda: self._runtime.requests)
 
-    def check_queue(self) -> None:
-        if self._runtime.requests >= self._limit:
-            raise BusyError("The service is at capacity. Try again shortly.")
+    def for_photo(self, size: int) -> Queue:
+        """By its request's bytes."""
+        return self._large_photos if size >= LARGE_PHOTO else self.photos
 
-    async def run(self, work: Callable[[], T]) -> T:
-        """Runs inference. A request takes its place only once its upload is complete."""
-        self.check_queue()
+    async def run_photo(self, request: Request, work: Callable[[], T]) -> T:
         self._runtime.requests += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._pool, work)
+            return await self.for_photo(uploads.held_bytes(request)).run(request, work)
         finally:
             self._runtime.requests -= 1
-
-    async def run_long(
-        self, work: Callable[[], T], gone: Callable[[], Awaitable[bool]], give_up: threading.Event
-    ) -> T:
-        """Runs a clip or a large batch, in a queue of its own and behind every other request."""
-        if self._long >= LONG_QUEUE:
-            raise BusyError("Too many clips and batches are waiting. Try again shortly.")
-        self._long += 1
-        result = asyncio.get_running_loop().run_in_executor(self._long_pool, work)
-        try:
-            while not (await asyncio.wait([result], timeout=WATCH_SECONDS))[0]:
-                if await gone():
-                    give_up.set()
-            return result.result()
-        finally:
-            give_up.set()
-            self._long -= 1
-
-    async def read(self, request: Request, limit: int) -> AsyncGenerator[bytes, None]:
-        """The body, which counts as held until `release`."""
-        too_large = TooLargeError(f"The request is over {limit // 2**20} MiB. Send a smaller one.")
-        if int(request.headers.get("content-length", 0)) > limit:
-            raise too_large
-        clock, chunks, size = asyncio.get_running_loop().time, request.stream(), 0
-        started = clock()
-        while True:
-            on_pace = started + size / SLOWEST_BYTES_A_SECOND
-            try:
-                async with asyncio.timeout_at(min(clock(), on_pace) + self._idle_seconds):
-                    chunk = await anext(chunks, None)
-            except TimeoutError as error:
-                raise UploadTimeoutError("The upload stalled. Send it again.") from error
-            except ClientDisconnect as error:
-                raise MalformedBodyError("The upload broke off.") from error
-            if chunk is None:
-                return
-            size += len(chunk)
-            self._held += len(chunk)
-            request.state.held_bytes = size
-            if size > limit:
-                raise too_large
-            if not self._has_room_for(size):
-                raise BusyError("Too many uploads are in progress. Try again shortly.")
-            yield chunk
-
-    def _has_room_for(self, size: int) -> bool:
-        """Whether a body may go on arriving, now that `size` bytes of it are held."""
-        held_by_others = self._held - size
-        if held_by_others <= RESERVE:  # an archive alone may be as large as the whole bound
-            return True
-        return self._held <= (HELD_BYTES if size <= SMALL_BODY else HELD_BYTES - RESERVE)
-
-    def release(self, request: Request) -> None:
-        self._held -= getattr(request.state, "held_bytes", 0)

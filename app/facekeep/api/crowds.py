@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Self, TypeVar
 
+from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, model_validator
 
 from facekeep import errors
-from facekeep.api.access import Access, AnyKey
+from facekeep.api.access import Access, AnyKey, when_prepared
 from facekeep.api.bodies import Allowance, File
 from facekeep.api.common import MAX_ARCHIVE_BYTES, PHOTO_ERRORS, OnBackend, Witnessed, failures
 from facekeep.api.crowd_answers import (
@@ -31,7 +33,7 @@ from facekeep.workflows.identify import Identifier
 T = TypeVar("T")
 router = keyed_router("recognition")
 FAILURES = (*PHOTO_ERRORS, errors.NotFoundError, errors.TooManyFacesError)
-FEW = 16  # photos: so many are queued as one is, and do not wait behind a clip
+FEW = 16  # photos: a burst of so many does not wait behind clips
 
 
 class Many(OnBackend):
@@ -40,7 +42,7 @@ class Many(OnBackend):
 
 
 class Footage(Many, Witnessed):
-    allowance = Allowance(clips.MAX_BYTES, ("image",), track.MAX_FRAMES, bare="video")
+    allowance = Allowance(clips.MAX_BYTES, ("image",), track.MAX_FRAMES, bare="video", bulk=True)
 
     video: File | None = Field(None, description="An MP4, MOV, WebM, MKV or MJPEG clip, or…")
     image: list[File] | None = Field(None, description="…its frames as photos, in order.")
@@ -53,7 +55,7 @@ class Footage(Many, Witnessed):
 
 
 class LiveFrames(Many, Witnessed):
-    allowance = Allowance(clips.MAX_BYTES, ("image", "at"), FEW)
+    allowance = Allowance(clips.MAX_BYTES, ("image", "at"), FEW, bulk=True)
 
     image: list[File] = Field(min_length=1, max_length=FEW)
     at: list[Annotated[float, Field(ge=0, le=1e10)]] = Field(
@@ -63,13 +65,13 @@ class LiveFrames(Many, Witnessed):
 
 
 class Photos(Many):
-    allowance = Allowance(MAX_ARCHIVE_BYTES, ("image",), group.MAX_PHOTOS)
+    allowance = Allowance(MAX_ARCHIVE_BYTES, ("image",), group.MAX_PHOTOS, bulk=True)
 
     image: list[File] = Field(min_length=1)
 
 
 class PhotosOrParts(Many):
-    allowance = Allowance(MAX_ARCHIVE_BYTES, ("image", "part"), group.MAX_PHOTOS)
+    allowance = Allowance(MAX_ARCHIVE_BYTES, ("image", "part"), group.MAX_PHOTOS, bulk=True)
 
     image: list[File] | None = Field(None, description="The photos, or…")
     part: list[File] | None = Field(None, description="…what `/group/parts` gave, in order.")
@@ -112,16 +114,22 @@ async def track_stream(access: AnyKey, form: LiveFrames) -> LiveTracks:
     return await _run(access, form, form.image, work)
 
 
-@router.post("/group", name="group", responses=failures(*FAILURES))
-async def group_faces(access: AnyKey, form: PhotosOrParts) -> Groups:
+@router.post("/group", name="group", response_model=Groups, responses=failures(*FAILURES))
+async def group_faces(access: AnyKey, form: PhotosOrParts) -> Response:
     """Sorts the faces into people, and names those whom the gallery knows."""
 
-    def work(crowd: Crowd) -> Groups:
+    def work(crowd: Crowd) -> Response:
         seen = group.survey(crowd, form.image) if form.image else _opened(access, crowd, form.part)
-        groups = [Group.of(one, seen.looks) for one in group.sort(crowd, seen.looks)]
-        return Groups.model_validate(
-            {"groups": groups, "skipped": seen.skipped, "backend": crowd.backend}
+        rest = Groups.model_validate(
+            {"groups": [], "skipped": seen.skipped, "backend": crowd.backend}
         )
+        # One at a time: to write 50,000 at once would hold up every request for seconds.
+        groups = []
+        for one in group.sort(crowd, seen.looks):
+            crowd.task.check()
+            groups.append(Group.of(one, seen.looks).model_dump_json())
+        answer = rest.model_dump_json().replace("[]", f"[{','.join(groups)}]", 1)
+        return Response(answer, media_type="application/json")
 
     return await _run(access, form, form.image, work)
 
@@ -146,10 +154,12 @@ async def _run(
     identifier = Identifier(access.service, access.scope(form.gallery), question, form.backend)
     if isinstance(form, Witnessed):
         identifier = replace(identifier, sighting=form.sighting, camera=form.camera)
-    crowd = await access.infer(lambda: Crowd.of(identifier, crops=form.crops))
-    if photos and len(photos) <= FEW:
-        return await access.infer(lambda: work(crowd))
-    return await access.capacity.run_long(lambda: work(crowd), access.gone, crowd.given_up)
+    capacity = access.capacity
+    queue = capacity.bursts if photos and len(photos) <= FEW else capacity.long
+    queue.check()
+    # At the usual priority, which the threads of a network that it loads will keep.
+    crowd = await when_prepared(lambda: run_in_threadpool(Crowd.of, identifier, crops=form.crops))
+    return await queue.run(access.request, lambda: work(crowd), crowd.task)
 
 
 def _seal(access: Access, crowd: Crowd, purpose: str) -> Seal:
@@ -159,6 +169,7 @@ def _seal(access: Access, crowd: Crowd, purpose: str) -> Seal:
 def _opened(access: Access, crowd: Crowd, sealed: list[bytes] | None) -> group.Part:
     seal, parts, faces = _seal(access, crowd, "part"), [], 0
     for fields in (seal.open(one, "part") for one in sealed or ()):
+        crowd.task.check()
         skipped = [group.Unread(**one) for one in fields["skipped"]]
         parts.append(group.Part(fields["photos"], fields["looks"], skipped))
         group.check_count(faces := faces + len(fields["looks"]))

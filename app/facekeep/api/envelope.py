@@ -46,7 +46,7 @@ class Envelope:
                 detail = f"Facekeep failed. Its log has more under request id {request_id}."
                 await problems.respond(500, "internal_error", detail)(scope, receive, stamped)
         finally:
-            request.app.state.capacity.release(request)
+            request.app.state.capacity.uploads.release(request)
             # The route's pattern, never its path or query: those hold names.
             route, seconds = (
                 getattr(scope.get("route"), "path", "other"),

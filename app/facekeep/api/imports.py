@@ -35,7 +35,7 @@ Encoding = Annotated[str | None, AfterValidator(known_encoding)]
 
 
 class Files(InGallery):
-    allowance = Allowance(MAX_ARCHIVE_BYTES, ("file", "path"), zips.MAX_FILES)
+    allowance = Allowance(MAX_ARCHIVE_BYTES, ("file", "path"), zips.MAX_FILES, bulk=True)
 
     archive: File | None = Field(None, description="A zip.")
     file: list[File] | None = Field(None, description="Instead of `archive`: its files, unzipped.")

@@ -46,7 +46,7 @@ class ExportQuery(Input):
 
 
 class Restore(Input):
-    allowance = Allowance(MAX_ARCHIVE_BYTES)
+    allowance = Allowance(MAX_ARCHIVE_BYTES, bulk=True)
 
     archive: File
     replace: bool = Field(

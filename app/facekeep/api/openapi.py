@@ -1,6 +1,7 @@
 """What FastAPI cannot put into the OpenAPI document by itself."""
 
 import json
+from functools import cache
 from typing import Any
 
 from fastapi import FastAPI
@@ -22,9 +23,14 @@ REQUEST_ID = {
 BYTES = {"schema": {"type": "string", "format": "binary"}}
 
 
-def complete(app: FastAPI) -> None:
+def install(app: FastAPI) -> None:
+    """The document is made when it is first asked for, which spares each start half a second."""
+    plain = app.openapi
+    app.openapi = cache(lambda: _completed(plain()))  # type: ignore[method-assign]
+
+
+def _completed(document: Schema) -> Schema:
     """Adds the problem document, a form beside each JSON body that takes a file, and so on."""
-    document = app.openapi()
     schemas = document["components"]["schemas"]
     schemas["Problem"] = Problem.model_json_schema()
     for operation in (one for methods in document["paths"].values() for one in methods.values()):
@@ -39,6 +45,7 @@ def complete(app: FastAPI) -> None:
             kind for kind in content if not kind.startswith(("application/json", "text/"))
         ]:
             content |= dict.fromkeys([*files, "application/octet-stream"], BYTES)  # for generators
+    return document
 
 
 def _resolved(schema: Schema, schemas: dict[str, Schema]) -> Schema:

@@ -12,6 +12,7 @@ import threading
 
 import uvicorn
 
+from facekeep import memory
 from facekeep.access.keys import ADMIN_KEY_FILE, admin_key
 from facekeep.api.application import create_app
 from facekeep.errors import SetupError
@@ -20,11 +21,15 @@ from facekeep.service import Service, open_service
 from facekeep.settings import Settings
 from facekeep.workflows import startup, upkeep
 
+# A photo takes Python's lock dozens of times, and each time may wait so long for bulk work.
+SWITCH_SECONDS = 0.0005
 GRACE_SECONDS = 25  # for requests in flight, so that a stop takes under 30
 
 
 def serve(settings: Settings, host: str, port: int) -> None:
     set_up_logs()
+    memory.use_one_heap()
+    sys.setswitchinterval(SWITCH_SECONDS)
     # uvicorn drains on SIGTERM and then raises it again; exiting this way still stops Postgres.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     try:
@@ -38,6 +43,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
 
 def _serve(settings: Settings, host: str, port: int) -> None:
     with _bind(host, port) as listener, open_service(settings) as service:
+        service.workers.behind_requests = True
         startup.start(service)
         config = uvicorn.Config(
             create_app(service, admin_key(settings)),

@@ -10,8 +10,8 @@ from typer import Argument, BadParameter, Exit, Option
 from facekeep.cli import asking, common, files, listings
 from facekeep.cli.asking import Answer, Asker
 from facekeep.cli.common import FAULTS_FOUND, AsJson
-from facekeep.jobs.parallel import in_turn
 from facekeep.sources.entries import looks_like_photo
+from facekeep.workers import in_turn
 
 PART_FILES, PART_BYTES = 16, 8 * 2**20
 SHOWN = 30  # rows of the table

@@ -13,9 +13,9 @@ from facekeep.cli import asking, common, files, listings
 from facekeep.cli.asking import ABOUT_THE_FILE, Answer, Asker
 from facekeep.cli.common import FAULTS_FOUND, AsJson, Face
 from facekeep.errors import FacekeepError
-from facekeep.jobs.parallel import in_turn
 from facekeep.names import name_key
 from facekeep.sources.entries import looks_like_clip, looks_like_photo
+from facekeep.workers import in_turn
 
 
 def identify(

@@ -17,7 +17,6 @@ from facekeep.gallery.backlog import StoredCrop
 from facekeep.gallery.edits import Edit, editing
 from facekeep.gallery.galleries import Gallery, Space
 from facekeep.jobs import queue
-from facekeep.jobs.parallel import in_parallel
 from facekeep.jobs.queue import Job
 from facekeep.service import Service
 from facekeep.vision.crops import Crop
@@ -117,7 +116,7 @@ class Builder:
             crops = after and backlog.crops(connection, space, UUID(after), EMBED_BATCH)
             if not (crops := crops or backlog.crops(connection, space, None, EMBED_BATCH)):
                 return False
-        embeddings = in_parallel(self.service.settings.threads, self._embed_one, crops)
+        embeddings = self.service.workers.map(self._embed_one, crops)
         by_face = {crop.face_id: one for crop, one in zip(crops, embeddings, strict=True)}
         with editing(database, self.gallery, ACTOR) as edit:
             added = backlog.add(edit, space, by_face) if _kept(edit, space) else 0

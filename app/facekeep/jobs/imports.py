@@ -25,7 +25,6 @@ from facekeep.gallery.new_faces import NewFace
 from facekeep.intake import Intake
 from facekeep.jobs import building, files, held, members, queue
 from facekeep.jobs.files import File
-from facekeep.jobs.parallel import in_parallel
 from facekeep.jobs.queue import Job
 from facekeep.names import name_key
 from facekeep.service import Service
@@ -84,7 +83,7 @@ def step(service: Service, job: Job) -> None:
             return FacekeepError("Facekeep failed on this file. Its log has more.")
 
     with files.trying(service.database, job, batch) as hopeless:
-        results = in_parallel(service.settings.threads, prepare, batch)
+        results = list(service.workers.map(prepare, batch))
     with intake.admitting(job.actor, create=False) as edit:
         _commit(intake, edit, job, batch, {f.id: r for f, r in zip(batch, results, strict=True)})
 

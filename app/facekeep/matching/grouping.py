@@ -1,13 +1,21 @@
 """Sorting faces into people: average linkage, in memory that grows only with their number."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from facekeep.matching.limits import Limits
 from facekeep.matching.scores import BLOCK_CELLS
 
+Check = Callable[[], None]  # is called at each step, and raises to stop the work
+
+
+def _go_on() -> None:
+    pass
+
 
 def group(
-    faces: np.ndarray, photos: np.ndarray, flawed: np.ndarray, limits: Limits
+    faces: np.ndarray, photos: np.ndarray, flawed: np.ndarray, limits: Limits, check: Check = _go_on
 ) -> list[list[int]]:
     """Rows of the (n, d) embeddings, largest group first. No group has two faces of one photo.
 
@@ -15,36 +23,42 @@ def group(
     take a closer likeness to form their own.
     """
     sound = np.flatnonzero(~flawed)
-    groups = [sound[rows].tolist() for rows in link(faces[sound], photos[sound], limits.same)]
+    groups = [
+        sound[rows].tolist() for rows in link(faces[sound], photos[sound], limits.same, check)
+    ]
     means = np.array([faces[rows].mean(axis=0) for rows in groups]).reshape(-1, faces.shape[1])
     left: list[int] = []
     for row in np.flatnonzero(flawed).tolist():
+        check()
         similarities = means @ faces[row]
         near = sorted(np.flatnonzero(similarities >= limits.same), key=lambda g: -similarities[g])
         home = next((groups[g] for g in near if photos[row] not in photos[groups[g]]), left)
         home.append(row)
     poor = np.array(left, np.intp)
-    groups += [poor[rows].tolist() for rows in link(faces[poor], photos[poor], limits.close)]
+    groups += [poor[rows].tolist() for rows in link(faces[poor], photos[poor], limits.close, check)]
     return sorted(map(sorted, groups), key=lambda rows: (-len(rows), rows[0]))
 
 
-def link(faces: np.ndarray, photos: np.ndarray, least: float) -> list[list[int]]:
+def link(
+    faces: np.ndarray, photos: np.ndarray, least: float, check: Check = _go_on
+) -> list[list[int]]:
     """Joins groups while some two have a mean similarity of `least`, and share no photo."""
-    paired = _have_a_match(faces, least)
+    paired = _have_a_match(faces, least, check)
     rows = np.flatnonzero(paired)
-    groups = [rows[members].tolist() for members in _chain(faces[rows], photos[rows], least)]
+    groups = [rows[members].tolist() for members in _chain(faces[rows], photos[rows], least, check)]
     return groups + [[row] for row in np.flatnonzero(~paired).tolist()]
 
 
-def _have_a_match(faces: np.ndarray, least: float) -> np.ndarray:
+def _have_a_match(faces: np.ndarray, least: float, check: Check) -> np.ndarray:
     found, step = np.zeros(len(faces), bool), max(1, BLOCK_CELLS // max(1, len(faces)))
     for start in range(0, len(faces), step):
+        check()
         matches = (faces[start : start + step] @ faces.T >= least).sum(axis=1)
         found[start : start + step] = matches > 1  # one is itself
     return found
 
 
-def _chain(faces: np.ndarray, photos: np.ndarray, least: float) -> list[list[int]]:
+def _chain(faces: np.ndarray, photos: np.ndarray, least: float, check: Check) -> list[list[int]]:
     """The nearest-neighbour chain: it follows nearest groups until two are each other's.
 
     The mean similarity between two groups is the dot product of their means.
@@ -58,6 +72,7 @@ def _chain(faces: np.ndarray, photos: np.ndarray, least: float) -> list[list[int
     company = {row: shown_in[photo] for row, photo in enumerate(photos.tolist())}
     chain: list[int] = []
     while open_groups.any():
+        check()
         chain = chain or [int(open_groups.argmax())]
         last = chain[-1]
         similarities = np.where(open_groups, means @ means[last], -np.inf)

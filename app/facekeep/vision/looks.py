@@ -37,8 +37,8 @@ class Looker:
     crops: bool = False
 
     def at(self, source: bytes | Photo, image: int, at: float) -> list[Look]:
-        with self.pipeline.opened(source) as (photo, observations):
-            return [self._look(photo, seen, image, at) for seen in observations]
+        photo, observations = self.pipeline.observe_with_pixels(source)
+        return [self._look(photo, seen, image, at) for seen in observations]
 
     def _look(self, photo: Photo, seen: Observation, image: int, at: float) -> Look:
         face = seen.face

@@ -2,8 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -50,12 +49,11 @@ class Pipeline:
 
     def survey(self, data: bytes, choice: Choice, *, embed: bool = True) -> Survey:
         started = time.perf_counter()
-        with self.runtime.room_for(data):
-            photo, faces = self._find(data, lambda photo: self._chosen(photo, choice))
-            observations = [self._assess(photo, face) for face in faces]
-            found = time.perf_counter()
-            if embed:
-                observations = [self._embedded(photo, one) for one in observations]
+        photo, faces = self._find(data, lambda photo: self._chosen(photo, choice))
+        observations = [self._assess(photo, face) for face in faces]
+        found = time.perf_counter()
+        if embed:
+            observations = [self._embedded(photo, one) for one in observations]
         seconds = found - started, time.perf_counter() - found
         makers = self.model.id, self.model.detector.name
         return Survey(photo.width, photo.height, observations, *makers, *seconds)
@@ -64,38 +62,33 @@ class Pipeline:
         """Every face, largest first; or just the one that `selector` picks."""
         return self.survey(data, Choice(selector)).observations
 
-    @contextmanager
-    def opened(self, source: bytes | Photo) -> Iterator[tuple[Photo, list[Observation]]]:
-        """Every face of a file or a frame, while its pixels are still at hand."""
-        with self.runtime.room_for(source if isinstance(source, bytes) else b""):
-            if isinstance(source, Photo):
-                photo, faces = source, self._chosen(source, Choice())
-            else:
-                photo, faces = self._find(source, lambda photo: self._chosen(photo, Choice()))
-            yield photo, [self._embedded(photo, self._assess(photo, face)) for face in faces]
+    def observe_with_pixels(self, source: bytes | Photo) -> tuple[Photo, list[Observation]]:
+        """Every face of a file or a frame."""
+        if isinstance(source, Photo):
+            photo, faces = source, self._chosen(source, Choice())
+        else:
+            photo, faces = self._find(source, lambda photo: self._chosen(photo, Choice()))
+        return photo, [self._embedded(photo, self._assess(photo, face)) for face in faces]
 
     def snapshot(self, data: bytes, face: Detection) -> bytes:
         """Of a face that has been found in this file before."""
-        with self.runtime.room_for(data):
-            return crops.snapshot(self._find(data, lambda _: [face])[0], face)
+        return crops.snapshot(self._find(data, lambda _: [face])[0], face)
 
     def embed_face(self, photo: Photo, face: Detection) -> np.ndarray:
         """One that another model's detector has found."""
         return self._embed(self.model.alignment.cut(photo, face))
 
     def observe_one(self, data: bytes, selector: str | None) -> Observation:
-        with self.runtime.room_for(data):
-            photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
-            return self._embedded(photo, self._assess(photo, face))
+        photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
+        return self._embedded(photo, self._assess(photo, face))
 
     def portray(self, data: bytes, selector: str | None) -> Portrait:
-        with self.runtime.room_for(data):
-            photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
-            observation = self._embedded(photo, self._assess(photo, face))
-            crop = crops.crop_of(photo, face)
-            if max(photo.width, photo.height) > digests.SIDE:
-                photo = self._decode(data, digests.SIDE)
-            return Portrait(observation, crop, *digests.of(photo, face))
+        photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
+        observation = self._embedded(photo, self._assess(photo, face))
+        crop = crops.crop_of(photo, face)
+        if max(photo.width, photo.height) > digests.SIDE:
+            photo = self._decode(data, digests.SIDE)
+        return Portrait(observation, crop, *digests.of(photo, face))
 
     def embed_crop(self, crop: Crop) -> np.ndarray:
         """Even if the detector cannot find the crop's face again."""

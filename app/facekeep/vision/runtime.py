@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -21,7 +21,6 @@ from facekeep.vision.preparation import Preparation
 
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
-SMALL_FILE = 256 * 2**10  # bytes
 WIDEST = 4  # threads; networks this small gain little from more
 
 
@@ -51,7 +50,6 @@ class Runtime:
         self._stages = metrics.stages
         self.requests = 0  # that run inference or wait for it; the server keeps this up to date
         self._working: set[int] = set()
-        self._large_photos = threading.Semaphore(settings.threads)
         self._preparations: dict[str, Preparation] = {}
         self._loaded: dict[str, Any] = {}
         self._loading: dict[str, threading.Lock] = {}
@@ -73,10 +71,6 @@ class Runtime:
                 yield
         finally:
             self._working.discard(threading.get_ident())
-
-    def room_for(self, file: bytes) -> AbstractContextManager[object]:
-        """Bounds memory: one large photo to a core at a time."""
-        return nullcontext() if len(file) < SMALL_FILE else self._large_photos
 
     def preparation(self, part: Part[Any]) -> Preparation:
         return self._preparations.setdefault(part.name, Preparation(part.name, part.prepare))
@@ -105,6 +99,7 @@ class Runtime:
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = fixed_shape  # one plan is kept for each input shape
+        options.enable_cpu_mem_arena = fixed_shape  # it never gives a large frame's room back
         return ort.InferenceSession(graph, options, providers=[self._provider])
 
 

@@ -1,16 +1,15 @@
 """What tracking and grouping share: many looks in, one answer for each person out."""
 
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
 from facekeep.backends.embedding import EmbeddingBackend
 from facekeep.backends.interface import Match
-from facekeep.errors import BackendOffError, BusyError
-from facekeep.jobs.parallel import in_turn
+from facekeep.errors import BackendOffError
 from facekeep.matching.limits import Limits
 from facekeep.vision.looks import Looker
+from facekeep.workers import Task
 from facekeep.workflows.identify import Identifier
 
 T = TypeVar("T")
@@ -22,7 +21,7 @@ class Crowd:
     identifier: Identifier  # held to one backend, even if the gallery moves meanwhile
     looker: Looker
     follower: EmbeddingBackend  # tells faces apart
-    given_up: threading.Event = field(default_factory=threading.Event)  # nobody waits any more
+    task: Task = field(default_factory=Task)
 
     @classmethod
     def of(cls, identifier: Identifier, *, crops: bool = False) -> Self:
@@ -53,10 +52,7 @@ class Crowd:
         return f"{self.backend} {self.looker.pipeline.model.id}"
 
     def each(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        for result in in_turn(self.identifier.service.settings.threads, work, items):
-            if self.given_up.is_set():
-                raise BusyError("The caller has gone.")
-            yield result
+        return self.identifier.service.workers.map(work, items, self.task)
 
 
 def by_person(matches: Sequence[Match]) -> list[list[int]]:

@@ -76,14 +76,14 @@ def sort(crowd: Crowd, seen: Sequence[Look]) -> list[Group]:
     photos = np.array([one.image for one in seen])
     flawed = np.array([bool(one.flaws) for one in seen])
     faces = np.array([one.embedding for one in seen])
-    groups = grouping.group(faces, photos, flawed, crowd.limits)
+    groups = grouping.group(faces, photos, flawed, crowd.limits, crowd.task.check)
     probes = [looks.probe(looks.best(seen[row] for row in rows)) for rows in groups]
     gallery, backend = crowd.identifier.prepared()  # anew, after so long
 
     def together(one: int, other: int) -> bool:
         return not set(photos[groups[one]]).isdisjoint(photos[groups[other]])
 
-    judged = crowd.identifier.judge(gallery, backend, probes, together)
+    judged = crowd.identifier.judge(gallery, backend, probes, together, crowd.task.check)
     matches = crowd.identifier.told(gallery, judged, probes)
 
     def person(own: list[int]) -> Group:

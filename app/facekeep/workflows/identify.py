@@ -1,5 +1,6 @@
 """Who is this?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,6 +17,8 @@ from facekeep.vision.observations import Choice, Survey
 from facekeep.workflows.inputs import ReadyEmbedding
 from facekeep.workflows.scope import Scope
 from facekeep.workflows.witness import Appearance, Witness
+
+BATCH = 64  # probes
 
 
 @dataclass(frozen=True)
@@ -70,14 +73,22 @@ class Identifier:
         return self._ready(gallery, backend), backend
 
     def judge(
-        self, gallery: Gallery, backend: Backend, probes: list[Probe], together: Together = always
+        self,
+        gallery: Gallery,
+        backend: Backend,
+        probes: list[Probe],
+        together: Together = always,
+        check: Callable[[], None] = lambda: None,
     ) -> list[Match]:
-        """In full. Only what `told` makes of them may reach the caller."""
+        """In full. Only what `told` makes of them may reach the caller. `check` may stop it."""
         if not probes:
             return []
         metrics = self.service.metrics
+        matches: list[Match] = []
         with metrics.stages.labels("match").time():
-            matches = backend.match(gallery, probes, self.question)
+            for at in range(0, len(probes), BATCH):
+                check()
+                matches += backend.match(gallery, probes[at : at + BATCH], self.question)
         people = [match.person for match in matches]
         verdicts = decision.one_face_a_name([match.verdict for match in matches], people, together)
         for verdict in verdicts:

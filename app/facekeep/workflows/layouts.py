@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from facekeep.errors import FacekeepError, UnclearLayoutError
-from facekeep.jobs.parallel import in_parallel
 from facekeep.matching import labelling
 from facekeep.matching.labelling import Fit
 from facekeep.names import name_key, printable
@@ -134,7 +133,7 @@ def _fits(
             return None if seen.flaws else seen.embedding
 
         sample = _sample(readings)
-        found = zip(sample, in_parallel(service.settings.threads, embed, sample), strict=True)
+        found = zip(sample, service.workers.map(embed, sample), strict=True)
         embeddings = {row: embedding for row, embedding in found if embedding is not None}
         rows = list(embeddings)
         identity = labelling.identities(np.array([*embeddings.values()]), backend.model.limits)

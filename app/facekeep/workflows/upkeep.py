@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from facekeep import memory
 from facekeep.database import statistics
 from facekeep.errors import BackendOffError, BusyError, DatabaseUnavailableError
 from facekeep.gallery import galleries, spaces, visits
@@ -18,6 +19,7 @@ from facekeep.workflows import erasure, purge, sightings
 
 PAUSE_SECONDS, PURGE_PAUSE_SECONDS = 0.5, 60
 NEWS_PAUSE_SECONDS, LAPSE_PAUSE_SECONDS = 0.25, 1
+MEMORY_PAUSE_SECONDS = 3
 log = logging.getLogger(__name__)
 
 
@@ -80,6 +82,10 @@ def purge_erased(service: Service) -> None:
     purge.purge_if_due(service.database, purge.PATIENCE)
 
 
+def give_back_memory(_: Service) -> None:
+    memory.give_back()
+
+
 def labour(service: Service) -> bool:
     return work(service) or discard(service)
 
@@ -115,6 +121,7 @@ def running(service: Service) -> Iterator[None]:
         courier.dispatch()
 
     chores += [(record, NEWS_PAUSE_SECONDS), (dispatch, NEWS_PAUSE_SECONDS)]
+    chores += [(give_back_memory, MEMORY_PAUSE_SECONDS)]
     chores += [(let_lapse, LAPSE_PAUSE_SECONDS), (purge_erased, PURGE_PAUSE_SECONDS)]
     threads = [threading.Thread(target=repeat, args=chore, daemon=True) for chore in chores]
     if broker:

@@ -86,7 +86,7 @@ def delete_examples_of_subject(call: Managing) -> Json:
 
 @router.post("/faces/delete")
 async def delete_examples(call: Managing) -> list[Json]:
-    chunks = call.access.capacity.read(call.request, FIELD_BYTES)
+    chunks = call.access.capacity.uploads.read(call.request, FIELD_BYTES)
     try:
         ids = json.loads(b"".join([chunk async for chunk in chunks]))
     except (ValueError, RecursionError):

@@ -78,7 +78,6 @@ class Call:
 
     async def fields(self, files: int = 0) -> dict[str, Any]:
         """From the body and the query string. Fields that nobody reads are no error."""
-        self.access.capacity.check_queue()
         try:
             return self.query | await read_fields(self.request, Allowance(files * MAX_BYTES))
         except errors.UnsupportedMediaError:
