@@ -206,3 +206,11 @@ def test_progress_moves_within_a_batch(api, monkeypatch):
 
     monkeypatch.setattr(imports, "_commit", watched)
     assert (api.finish(job)["processed"], seen) == (4, [3])
+
+
+def test_a_skipped_row_changes_nobody_and_makes_no_second_record_of_a_face(api):
+    api.finish(api.start_import(zipped({"a.pgm": orl(1), "t.csv": b"name,photo,tel\nAnn,a.pgm,1"})))
+    table = b'name,photo,tel\nAnn,,2\n"Lee, Ann",b.pgm,3'
+    job = api.finish(api.start_import(zipped({"b.pgm": orl(1), "t.csv": table})))
+    assert (job["skipped"], api.names()) == (2, ["Ann"])
+    assert api.read("/people/Ann")["metadata"] == {"tel": "1"}

@@ -113,10 +113,11 @@ def test_a_damaged_workbook_is_named(tmp_path):
 STRAY_LINES = (
     *("```", "```,,", "---", "Total,2", "Total: 2", "(2 rows)", "Confidential", "Page 1 of 1"),
     *("Exported on 2031-01-02", "# by hand", "Tell me, if you like, what else, you need"),
+    *("Let me know if you need more, thanks", "Gesamt,2", "Last updated 2024-01-01,by HR"),
 )
 
 
-@pytest.mark.parametrize("line", [*STRAY_LINES, "Ada Byron", "Madonna,,7", "Jimmy Page,"])
+@pytest.mark.parametrize("line", [*STRAY_LINES, "Ada Byron", "Madonna,,7", "Jimmy Page,", "李明,"])
 def test_a_last_line_is_a_person_only_if_it_looks_like_one(tmp_path, line):
     table = f"name,photo,room\nZoë Müller,photos/1.jpg,1\nMarie Curie,photos/2.jpg,2\n{line}\n"
     with open_collection(write_tree(tmp_path, PHOTOS | {"t.csv": table.encode()}), None) as files:

@@ -35,9 +35,17 @@ CLEAR = {
         },
         ["Ann Lee", "Bo Ek", "Cy Li"],
     ),
-    "any remarks": (
-        {"G/Ann Lee gym.jpg": 1, "G/Ann Lee Rome.jpg": 1, "G/Bo Ek - a.jpg": 2, "G/Bo Ek.jpg": 2},
-        ["Ann Lee", "Bo Ek"] * 2,
+    "dates of any kind": (
+        {"Ann Lee May 2021.jpg": 1, "Bo Ek_20210503_102211.jpg": 2, "Cy Li 03.05.21.jpg": 3},
+        ["Ann Lee", "Bo Ek", "Cy Li"],
+    ),
+    "names that only look like more": (
+        {"Anna Pic.jpg": 1, "Bo Ek B7.jpg": 2, "Cy Li (IT).jpg": 3, "Theresa May 2021.jpg": 4},
+        ["Anna Pic", "Bo Ek B7", "Cy Li (IT)", "Theresa May"],
+    ),
+    "namesakes with their birthdays": (
+        {"Bo Ek 1970-01-02.jpg": 1, "Bo Ek 1985-03-04.jpg": 2},
+        ["Bo Ek 1970-01-02", "Bo Ek 1985-03-04"],
     ),
     "shared first names": (
         {"Mary Ann Lee.jpg": 1, "Mary Ann Ek.jpg": 2},
@@ -164,3 +172,9 @@ def test_names_in_another_code_page_are_asked_about_and_then_read_whole(api, enc
 def test_unmarked_utf_8_needs_no_encoding(api):
     name = "Zoë".encode()
     assert expected(api, archive({"xxxx/1.jpg": 1}).replace(b"xxxx/1", name + b"/1")) == {"Zoë": 1}
+
+
+def test_two_people_are_never_given_the_words_that_their_names_share(api):
+    tree = {"Ann Lee.jpg": 1, "Ann Lee Rome.jpg": 1, "Bo Ek.jpg": 2, "Bo Ek Rome.jpg": 2}
+    tree |= {"Juan Carlos Ortiz.jpg": 3, "Juan Carlos Diaz.jpg": 4}
+    assert {"Juan Carlos Ortiz", "Juan Carlos Diaz"} <= expected(api, archive(tree)).keys()

@@ -17,7 +17,6 @@ from facekeep.errors import (
     LookAlikeError,
     ModelMismatchError,
     PoorQualityError,
-    UnlikePersonError,
 )
 from facekeep.gallery import faces, galleries, new_faces, people
 from facekeep.gallery.edits import Edit
@@ -129,10 +128,8 @@ def _commit(
     if not job.options["force"]:
         refused |= objections
         new = {id: face for id, face in new.items() if id not in refused}
-    # An unlike face may be a namesake's, whose details are not this person's.
-    without_face = (
-        f for f in batch if f.id in refused and not isinstance(refused[f.id], UnlikePersonError)
-    )
+    # A name that an operator has corrected is not made again.
+    without_face = (f for f in batch if f.id in refused and f.id not in elsewhere)
     members.add(edit, job, [replace(file, name=names[file.id]) for file in without_face])
     known = people.ids_of(connection, gallery.id, names.values())
 

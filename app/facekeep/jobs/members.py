@@ -29,9 +29,10 @@ def add(edit: Edit, job: Job, refused: Sequence[File]) -> None:
     made = {name_key(row.name) for row in rows} - present.keys()
     ids = people.ensure(edit, names)
     edit.record("person.added", (ids[key] for key in made))
-    for name, row in zip(names, rows, strict=True):
+    # A skipped row changes nobody who is there already: it may be a namesake's.
+    for row in (row for row in rows if name_key(row.name) in made):
         with suppress(InvalidInputError):  # the row is reported as skipped anyway
-            describe(edit, name, row)
+            describe(edit, row.name, row)
     queue.advance(edit.connection, job, people_made=len(made))
 
 

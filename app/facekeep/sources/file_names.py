@@ -1,28 +1,31 @@
 """The person's name in a file's name, such as Ann Lee_2, Ann Lee2 or Ann Lee passport 2021-05."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 _APART = r"[ _.,-]+"
-_DATE = r"(?:19|20)\d\d(?:[-_.]?\d\d){0,2}|\d\d?[-_.](?:\d\d?[-_.])?(?:19|20)\d\d"
-_LABEL = (
-    r"passport|badge|headshot|portrait|selfie|photo|foto|picture|pic|image|img|profile|front"
-    r"|cropped|edited|final|copy"
+_YEAR = r"(?:19|20)\d\d"
+_MONTH = r"jan(?:uary)?|feb(?:ruary)?|march|april|may|june|july|aug(?:ust)?"
+_MONTH += r"|sep(?:tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+_DATE = (
+    rf"{_YEAR}(?:[-_.]?\d\d){{0,2}}(?:[ _T-]\d\d(?:[-_.]?\d\d){{2}})?"
+    rf"|\d\d?[-_.](?:\d\d?[-_.])?{_YEAR}|\d\d\.\d\d\.\d\d"
 )
+_LABEL = r"passport|badge|headshot|portrait|selfie|photo|foto|picture|image|img|profile|cropped"
+_LABEL_OR_SURNAME = r"pic|front|final|edited|copy|visa|id|old|new"
+_EXTRA = rf"{_DATE}|(?:{_LABEL}|(?-i:{_LABEL_OR_SURNAME}|ID))\d*"
 COUNTER = re.compile(r"(?i)( - copy| copy)?\s*(\(\d+\)|[ _-]\d{1,4})?$")
-JOINED_COUNTER = re.compile(r"(?<=[^\W\d_])\d{1,4}$")
-EXTRA = re.compile(
-    rf"(?i)^(?:{_DATE}|{_LABEL}){_APART}|{_APART}(?:{_DATE}|(?:{_LABEL})\d*)$|\s*\([^()]*\)$"
-)
+JOINED_COUNTER = re.compile(r"(?<=[^\W\d_A-Z])\d{1,4}$")  # not the number in A12
+DATED = re.compile(rf"(?:{_DATE})$")
+EXTRA = re.compile(rf"(?i)^(?:{_EXTRA}){_APART}|{_APART}(?:{_EXTRA})$|\s*\((?:{_EXTRA})\)$")
+MAY_BE_A_DATE = re.compile(rf"(?i){_APART}(?:{_MONTH}){_APART}{_YEAR}$")
 
 
 def ways_to_read(stems: Sequence[str]) -> Iterator[list[str]]:
     """A name for each stem, the likeliest way first. An empty stem gives none."""
     yield (plain := [_without_extras(stem) for stem in stems])
     yield [JOINED_COUNTER.sub("", name) for name in plain]  # as in Ann2
-    yield _shared_beginnings(plain)
-    yield [COUNTER.sub("", stem) or stem for stem in stems]
+    yield [stem if DATED.search(stem) else COUNTER.sub("", stem) or stem for stem in stems]
     yield list(stems)  # as in E-1001, where the number is no counter
 
 
@@ -40,21 +43,11 @@ def _words(name: str) -> list[str]:
 
 def _without_extras(stem: str) -> str:
     """Takes off dates, counters, and words for a kind of photo, while letters are left."""
-    name = stem
+    undated = MAY_BE_A_DATE.sub("", stem)
+    name = undated if len(_words(undated)) > 1 else stem  # Theresa May 2021 keeps her surname
     while (shorter := EXTRA.sub("", name, count=1)) != name and any(map(str.isalnum, shorter)):
         name = shorter
     shorter = COUNTER.sub("", name) or name
     if len(_words(shorter)) > 1:  # a single word may be a number with letters, such as E1001
         shorter = JOINED_COUNTER.sub("", shorter)
     return _without_extras(shorter) if shorter != name and EXTRA.search(shorter) else shorter
-
-
-def _shared_beginnings(names: Sequence[str]) -> list[str]:
-    """For Ann Lee beach and Ann Lee office: the most words, two at least, that two share."""
-
-    def beginnings(name: str) -> list[str]:
-        return [name[: word.end()] for word in re.finditer(r"[^ _]*[^ _-]", name)][1:]
-
-    counts = Counter(start for name in set(names) for start in beginnings(name))
-    shared = ([start for start in beginnings(name) if counts[start] > 1] for name in names)
-    return [starts[-1] if starts else name for starts, name in zip(shared, names, strict=True)]

@@ -14,8 +14,8 @@ from facekeep.sources import columns, sheets
 from facekeep.sources.columns import Header
 from facekeep.sources.entries import Collection, Entry, looks_like_photo, unusable
 from facekeep.sources.readings import Hints, Reading
-from facekeep.sources.sheets import Sheet
-from facekeep.sources.stray_lines import StrayLines, may_be_a_name
+from facekeep.sources.sheets import MAX_ROWS, Sheet
+from facekeep.sources.stray_lines import FOOTER, StrayLines
 
 STRAY = (
     "The row has no photo, and nothing that looks like a name. If it is someone's, add their photo."
@@ -99,17 +99,10 @@ def _entries(
     rows = [
         _Row(number, cells, _joined(full, chosen.person), full[header.photo].replace("\\", "/"))
         for number, cells in enumerate(sheet.rows[header.start :], header.start + 1)
-        if (full := (cells + [""] * width)[:width]) != header.cells and any(cells)
+        if _folded(full := (cells + [""] * width)[:width]) != _folded(header.cells) and any(cells)
     ]
     files = {row.number: locate(row.path) for row in rows if row.path}
-    # A cell without a suffix counts only beside a name, or "Total, 2" would find 2.jpg.
-    found = {number for number, file in files.items() if not file.fault}
-    pictured = {
-        row.number: row
-        for row in rows
-        if any(map(looks_like_photo, row.cells))
-        or (row.number in found and may_be_a_name(row.person))
-    }
+    pictured = _with_photos(rows, files)
     strays, last = StrayLines(row.person for row in pictured.values()), max(pictured, default=0)
 
     def is_stray(row: _Row) -> bool:
@@ -117,8 +110,9 @@ def _entries(
             return False
         if any(row.cells[width:]) and row.number > last:
             return True
-        alone = row.number > last and sum(map(bool, row.cells)) == 1
-        return not row.person or strays.holds(row.person, alone_at_the_end=alone)
+        # It lacks its separators, or has something in the photo's cell that is no photo.
+        odd = row.number > last and (len(row.cells) == 1 < width or bool(row.path))
+        return strays.holds(row.person, misshapen_at_the_end=odd)
 
     for row in rows:
         if is_stray(row):
@@ -137,6 +131,24 @@ def _entries(
         no_photo = unusable(f"row {row.number}", NotFoundError("The row names no photo."))
         file = files.get(row.number, no_photo)
         yield replace(file, person=row.person, details=details, listed=True)
+
+
+def _with_photos(rows: list[_Row], files: dict[int, Entry]) -> dict[int, _Row]:
+    """A cell without a suffix counts only beside a name, or "Total, 2" would find 2.jpg."""
+    sure = {row.number: row for row in rows if any(map(looks_like_photo, row.cells))}
+    strays, last = StrayLines(row.person for row in sure.values()), max(sure, default=MAX_ROWS)
+    return sure | {
+        row.number: row
+        for row in rows
+        if row.path
+        and not files[row.number].fault
+        and not FOOTER.fullmatch(row.person)
+        and not (row.number > last and strays.holds(row.person, misshapen_at_the_end=True))
+    }
+
+
+def _folded(cells: list[str]) -> list[str]:
+    return [cell.casefold() for cell in cells]
 
 
 def _joined(row: list[str], places: list[int]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-MOST_WORDS = 7
+MOST_WORDS = 10
 NOT_IN_A_NAME = re.compile(r"^[\W_]+(?<!['’ʻ])|[:=`<>|*#!?]")
 FOOTER = re.compile(
     r"(?i)((grand |sub)?totals?|sum|count|end)\W*\d*|\d+ (rows?|records?|people|members)\b.*"
@@ -37,8 +37,10 @@ class StrayLines:
         """`names` are those of the rows that have a photo."""
         self._shapes = {Shape.of(name) for name in names if name}
 
-    def holds(self, name: str, *, alone_at_the_end: bool) -> bool:
-        """A cell that stands alone below the last photo must also look like the names above."""
+    def holds(self, name: str, *, misshapen_at_the_end: bool) -> bool:
+        """A line below the last photo that is not shaped like a row must look like the names."""
         if not may_be_a_name(name):
             return True
-        return alone_at_the_end and bool(self._shapes) and Shape.of(name) not in self._shapes
+        return not name or (
+            misshapen_at_the_end and bool(self._shapes) and Shape.of(name) not in self._shapes
+        )
