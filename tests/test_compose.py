@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from facekeep.settings import Settings
-from facekeep.vision.cameras import Camera
+from facekeep.video.cameras import Camera
 
 ROOT = Path(__file__).parents[1]
 CAMERA, BROKER = "rtsp://cam:pa$word@door/live", "mqtt://me:a$b$$c@broker"

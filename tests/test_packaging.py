@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -87,7 +88,9 @@ def test_a_plain_install_on_the_newest_python_is_under_a_gigabyte_and_does_the_m
         with watching(server, camera.url, tmp_path) as printed:
             eventually(lambda: "certificate is not trusted" in printed())
         with watching(server, camera.url, tmp_path, "--ca-file", certificate) as printed:
-            eventually(lambda: "  s3\n" in printed())
+            eventually(lambda: "Watching" in printed())
+            places = cycle((100, 130, 160))
+            eventually(lambda: camera.show(shot((3, next(places)))) or "  s3\n" in printed())
 
     assert api.read("/me")["backends"] == ["sface", "rsc"]
     assert api.identify(orl(1, 3), backend="rsc")[0]["candidates"][0]["person"] == "s1"

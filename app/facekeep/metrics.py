@@ -21,10 +21,6 @@ class Metrics:
             "facekeep_decisions", "Faces named, or left unknown and why",
             ["backend", "outcome"], registry=registry,
         )  # fmt: skip
-        self.dropped_sightings = Counter(
-            "facekeep_dropped_sightings", "Requests that could not wait to be recorded",
-            registry=registry,
-        )  # fmt: skip
         self.gallery_size = Gauge(
             "facekeep_gallery_size", "People and faces", ["gallery", "unit"], registry=registry
         )

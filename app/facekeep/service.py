@@ -10,8 +10,8 @@ from facekeep.backends.rsc import RscBackend
 from facekeep.database.engine import Database
 from facekeep.database.opening import open_database
 from facekeep.errors import BackendOffError, GalleryTooLargeError, ModelMismatchError
+from facekeep.events.recorder import Recorder
 from facekeep.gallery.galleries import Gallery
-from facekeep.lookout.queue import Lookout
 from facekeep.metrics import Metrics
 from facekeep.settings import Settings
 from facekeep.vision import models
@@ -27,7 +27,7 @@ class Service:
     metrics: Metrics
     runtime: Runtime
     backends: dict[str, Backend]  # those that are on; first, the default for new galleries
-    lookout: Lookout
+    recorder: Recorder
     workers: Workers
 
     def backend(self, name: str | None = None) -> Backend:
@@ -88,9 +88,9 @@ def assemble(
             backends[name] = EmbeddingBackend(name, model, runtime, database)
         else:
             backends[name] = RscBackend(name, model, runtime, database)
-    lookout = Lookout(settings, database, metrics)
+    recorder = Recorder(settings, database)
     return Service(
-        settings, database, metrics, runtime, backends, lookout, Workers(settings.threads)
+        settings, database, metrics, runtime, backends, recorder, Workers(settings.threads)
     )
 
 

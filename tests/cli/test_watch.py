@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 from PIL import ImageFilter
 
-from facekeep.vision.cameras import Camera, CameraLostError
-from facekeep.vision.certificates import Trust
+from facekeep.video.cameras import Camera, CameraLostError
+from facekeep.video.certificates import Trust
 from tests.support.clips import shot
 from tests.support.processes import eventually
 from tests.support.receivers import (
@@ -35,12 +35,14 @@ def test_it_names_people_and_outlasts_a_restart_of_the_rtsp_server(server, tmp_p
     poor = shot((1, 100)).filter(ImageFilter.GaussianBlur(4.5))
     with (
         Receiver() as receiver,
-        RtspCamera(relay.port, poor) as camera,
+        RtspCamera(relay.port, shot()) as camera,
         watching(server, camera.url, tmp_path, "--camera", "door") as printed,
     ):
         server.api.post("/webhooks", json={"url": receiver.url})
         eventually(lambda: "No picture from door" in printed())
         with relay:
+            eventually(lambda: "Watching door" in printed())
+            camera.picture = poor
             eventually(lambda: server.api.read("/sightings")["items"])
             camera.picture = shot((1, 100))
             eventually(lambda: "  s1\n" in printed())

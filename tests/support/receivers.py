@@ -98,6 +98,9 @@ class MjpegCamera(Http):
         self.picture = picture
         super().__init__(certificate)
 
+    def show(self, picture):
+        self.picture = picture
+
     def answer(self, handler):
         handler.send_response(200)
         handler.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")

@@ -48,7 +48,7 @@ def test_parts_give_what_one_request_would_on_any_replica(api, new_api):
 def test_a_part_that_is_altered_or_from_elsewhere_is_refused(api, change):
     api.post("/galleries", json={"name": "other"})
     part = base64.b64decode(ok(send(api, PHOTOS[:1], "/group/parts"))["part"])
-    part = part if change else part.replace(b'"photos":1', b'"photos":2')
+    part = part if change else part[:40] + bytes([part[40] ^ 1]) + part[41:]
     problem(api.post("/group", files={"part": part}, data=change), 422, "invalid_input")
 
 

@@ -1,37 +1,78 @@
 import pytest
-from PIL import ImageFilter
+from PIL import Image, ImageFilter
 
-from facekeep.workflows.live import shares
+from facekeep.video.chances import shares
 from tests.support.client import ok, problem
 from tests.support.clips import shot
 from tests.support.photos import saved
+from tests.support.visits import events, stream, walk
 
 
-def stream(apis, frames, step=0.25):
-    """Each frame's answer, from each replica in turn."""
-    state = {}
-    for number, frame in enumerate(frames):
-        api, fields = apis[number % len(apis)], {"at": number * step} | state
-        answer = ok(api.post("/track/live", files={"image": saved(frame)}, data=fields))
-        state = {"state": answer["state"]}
-        yield answer
+def blurred(frame):
+    return frame.filter(ImageFilter.GaussianBlur(4.5))
 
 
-def test_a_track_goes_on_from_one_replica_to_another(api, new_api):
+@pytest.fixture(params=["alone", "with a webhook"])
+def watched(request, api):
+    """Whether the visits are held by the caller or by the database, the events are the same."""
     api.enrol_orl([1, 2])
-    poor = shot((1, 100)).filter(ImageFilter.GaussianBlur(4.5))
-    frames = [poor, shot((1, 100)), shot(), shot((1, 120), (5, 300)), shot((1, 140))]
-    answers = [answer["tracks"] for answer in stream([api, new_api()], frames)]
-    people = [sorted((track["person"] for track in tracks), key=str) for tracks in answers]
-    assert people == [[None], ["s1"], [], [None, "s1"], ["s1"]]
-    assert (answers[-1][0]["id"], answers[-1][0]["end"]) == (answers[1][0]["id"], 1)
+    if request.param != "alone":
+        ok(api.post("/webhooks", json={"url": "http://127.0.0.1:9/"}), 201)
+    return api
 
 
-def test_a_stranger_who_stays_is_asked_about_ever_more_seldom_and_strictly(api):
-    api.enrol_orl([1, 2])
-    cuts = [answer["tracks"][0]["threshold"] for answer in stream([api], [shot((5, 100))] * 20)]
-    assert cuts == sorted(cuts)
-    assert len(set(cuts)) == 5  # at 1, 2, 4, 8 and 16 frames
+def test_a_visit_goes_on_from_one_replica_to_another(watched, new_api):
+    frames = [shot(), blurred(shot((1, 100))), shot((1, 100)), shot()]
+    frames += [shot((1, 120), (5, 300)), shot((1, 140)), 4, shot()]
+    answers = [*stream([watched, new_api()], frames)]
+    people = [[track["person"] for track in answer["tracks"]] for answer in answers]
+    assert people == [[], [None], ["s1"], [], ["s1", None], ["s1"], []]
+    first, last = (answers[number]["tracks"][0] for number in (1, 5))
+    assert (last["id"], last["visit"], last["end"]) == (first["id"], first["visit"], 1.25)
+    assert events(answers) == ["s1", "unknown"]
+
+
+def test_whoever_comes_back_is_one_visit_until_the_gap_has_passed(watched):
+    frames = [shot(), *walk(1, 2), *walk(5, 2), 20, *walk(1, 2), *walk(5, 2), 40, *walk(1, 2)]
+    assert events(stream([watched], frames)) == ["s1", "unknown", "s1"]
+
+
+def test_a_portrait_is_nobodys_visit_and_takes_no_name(watched):
+    frames = [shot((1, 350))] * 3 + [shot((1, 350), (1, 10 * step)) for step in range(6)]
+    answers = [*stream([watched], [*frames, 20, shot((1, 350))])]
+    assert [track["visit"] for track in answers[2]["tracks"]] == [None]
+    [member], [picture] = answers[-2]["tracks"], answers[-2]["ignored"]
+    assert (member["person"], member["box"]["x"] < 200 < picture["box"]["x"]) == ("s1", True)
+    assert events(answers) == ["s1"]
+
+
+def test_a_still_face_that_was_there_from_the_start_counts_once_it_leaves(watched):
+    assert events(stream([watched], [shot((2, 100))] * 2 + [shot()] * 4, step=1)) == ["s2"]
+
+
+def test_a_screen_stops_raising_events(watched):
+    frames = [frame for person in range(5, 15) for frame in walk(person, 2, 200)]
+    answers = [*stream([watched], [shot(), *frames, 4, shot()], step=1)]
+    assert 1 <= len(events(answers)) <= 5
+    assert [one["kind"] for one in answers[-1]["ignored"]] == ["screen"]
+
+
+def test_a_child_does_not_inherit_their_parents_name(api, shared):
+    photos = {name: shared / f"cases/{name}.jpg" for name in ("parent", "child")}
+    for name, file in photos.items():
+        api.enrol(name, file.read_bytes(), force=True)
+    parent, child = (Image.open(file) for file in photos.values())
+    answers = stream([api], [shot(), parent, parent, 20, child, child])
+    assert events(answers) == ["parent", "child"]
+    burst = api.post("/track", files=[("image", file.read_bytes()) for file in photos.values()])
+    assert [track["person"] for track in ok(burst)["tracks"]] == ["parent", "child"]
+
+
+@pytest.mark.parametrize(("clip", "ignored"), [("one-man", 0), ("wall-photo", 1)])
+def test_one_person_in_a_real_clip_is_one_entry(api, shared, clip, ignored):
+    api.enrol("A", (shared / "cases/enrol-a.jpg").read_bytes())
+    answer = ok(api.post("/track", files={"video": (shared / f"cases/{clip}.mp4").read_bytes()}))
+    assert (len(answer["tracks"]), len(answer["ignored"])) == (1, ignored)
 
 
 def test_all_the_questions_about_a_track_add_up_to_the_stranger_rate():

@@ -2,18 +2,17 @@ import csv
 import io
 import json
 import zipfile
-from datetime import timedelta
 
 import pytest
 from PIL import ImageFilter
-from sqlalchemy import text
 
-from facekeep.matching import visits
+from facekeep.video import links
 from facekeep.workflows import upkeep
 from tests.support.client import ok, problem
 from tests.support.clips import filmed, shot
 from tests.support.oracle import dump
 from tests.support.photos import orl, saved
+from tests.support.visits import later
 
 KEPT = ("sightings", "unknown_faces", "visits", "deliveries")
 
@@ -28,15 +27,6 @@ def log(api, **query):
 
 def who(api, **query):
     return [sighting["person"] for sighting in log(api, **query)]
-
-
-def later(api, interval="2 minutes"):
-    """Moves all that has happened into the past."""
-    api.service.lookout.record()
-    with api.service.database.connect() as connection:
-        for table in ("sightings", "visits"):
-            by = f"interval '{interval}'"
-            connection.execute(text(f"UPDATE {table} SET at = at - {by}, until = until - {by}"))
 
 
 def blurred(person):
@@ -60,7 +50,7 @@ def test_by_default_nothing_about_a_probe_is_stored(api, database):
 
 
 def test_frames_of_one_visit_are_one_sighting_on_any_replica(api, new_api, database, monkeypatch):
-    monkeypatch.setattr(visits, "UNBROKEN", timedelta(seconds=30))  # a test may run slowly
+    monkeypatch.setattr(links, "UNSEEN_SECONDS", 30)  # a test may run slowly
     keep(api)
     key = api.new_key("identify", "default")
     kiosks = [api, new_api()]
@@ -74,7 +64,6 @@ def test_frames_of_one_visit_are_one_sighting_on_any_replica(api, new_api, datab
                     headers={"X-API-Key": key["key"]},
                 )
             )
-        kiosk.service.lookout.record()
     stranger, member = log(api)
     assert (stranger["person"], stranger["reason"], stranger["has_crop"]) == (
         None,
@@ -107,7 +96,6 @@ def test_a_members_poor_frames_leave_no_unknown_sighting(api, as_clip):
         ok(api.post("/track", files=[("image", frame) for frame in frames]))
     for frame in () if as_clip else frames:
         api.identify(frame)
-        api.service.lookout.record()
     assert who(api) == ["s1"]
 
 
@@ -134,7 +122,8 @@ def test_the_log_is_filtered_paged_and_exported(api):
     assert who(api) == ["s1", None, "=cmd()", "s1"]
     assert (who(api, person="S1"), who(api, camera="door")) == (["s1"] * 2, ["=cmd()", "s1"])
     assert who(api, since=times[2], before=times[0]) == [None, "=cmd()"]
-    assert who(api, unknown=True) == [None]
+    assert who(api, unknown=True) == who(api, outcome="unknown") == [None]
+    assert (who(api, outcome="unclear"), len(who(api, outcome="named"))) == ([], 3)
     assert who(api, cursor=api.read("/sightings", limit=3)["next_cursor"]) == ["s1"]
     rows = list(
         csv.DictReader(io.StringIO(api.get("/sightings/export").content.decode("utf-8-sig")))
@@ -157,7 +146,7 @@ def test_sightings_expire_on_time(api, database):
 
 
 @pytest.mark.parametrize("end", ["switch off", "erase the gallery"])
-def test_all_goes_with_the_log_even_what_is_not_recorded_yet(api, database, end):
+def test_all_goes_with_the_log(api, database, end):
     keep(api, keep_unknown_faces=True)
     api.identify(orl(5))
     assert log(api)[0]["has_crop"]
@@ -166,7 +155,6 @@ def test_all_goes_with_the_log_even_what_is_not_recorded_yet(api, database, end)
         assert not keep(api, 0)["keep_unknown_faces"]
     else:
         api.delete("/galleries/default")
-    api.service.lookout.record()
     assert not any(dump(database)[table] for table in KEPT)
 
 
@@ -257,13 +245,30 @@ def test_a_members_unnamed_frames_keep_their_visit_going(api):
     assert (after["person"], after["until"] > before["until"]) == ("s1", True)
 
 
-def test_a_member_does_not_erase_a_stranger_who_has_been_told_of(api):
-    keep(api)
-    for _ in range(3):
-        api.identify(saved(shot((7, 100)).filter(ImageFilter.GaussianBlur(4))))
-        later(api, "8 seconds")
-    api.identify(orl(2, 3))
+def test_a_member_does_not_erase_a_blurred_stranger(api):
+    keep(api, keep_unknown_faces=True)
+    api.identify(blurred(7))
+    later(api, "5 seconds")
+    api.identify(saved(shot((2, 100))))
     assert who(api) == ["s2", None]
+    assert [one["has_crop"] for one in log(api, outcome="unclear")] == [True]
+
+
+def test_last_seen_is_the_latest_of_two_cameras(api):
+    keep(api)
+    for camera in ("door", "hall", "door"):
+        api.identify(orl(1, 3), camera=camera)
+    assert api.read("/people/s1")["last_seen"] == log(api, camera="door")[0]["until"]
+
+
+def test_a_known_stranger_has_a_visit_of_their_own(api):
+    keep(api, keep_unknown_faces=True)
+    api.identify(orl(7), camera="earlier")
+    ok(api.post("/visitors/stranger", json={"sighting_ids": [log(api)[0]["id"]]}), 204)
+    api.identify(orl(5), camera="door")
+    api.identify(orl(7, 3), camera="door")
+    seen = [(one["reason"], one["has_crop"]) for one in log(api, camera="door")]
+    assert seen == [("known_stranger", False), ("below_threshold", True)]
 
 
 def test_a_time_may_have_any_offset(api):

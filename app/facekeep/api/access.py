@@ -19,6 +19,7 @@ from facekeep.names import DEFAULT_GALLERY
 from facekeep.service import Service
 from facekeep.workflows import keys
 from facekeep.workflows.scope import Existing, Scope
+from facekeep.workflows.witness import Recording
 
 T = TypeVar("T")
 PREPARATION_SECONDS = 45
@@ -49,6 +50,10 @@ class Access:
     async def infer(self, work: Callable[[], T]) -> T:
         """For one photo."""
         return await when_prepared(lambda: self.capacity.run_photo(self.request, work))
+
+    async def record(self, scope: Scope, recording: Recording | None) -> None:
+        if recording:
+            await self.capacity.recordings.run(scope.gallery, recording)
 
 
 async def when_prepared(attempt: Callable[[], Awaitable[T]]) -> T:

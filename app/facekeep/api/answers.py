@@ -9,11 +9,11 @@ from pydantic import Field
 from facekeep.api.common import Box, Output
 from facekeep.backends.interface import Match
 from facekeep.gallery.search import Label
-from facekeep.matching.decision import Policy, Reason
+from facekeep.matching.decision import Outcome, Policy, Reason
 from facekeep.vision.observations import Observation
 from facekeep.vision.quality import Flaw
 
-REASONS = """Why the face is unknown; null if it is named.
+REASONS = """Why the face has no name; null if it has one.
 - `below_threshold`: it is not enough like anyone.
 - `poor_quality`: the same, for a face with `flaws`. A better photo may get a name.
 - `ambiguous`: the best match is itself closer to someone else's face. `GET /review` lists the pair.
@@ -37,6 +37,10 @@ class DetectedFace(Seen):
 
 
 class Decided(Output):
+    outcome: Outcome = Field(
+        description="`unknown`: the face was seen well enough to say that it is nobody enrolled. "
+        "`unclear`: a poor view, a near miss or a tie."
+    )
     reason: Reason | None = Field(description=REASONS, examples=[None])
     similarity: float | None = Field(description="To the best candidate.", examples=[0.81])
     score: float | None = Field(description="What the policy judges.", examples=[0.62])
@@ -63,7 +67,9 @@ class Candidate(Output):
 
 
 class IdentifiedFace(Labelled, Decided, Seen):
-    person: str | None = Field(description="Null for a stranger.", examples=["Grace Hopper"])
+    person: str | None = Field(
+        description="Null unless `outcome` is `named`.", examples=["Grace Hopper"]
+    )
     candidates: list[Candidate] = Field(
         description="Best first, even for a stranger: a candidate is not a match. "
         "An identify-only key sees the named person alone."
@@ -97,6 +103,7 @@ def identified(observation: Observation | None, match: Match) -> IdentifiedFace:
     shown = match.candidates
     fields = {
         "person": match.person,
+        "outcome": match.verdict.outcome,
         "similarity": shown[0].similarity if shown else None,
         "candidates": [vars(one) | labelled(one.label) | {"person": one.person} for one in shown],
         **labelled(shown[0].label if match.person else None),

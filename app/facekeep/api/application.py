@@ -8,6 +8,7 @@ import anyio
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from facekeep import seals
 from facekeep.access.keys import digest
 from facekeep.api import (
     console,
@@ -24,7 +25,6 @@ from facekeep.api import (
     problems,
     recognition,
     review,
-    seals,
     sightings,
     strangers,
     webhooks,

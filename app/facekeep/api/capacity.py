@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from fastapi import Request
 
 from facekeep.api import uploads
+from facekeep.api.recording import Recordings
 from facekeep.errors import BusyError
 from facekeep.service import Service
 from facekeep.workers import Task
@@ -91,6 +92,7 @@ class Capacity:
         # These hand their frames to the service's workers, and mostly wait for them.
         self.bursts = Queue("bursts", places, places, behind)
         self.long = Queue("clips and batches", LONG_AT_ONCE, LONG_PLACES, behind)
+        self.recordings = Recordings()
         service.metrics.queue_depth.set_function(lambda: self._runtime.requests)
 
     def for_photo(self, size: int) -> Queue:

@@ -3,21 +3,30 @@
 import base64
 from collections.abc import Sequence
 from typing import Self
+from uuid import UUID
 
 from pydantic import Field
 
 from facekeep.api.answers import IdentifiedFace, identified
 from facekeep.api.common import Box, Output
+from facekeep.matching.decision import Outcome, Reason
+from facekeep.seals import Seal
+from facekeep.video.background import Kind
 from facekeep.vision.looks import Look
 from facekeep.vision.quality import Flaw
-from facekeep.workflows import group
-from facekeep.workflows.track import Followed
+from facekeep.workflows import group, track_results
+from facekeep.workflows.track import Decided
+from facekeep.workflows.track_results import Followed, News
 
 CROP = "With `crops`: the face as a JPEG of up to 256 pixels, in base64."
 
 
+def as_text(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
 def crop_of(look: Look) -> str | None:
-    return base64.b64encode(look.crop).decode() if look.crop else None
+    return as_text(look.crop) if look.crop else None
 
 
 class Span(Output):
@@ -29,6 +38,10 @@ class Track(IdentifiedFace):
     """`box`, `flaws` and `crop` are from its best frame."""
 
     id: int = Field(description="In a live stream, it stays from one answer to the next.")
+    visit: UUID | None = Field(
+        description="The id of its sighting and its events. Null in a live stream, for a face that "
+        "has been there from the start and has not moved."
+    )
     start: float = Field(description="Seconds into the clip. For frames, their numbers from 0.")
     end: float
     at: float = Field(description="The time of the best frame.")
@@ -47,20 +60,65 @@ class Track(IdentifiedFace):
                 "crop": crop_of(one.look) if crops else None,
             }
             | {"start": spans[0].start, "end": spans[-1].end, "at": round(one.look.at, 3)}
-            | {"spans": spans, "frames": one.frames, "id": one.id}
+            | {"spans": spans, "frames": one.frames, "id": one.id, "visit": one.visit}
         )
 
 
-class Tracks(Output):
+class Ignored(Output):
+    kind: Kind = Field(description="A fixed picture, or a screen on which faces come and go.")
+    box: Box
+
+
+class Following(Output):
     tracks: list[Track] = Field(description="One for each person, in order of appearance.")
+    ignored: list[Ignored] = Field(description="Places whose faces are nobody's visit.")
     backend: str
+
+    @staticmethod
+    def fields_of(decided: Decided, crops: bool) -> dict[str, object]:
+        return {
+            "tracks": [Track.of(one, crops) for one in track_results.followed(decided)],
+            "ignored": decided.stream.background.ignored(decided.since),
+            "backend": decided.crowd.backend,
+        }
+
+
+class Tracks(Following):
     duration: float = Field(description="The time of the last frame.")
 
+    @classmethod
+    def of(cls, decided: Decided, crops: bool, duration: float) -> Self:
+        return cls.model_validate(cls.fields_of(decided, crops) | {"duration": duration})
 
-class LiveTracks(Output):
-    tracks: list[Track] = Field(description="Those who are in these frames.")
+
+class Event(Output):
+    id: UUID = Field(description="The visit's.")
+    outcome: Outcome
+    corrects: Outcome | None = Field(description="What an earlier event said of this visit.")
+    person: str | None
+    display_name: str | None
+    confidence: float | None
+    reason: Reason | None
+
+    @classmethod
+    def of(cls, news: News) -> Self:
+        label = news.label
+        names = {"person": label and label.name, "display_name": label and label.display_name}
+        return cls.model_validate(vars(news) | names)
+
+
+class LiveTracks(Following):
+    events: list[Event] = Field(description="What has been decided since the last answer.")
+    pending: bool = Field(description="More may be decided soon, so go on sending frames.")
     state: str = Field(description="Send it with the next frames.")
-    backend: str
+
+    @classmethod
+    def of(cls, decided: Decided, crops: bool, seal: Seal) -> Self:
+        stream, fields = decided.stream, cls.fields_of(decided, crops)
+        fields["events"] = [Event.of(one) for one in track_results.news(decided)]
+        stream.forget(decided.gap)
+        state = as_text(seal.close(stream))
+        return cls.model_validate(fields | {"pending": stream.pending, "state": state})
 
 
 class GroupedFace(Output):

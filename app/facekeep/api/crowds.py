@@ -19,16 +19,18 @@ from facekeep.api.crowd_answers import (
     GroupPart,
     Groups,
     LiveTracks,
-    Track,
     Tracks,
+    as_text,
 )
 from facekeep.api.routing import keyed_router
-from facekeep.api.seals import Seal
 from facekeep.backends.interface import Question
-from facekeep.vision import clips
-from facekeep.workflows import group, live, track
+from facekeep.seals import Seal
+from facekeep.video import clips
+from facekeep.video.stream import Stream
+from facekeep.workflows import group, track
 from facekeep.workflows.crowds import Crowd
 from facekeep.workflows.identify import Identifier
+from facekeep.workflows.track import Decided
 
 T = TypeVar("T")
 router = keyed_router("recognition")
@@ -87,31 +89,29 @@ class PhotosOrParts(Many):
 async def track_faces(access: AnyKey, form: Footage) -> Tracks:
     """Follows each face, and decides once for each person, from the best of their frames."""
 
-    def work(crowd: Crowd) -> Tracks:
+    def work(crowd: Crowd) -> tuple[Decided, float]:
         if form.image:
-            found, duration = track.in_frames(crowd, form.image), len(form.image) - 1.0
-        else:
-            clip = clips.Clip(io.BytesIO(form.video or b""))
-            found, duration = track.in_clip(crowd, clip), round(clip.seconds, 3)
-        tracks = [Track.of(one, form.crops) for one in found]
-        return Tracks(tracks=tracks, backend=crowd.backend, duration=duration)
+            return track.in_frames(crowd, form.image), len(form.image) - 1.0
+        clip = clips.Clip(io.BytesIO(form.video or b""))
+        return track.in_clip(crowd, clip), round(clip.seconds, 3)
 
-    return await _run(access, form, form.image, work)
+    decided, duration = await _run(access, form, form.image, work)
+    await _place(access, decided)
+    return await run_in_threadpool(Tracks.of, decided, form.crops, duration)
 
 
 @router.post("/track/live", name="track_live", responses=failures(*FAILURES))
 async def track_stream(access: AnyKey, form: LiveFrames) -> LiveTracks:
-    """`/track` for a stream. However often it answers, a track keeps to the stranger rate."""
+    """`/track` for a stream. However often it answers, a visit keeps to the stranger rate."""
 
-    def work(crowd: Crowd) -> LiveTracks:
+    def work(crowd: Crowd) -> Decided:
         seal = _seal(access, crowd, "state")
-        stream = live.Stream.of(seal.open(form.state, "state")) if form.state else live.Stream()
-        tracks = [
-            Track.of(one, form.crops) for one in live.go_on(crowd, stream, form.image, form.at)
-        ]
-        return LiveTracks(tracks=tracks, state=seal.close(stream), backend=crowd.backend)
+        stream = _open(seal, form.state, Stream, "state") if form.state else None
+        return track.go_on(crowd, stream or Stream.begin(endless=True), form.image, form.at)
 
-    return await _run(access, form, form.image, work)
+    decided = await _run(access, form, form.image, work)
+    await _place(access, decided)
+    return LiveTracks.of(decided, form.crops, _seal(access, decided.crowd, "state"))
 
 
 @router.post("/group", name="group", response_model=Groups, responses=failures(*FAILURES))
@@ -141,7 +141,7 @@ async def survey_part(access: AnyKey, form: Photos) -> GroupPart:
     def work(crowd: Crowd) -> GroupPart:
         seen = group.survey(crowd, form.image)
         faces = [GroupedFace.of(*numbered) for numbered in enumerate(seen.looks)]
-        sealed = _seal(access, crowd, "part").close(seen)
+        sealed = as_text(_seal(access, crowd, "part").close(seen.without_crops()))
         return GroupPart.model_validate({"part": sealed, "faces": faces, "skipped": seen.skipped})
 
     return await _run(access, form, form.image, work)
@@ -166,11 +166,27 @@ def _seal(access: Access, crowd: Crowd, purpose: str) -> Seal:
     return Seal(access.secret, purpose, crowd.identifier.scope.gallery, crowd.makers)
 
 
+async def _place(access: Access, decided: Decided) -> None:
+    if decided.witness:
+        await access.record(decided.crowd.identifier.scope, decided.record)
+    else:
+        await run_in_threadpool(decided.place)
+
+
+def _open(seal: Seal, sealed: bytes, kind: type[T], field: str) -> T:
+    if (content := seal.open(sealed, kind)) is None:
+        raise errors.InvalidInputError(
+            f"`{field}` is damaged, or was made for another gallery, backend or admin key. "
+            "Start again without it.",
+            stale=field,
+        )
+    return content
+
+
 def _opened(access: Access, crowd: Crowd, sealed: list[bytes] | None) -> group.Part:
     seal, parts, faces = _seal(access, crowd, "part"), [], 0
-    for fields in (seal.open(one, "part") for one in sealed or ()):
+    for part in (_open(seal, one, group.Part, "part") for one in sealed or ()):
         crowd.task.check()
-        skipped = [group.Unread(**one) for one in fields["skipped"]]
-        parts.append(group.Part(fields["photos"], fields["looks"], skipped))
-        group.check_count(faces := faces + len(fields["looks"]))
+        parts.append(part)
+        group.check_count(faces := faces + len(part.looks))
     return group.Part.joined(parts)

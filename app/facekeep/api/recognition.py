@@ -99,6 +99,7 @@ async def identify_faces(access: AnyKey, form: Probe) -> Identification:
         return identifier.by_embedding(source)
 
     found = await access.infer(work)
+    await access.record(scope, found.recording)
     observations = found.survey.observations if found.survey else [None]
     faces = [answers.identified(*pair) for pair in zip(observations, found.matches, strict=True)]
     return Identification(faces=faces, backend=found.backend, policy=form.policy)
@@ -125,6 +126,7 @@ async def verify_claim(access: AnyKey, form: Claim) -> Verification:
     fields = {
         "backend": result.backend,
         "match": result.verdict.named,
+        "outcome": result.verdict.outcome,
         "similarity": result.verdict.score,
         "other": result.other and seen(result.other),
         "stranger_rate": result.stranger_rate,

@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from facekeep import errors
-from facekeep.api.access import Access, Manager
+from facekeep.api.access import Manager
 from facekeep.api.common import (
     BACKEND_ERRORS,
     BODY_ERRORS,
@@ -26,8 +26,8 @@ from facekeep.api.common import (
 from facekeep.api.faces import ENROL_ERRORS, EnrolledFace
 from facekeep.api.routing import keyed_router
 from facekeep.gallery import sightings as log
+from facekeep.matching.decision import Outcome
 from facekeep.workflows import inbox, sightings
-from facekeep.workflows.scope import Scope
 
 router = keyed_router("sightings")
 MISSING = failures(errors.NotFoundError)
@@ -37,7 +37,8 @@ GalleryQuery = Annotated[InGallery, Query()]
 
 class Sighting(Output):
     id: UUID
-    person: str | None = Field(description="Null for someone unknown.")
+    outcome: Outcome
+    person: str | None = Field(description="Null unless `outcome` is `named`.")
     display_name: str | None
     at: datetime = Field(description="When the visit began.")
     until: datetime = Field(description="When they were last seen in it.")
@@ -58,13 +59,16 @@ class Visitor(Output):
 class Search(InGallery):
     person: str | None = None
     unknown: bool = Field(False, description="Only those without a name.")
+    outcome: Outcome | None = None
     camera: Camera = None
     since: Moment | None = Field(None, description="UTC, unless it says otherwise.")
     before: Moment | None = None
 
     @property
     def search(self) -> log.Search:
-        return log.Search(self.person, self.unknown, self.camera, self.since, self.before)
+        return log.Search(
+            self.person, self.unknown, self.camera, self.since, self.before, self.outcome
+        )
 
 
 class PagedSearch(Search, Paged):
@@ -85,18 +89,10 @@ class Naming(Chosen):
     existing: Existing = False
 
 
-def _current(access: Access, gallery: str | None) -> Scope:
-    """So that whoever has just been identified here is in the answer."""
-    scope = access.scope(gallery)
-    scope.known()
-    access.service.lookout.record()
-    return scope
-
-
 @router.get("/sightings", responses=MISSING)
 def list_sightings(access: Manager, query: Annotated[PagedSearch, Query()]) -> PageOf[Sighting]:
     """Newest first. Empty unless the gallery's `keep_sightings_days` is set."""
-    page = sightings.page(_current(access, query.gallery), query.search, query.window)
+    page = sightings.page(access.scope(query.gallery), query.search, query.window)
     return PageOf[Sighting].model_validate(page)
 
 
@@ -107,7 +103,7 @@ def list_sightings(access: Manager, query: Annotated[PagedSearch, Query()]) -> P
 )
 def export_sightings(access: Manager, query: Annotated[Search, Query()]) -> Response:
     """The same as CSV, with times in UTC."""
-    lines = sightings.as_csv(_current(access, query.gallery), query.search)
+    lines = sightings.as_csv(access.scope(query.gallery), query.search)
     headers = {"Content-Disposition": 'attachment; filename="sightings.csv"'}
     return StreamingResponse(lines, headers=headers, media_type="text/csv")
 
@@ -137,7 +133,7 @@ def forget_sighting(access: Manager, id: UUID, query: GalleryQuery) -> None:
 @router.get("/visitors", responses=MISSING)
 def list_visitors(access: Manager, query: GalleryQuery) -> Items[Visitor]:
     """The latest 2,000 unknown faces, sorted into people. Those who came most often are first."""
-    groups = inbox.visitors(access.service, _current(access, query.gallery))
+    groups = inbox.visitors(access.service, access.scope(query.gallery))
     return Items[Visitor].model_validate({"items": [{"sightings": own} for own in groups]})
 
 

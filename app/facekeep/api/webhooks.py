@@ -15,12 +15,16 @@ from facekeep.workflows import webhooks
 
 router = keyed_router("webhooks")
 MISSING = failures(errors.NotFoundError)
-Event = Literal["person.seen", "unknown.seen"]
+Event = Literal["person.seen", "unknown.seen", "unclear.seen"]
 
 
 class WebhookRequest(InGallery):
     url: str = Field(max_length=2000, examples=["https://example.com/hook"])
-    events: list[Event] = Field(["person.seen", "unknown.seen"], min_length=1)
+    events: list[Event] = Field(
+        ["person.seen", "unknown.seen"],
+        min_length=1,
+        description="`unknown.seen` brings `unclear.seen` with it.",
+    )
 
 
 class Webhook(Output):

@@ -26,6 +26,8 @@ UNREADABLE = (
 )
 Fields = dict[str, Any]
 
+UNCLEAR_IN_VERSION_3 = ("poor_quality", "ambiguous", "name_taken", "gallery_too_small")
+
 
 @dataclass(frozen=True)
 class GalleryRecord:
@@ -235,6 +237,7 @@ def _sighting(fields: Fields) -> SightingRecord:
         "person_id": None if person is None else int(person),
         "confidence": None if sure is None else float(sure),
         "key": _text(fields["key"]),
+        "unclear": bool(fields.get("unclear", fields["reason"] in UNCLEAR_IN_VERSION_3)),
         **{name: datetime.fromisoformat(fields[name]) for name in ("at", "until")},
         **{name: _text_if_any(fields[name]) for name in ("camera", "reason")},
     }

@@ -116,7 +116,13 @@ def _contents(connection: Connection, gallery_id: UUID, models: dict[int, str]) 
 def _sightings(connection: Connection, gallery_id: UUID, days: int) -> Iterator[Record]:
     query = select(
         *(Sightings.id, Sightings.person_id, Sightings.at, Sightings.until, Sightings.camera),
-        *(Sightings.key, Sightings.confidence, Sightings.reason, UnknownFaces.jpeg.label("crop")),
+        *(
+            Sightings.key,
+            Sightings.confidence,
+            Sightings.reason,
+            Sightings.unclear,
+            UnknownFaces.jpeg.label("crop"),
+        ),
         *(UnknownFaces.flawed, UnknownFaces.model, packed(UnknownFaces.vector).label("vector")),
     ).outerjoin_from(Sightings, UnknownFaces)
     query = query.where(

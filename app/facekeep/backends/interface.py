@@ -37,12 +37,16 @@ class Match:
 
     @classmethod
     def impossible(cls, probe: Probe, obstacle: Reason) -> "Match":
-        evidence = Evidence(-math.inf, probe.flawed, obstacle=obstacle)
+        evidence = Evidence(-math.inf, probe.flawed, obstacle=obstacle, turned=probe.turned)
         return cls(decide(evidence, Rule(Policy.CALIBRATED)))
 
     @property
     def person(self) -> str | None:
         return self.candidates[0].person if self.verdict.named else None
+
+    @property
+    def candidate_id(self) -> int | None:
+        return self.candidates[0].label.id if self.candidates else None
 
     def discreet(self, gallery: Gallery, probe: Probe) -> "Match":
         """For callers who may not read the gallery: exact scores would spell out its templates."""

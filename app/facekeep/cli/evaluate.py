@@ -21,6 +21,7 @@ class Protocol(StrEnum):
     REVIEW = "review"
     CAMERAS = "cameras"
     TRACKS = "tracks"
+    VISITS = "visits"
     GROUPING = "grouping"
     PRIOR = "prior"
     RSC_PAPER = "rsc-paper"
@@ -83,6 +84,12 @@ def evaluate(
         Path | None,
         Option(exists=True, dir_okay=False, help="A text file with two relatives on each line."),
     ] = None,
+    others: Annotated[
+        Path | None,
+        Option(
+            exists=True, help="For visits: a second set, to fill galleries that this one cannot."
+        ),
+    ] = None,
     encoding: Encoding = None,
 ) -> None:
     """Measure accuracy on labelled photos, with the service's own code. Needs no database."""
@@ -108,8 +115,11 @@ def evaluate(
         pairs=pairs,
         groups=group or [],
         relatives=relatives,
+        others=others,
     )
-    implied = [Protocol.GROUPS] * bool(group) + [Protocol.RELATIVES] * bool(relatives)
+    implied = [Protocol.GROUPS] * bool(group) + [Protocol.RELATIVES] * bool(
+        relatives and Protocol.VISITS not in (protocol or [])
+    )
     protocols = list(dict.fromkeys([*(protocol or []), *implied])) or list(Protocol)[:3]
     with open_dataset(data, encoding) as entries:
         chosen = select(entries, without, half)

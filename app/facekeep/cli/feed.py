@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import av
 
+from facekeep.video.cameras import Camera, CameraLostError
+from facekeep.video.clips import INTERVAL
+from facekeep.video.motion import Motion
 from facekeep.vision import crops
-from facekeep.vision.cameras import Camera, CameraLostError
-from facekeep.vision.clips import INTERVAL
-from facekeep.vision.motion import Motion
 
 KEPT = 3  # frames; an older one is dropped while the service is busy
 # Seconds between frames in which nothing moves: while someone is in view, and while nobody is.

@@ -8,7 +8,18 @@ from facekeep.cli import common
 from facekeep.cli.asking import Answer
 
 BOX = ("x", "y", "width", "height")
-COLUMNS = ("file", "person", "display_name", "confidence", "reason", "flaws", *BOX, "start", "end")
+COLUMNS = (
+    "file",
+    "person",
+    "display_name",
+    "confidence",
+    "reason",
+    "flaws",
+    *BOX,
+    "start",
+    "end",
+    "outcome",
+)
 
 
 def who(face: Answer) -> str | None:
@@ -52,7 +63,7 @@ def print_table(answers: Iterable[Answer], alone: bool) -> None:
         return
     left_out = {"File"} if alone else {"Face"}
     left_out |= set() if any("Seconds" in row for row in rows) else {"Seconds"}
-    every = ("File", "Face", "Seconds", "Person", "Confidence", "Why unknown", "Flaws", "Box")
+    every = ("File", "Face", "Seconds", "Person", "Confidence", "Why no name", "Flaws", "Box")
     headings = [heading for heading in every if heading not in left_out]
     common.print_table(headings, (map(row.get, headings) for row in rows))
 
@@ -61,13 +72,13 @@ def _rows(answer: Answer) -> list[Answer]:
     rows = [
         {
             "Face": number,
-            "Person": who(face) or "unknown",
+            "Person": who(face) or face["outcome"],
             "Confidence": face["person"] and f"{face['confidence']:.2%}",
-            "Why unknown": face["reason"],
+            "Why no name": face["reason"],
             "Flaws": ", ".join(face["flaws"]),
             "Box": "{x},{y} {width}×{height}".format(**face["box"]),
         }
         | ({"Seconds": "{start:.1f}–{end:.1f}".format(**face)} if "start" in face else {})
         for number, face in enumerate(_faces(answer), 1)
     ]
-    return [row | {"File": answer["path"]} for row in rows or [{"Why unknown": _why_none(answer)}]]
+    return [row | {"File": answer["path"]} for row in rows or [{"Why no name": _why_none(answer)}]]

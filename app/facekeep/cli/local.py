@@ -6,12 +6,12 @@ from functools import cached_property
 from pathlib import Path
 
 from facekeep.api import answers
-from facekeep.api.crowd_answers import Group, Track
+from facekeep.api.crowd_answers import Group, Tracks
 from facekeep.backends.interface import Question
 from facekeep.cli import common
 from facekeep.cli.asking import Answer, Surveyed
 from facekeep.service import Service
-from facekeep.vision.clips import Clip
+from facekeep.video.clips import Clip
 from facekeep.vision.observations import Choice
 from facekeep.workflows import group as grouping
 from facekeep.workflows import track as tracking
@@ -38,16 +38,15 @@ class Local:
 
     def track(self, clip: Path) -> Answer:
         with clip.open("rb") as file:
-            found = tracking.in_clip(self._crowd, Clip(file, limited=False))
-        return {"tracks": [Track.of(one).model_dump(mode="json") for one in found]}
+            decided = tracking.in_clip(self._crowd, opened := Clip(file, limited=False))
+        decided.place()
+        answer = Tracks.of(decided, False, opened.seconds)
+        return answer.model_dump(mode="json", include={"tracks", "ignored"})
 
     def survey(self, photos: Sequence[bytes]) -> Surveyed:
         looker = replace(self._crowd.looker, crops=True)
         part = grouping.Part.joined([grouping.look(looker, photo) for photo in photos])
-        without_crops = [replace(look, crop=None) for look in part.looks]
-        return Surveyed(
-            replace(part, looks=without_crops), [look.crop or b"" for look in part.looks]
-        )
+        return Surveyed(part.without_crops(), [look.crop or b"" for look in part.looks])
 
     def group(self, parts: Sequence[grouping.Part]) -> Answer:
         seen = grouping.Part.joined(parts)

@@ -1,7 +1,6 @@
 """facekeep watch"""
 
 import base64
-import math
 import signal
 import sys
 import time
@@ -16,7 +15,6 @@ from typer import Argument, Option
 
 from facekeep.cli import asking, common, listings
 from facekeep.cli.asking import Answer
-from facekeep.matching.visits import HOLD, POOR_HOLD
 from facekeep.names import clean_text
 
 if TYPE_CHECKING:
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
 
 FATAL = {"unauthorized", "forbidden", "not_found", "invalid_input"}  # waiting would not help
 ANSWER_SECONDS, RETRY_SECONDS = 10, 1
-REMEMBERED_SECONDS = 30
 
 
 def watch(
@@ -44,9 +41,7 @@ def watch(
         str | None, Option(help="Its name in the log. Default: from its address.")
     ] = None,
     quiet: Annotated[bool, Option("--quiet", help="Print no names, as under a log.")] = False,
-    as_json: Annotated[
-        bool, Option("--json", help="Print a line of JSON for each person.")
-    ] = False,
+    as_json: Annotated[bool, Option("--json", help="Print a line of JSON for each event.")] = False,
     gallery: asking.Gallery = None,
     ca_file: Annotated[
         Path | None,
@@ -59,8 +54,8 @@ def watch(
     """Follow a camera, and say who comes by. It needs no weights, and no database."""
     from facekeep.cli.feed import Feed
     from facekeep.cli.remote import connect
-    from facekeep.vision.cameras import Camera
-    from facekeep.vision.certificates import Trust
+    from facekeep.video.cameras import Camera
+    from facekeep.video.certificates import Trust
 
     device = replace(Camera.at(source), trust=Trust(ca_file, verify=not insecure))
     device = replace(device, name=clean_text(camera, "camera") or device.name)
@@ -68,10 +63,13 @@ def watch(
     with connect(url, key, gallery, None, ANSWER_SECONDS) as remote, suppress(KeyboardInterrupt):
         _check(remote)
         with closing(Feed(device, _tell)) as feed:
-            news = _News()
-            for tracks, now in _follow(remote, feed, device.name):
-                for track in news.of(tracks, now) if not quiet else ():
-                    _print(track, device.name, as_json)
+            ignored: set[str] = set()
+            for answer in _follow(remote, feed, device.name):
+                for event in answer["events"] if not quiet else ():
+                    _print(event, device.name, as_json)
+                for place in (one for one in answer["ignored"] if one["kind"] not in ignored):
+                    ignored.add(place["kind"])
+                    _tell("Ignoring a {kind} at {box[x]},{box[y]}.".format(**place))
 
 
 def _check(remote: "Remote") -> None:
@@ -85,15 +83,14 @@ def _check(remote: "Remote") -> None:
             raise
 
 
-def _follow(remote: "Remote", feed: "Feed", camera: str) -> Iterator[tuple[list[Answer], float]]:
-    """The tracks in each few frames, and their time."""
+def _follow(remote: "Remote", feed: "Feed", camera: str) -> Iterator[Answer]:
+    """The service's answer to each few frames."""
     from facekeep.cli.remote import RemoteError
 
     state: list[bytes] = []
     trouble = ""
     while True:
         if not (frames := feed.take(1)):
-            yield [], time.monotonic()
             continue
         times, images = zip(*frames, strict=True)
         try:
@@ -112,51 +109,17 @@ def _follow(remote: "Remote", feed: "Feed", camera: str) -> Iterator[tuple[list[
         if trouble:
             _tell("The service answers again.")
         state, trouble = [base64.b64decode(answer["state"])], ""
-        feed.faces_in_view = bool(answer["tracks"])
-        yield answer["tracks"], times[-1]
+        feed.faces_in_view = bool(answer["tracks"]) or answer["pending"]
+        yield answer
 
 
-class _News:
-    """Tells of each person once, and of someone unknown only when no name is likely to come."""
-
-    def __init__(self) -> None:
-        self._told: dict[object, float] = {}  # by name or by track: when they were last seen
-        self._unnamed: dict[int, tuple[Answer, float]] = {}  # and when to give up
-
-    def of(self, tracks: list[Answer], now: float) -> Iterator[Answer]:
-        self._told = {who: at for who, at in self._told.items() if now - at <= REMEMBERED_SECONDS}
-        for track in tracks:
-            who = track["person"] or track["id"]
-            if track["person"]:
-                self._unnamed = {
-                    id: one for id, one in self._unnamed.items() if _is_other(one[0], track)
-                }
-                yield from [] if who in self._told else [track]
-            elif who not in self._told:
-                hold = (POOR_HOLD if track["flaws"] else HOLD).total_seconds()
-                self._unnamed[who] = (
-                    track,
-                    min(now + hold, self._unnamed.get(who, (0, math.inf))[1]),
-                )
-                continue
-            self._told[who] = now
-        for id in [id for id, (_, due) in self._unnamed.items() if due <= now]:
-            self._told[id] = now
-            yield self._unnamed.pop(id)[0]
-
-
-def _is_other(unknown: Answer, named: Answer) -> bool:
-    """A poor face that has gone by the time that a name comes was most likely theirs."""
-    return unknown["id"] != named["id"] and (not unknown["flaws"] or unknown["end"] >= named["end"])
-
-
-def _print(track: Answer, camera: str, as_json: bool) -> None:
+def _print(event: Answer, camera: str, as_json: bool) -> None:
     at = datetime.now(UTC).isoformat(timespec="seconds")
     if as_json:
-        told = {name: track[name] for name in ("person", "display_name", "confidence", "reason")}
-        print(common.as_json({"at": at, "camera": camera} | told), flush=True)
+        print(common.as_json({"at": at, "camera": camera} | event), flush=True)
     else:
-        print(at, listings.who(track) or "unknown", sep="  ", flush=True)
+        correction = [f"(was {event['corrects']})"] if event["corrects"] else []
+        print(at, listings.who(event) or event["outcome"], *correction, sep="  ", flush=True)
 
 
 def _tell(text: str) -> None:

@@ -1,6 +1,7 @@
 // A clip, played above a timeline of the people in it.
 import { count, h, keyed, muted, shown } from "./dom.js";
 import { cropCard } from "./face_card.js";
+import { nameless } from "./words.js";
 
 /** @import { View } from "./view.js" */
 /** @import { Answer } from "./face_card.js" */
@@ -56,7 +57,7 @@ function player({ memory, signal, left }, file, { tracks, duration }) {
   const share = (seconds) => `${Math.min(100, (100 * seconds) / (duration || 1))}%`;
 
   const rows = tracks.map((track, index) => {
-    const name = `${index + 1} ${shown(track.person, track.display_name) ?? "Unknown"}`;
+    const name = `${index + 1} ${shown(track.person, track.display_name) ?? nameless(track)}`;
     const spans = track.spans.map(({ start, end }, at) => {
       const style = { left: share(start), width: share(end - start) };
       const onclick = () => {

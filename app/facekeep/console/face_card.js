@@ -6,7 +6,7 @@ import { button, h, keyed, muted, percent, shown } from "./dom.js";
 import { enrol } from "./enrol.js";
 import { askName } from "./names.js";
 import { blobOf, centre, crop, cutOut, imageOf, pictureOf } from "./photos.js";
-import { whyUnknown } from "./words.js";
+import { nameless, whyUnknown } from "./words.js";
 
 /** @import { View } from "./view.js" */
 /** @import { Box, Photo } from "./stage.js" */
@@ -22,6 +22,7 @@ import { whyUnknown } from "./words.js";
  * @property {Box} box
  * @property {string | null} person
  * @property {string | null} display_name
+ * @property {string} outcome
  * @property {string} reason
  * @property {string[]} flaws
  * @property {number | null} score
@@ -40,7 +41,7 @@ export function faceCard(view, seen) {
   const { photo, face, number } = seen;
   const title = h(".stack.tight.grow", {}, [
     h("span.muted.small", {}, seen.caption ?? `Face ${number}`),
-    h("h2", { dir: "auto" }, shown(face.person, face.display_name) ?? "Unknown"),
+    h("h2", { dir: "auto" }, shown(face.person, face.display_name) ?? nameless(face)),
   ]);
   const badge = face.person
     ? h("span.badge", {}, "Recognised")

@@ -5,7 +5,7 @@ import { showMore } from "./grid.js";
 import { namingForm } from "./names.js";
 import { blobOf, pictureOf } from "./photos.js";
 import { report } from "./tray.js";
-import { explain, whyUnknown } from "./words.js";
+import { explain, nameless, whyUnknown } from "./words.js";
 
 /** @import { View } from "./view.js" */
 /** @import { Answer } from "./face_card.js" */
@@ -102,7 +102,7 @@ function card(view, group, { files, crops }) {
     person && view.manages ? view.personLink(person, display_name) : shown(person, display_name);
   const names = faces.map(({ image }) => files[image].name).join(", ");
   return h("article.card.stack", { tabIndex: -1, key: `group ${faces[0].index}` }, [
-    h("h3", { dir: "auto" }, name ?? "Unknown"),
+    h("h3", { dir: "auto" }, name ?? nameless(group)),
     h(".row", {}, pictures),
     h("details.small", {}, h("summary", {}, `In ${count(faces.length, "photo")}`), muted(names)),
     !person &&

@@ -1,7 +1,9 @@
 // One photo with its faces marked, and an answer for each.
+
 import { faceCard } from "./face_card.js";
 import { preview } from "./photos.js";
 import { withBoxes } from "./stage.js";
+import { nameless } from "./words.js";
 
 /**
  * @param {import("./view.js").View} view
@@ -15,10 +17,10 @@ export async function showPhoto(view, image, options, reveal) {
   /** @type {{ faces: import("./face_card.js").Answer[], backend: string }} */
   const { faces, backend } = answer;
   const cards = faces.map((face, at) => faceCard(view, { photo, face, number: at + 1, backend }));
-  const marks = faces.map(({ box, person, display_name }) => ({
+  const marks = faces.map(({ box, person, display_name, outcome }) => ({
     box,
     named: Boolean(person),
-    label: display_name ?? person ?? "Unknown",
+    label: display_name ?? person ?? nameless({ outcome }),
   }));
   const stage = withBoxes(photo, marks, (index) => {
     cards[index].focus({ preventScroll: true });

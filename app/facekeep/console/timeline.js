@@ -1,16 +1,30 @@
 // The log, newest first, with its filters.
 import { ask, confirmLoss } from "./dialogs.js";
-import { button, download, empty, field, h, keyed, load, muted, percent, shown } from "./dom.js";
+import {
+  button,
+  download,
+  empty,
+  field,
+  h,
+  keyed,
+  load,
+  muted,
+  percent,
+  select,
+  shown,
+} from "./dom.js";
 import { pagedGrid } from "./grid.js";
 import { nameField } from "./names.js";
 import { stored } from "./photos.js";
 import { toast } from "./tray.js";
+import { nameless } from "./words.js";
 
 /** @import { View } from "./view.js" */
 
 /**
  * @typedef {object} Sighting
  * @property {string} id
+ * @property {string} outcome
  * @property {string | null} person
  * @property {string | null} display_name
  * @property {string} at
@@ -46,6 +60,7 @@ export async function timeline(view) {
   const person = nameField(view, "Person", { required: false });
   const inputs = {
     person: person.input,
+    outcome: select({ "": "Any", named: "Named", unknown: "Unknown", unclear: "Unclear" }, ""),
     camera: h("input", { maxLength: 64, dir: "auto" }),
     from: h("input", { type: "date" }),
     to: h("input", { type: "date" }),
@@ -61,6 +76,7 @@ export async function timeline(view) {
   };
   const query = () => ({
     person: filters.person || null,
+    outcome: filters.outcome || null,
     camera: filters.camera || null,
     since: midnight(filters.from, 0),
     before: midnight(filters.to, 1),
@@ -88,6 +104,7 @@ export async function timeline(view) {
   };
   const form = h("form.filters", { onsubmit }, [
     person.element,
+    field("Outcome", inputs.outcome),
     field("Camera", inputs.camera),
     field("From", inputs.from),
     field("To", inputs.to),
@@ -123,7 +140,9 @@ function row(view, sighting) {
     confirmLoss(view, "Forget this sighting?", "It will be erased for good.", "Forget", () =>
       view.api.call("DELETE", `sightings/${id}`).then(view.refresh),
     );
-  const name = person ? keyed(`who ${id}`, view.personLink(person, display_name)) : "Unknown";
+  const name = person
+    ? keyed(`who ${id}`, view.personLink(person, display_name))
+    : nameless(sighting);
   return h(".row.sighting", {}, [
     has_crop && stored(view, `sightings/${id}/crop`),
     h(

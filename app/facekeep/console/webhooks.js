@@ -10,7 +10,7 @@ import { report, toast } from "./tray.js";
 /** @type {Record<string, string>} */
 const EVENTS = {
   "person.seen": "Someone known is seen",
-  "unknown.seen": "Someone unknown is seen",
+  "unknown.seen": "Someone is seen who is unknown, or too unclear to name",
 };
 const TEST_LOOKS = 40;
 

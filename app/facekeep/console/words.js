@@ -67,16 +67,26 @@ export function explain({ code, detail, flaws, progress }, role) {
 }
 
 /**
+ * What stands in place of a name.
+ * @param {{ outcome: string }} face
+ */
+export const nameless = ({ outcome }) => (outcome === "unclear" ? "Unclear" : "Unknown");
+
+/**
  * Why a face has no name.
- * @param {{ reason: string, flaws: string[] }} face
+ * @param {{ outcome: string, reason: string, flaws: string[] }} face
  * @param {boolean} manages Whether the reader may change the gallery.
  */
-export function whyUnknown({ reason, flaws }, manages) {
+export function whyUnknown({ outcome, reason, flaws }, manages) {
   /** @type {Record<string, [string, string?]>} The fact, and what a manager can do. */
   const reasons = {
     empty_gallery: ["Nobody is enrolled yet.", "Enrol this face, then try another photo of them."],
     gallery_too_small: ["This backend needs at least 10 people before it can tell a stranger."],
-    below_threshold: ["Not enough like anyone in this gallery."],
+    below_threshold: [
+      outcome === "unclear"
+        ? "Not enough for a name, but nobody can be ruled out. Another photo may settle it."
+        : "Not enough like anyone in this gallery.",
+    ],
     poor_quality: [`${flawText(flaws)} A better photo may get a name.`],
     ambiguous: ["Two enrolled people look like this.", "If they are one, merge them under Health."],
     known_stranger: ["More like a known stranger than like anyone enrolled."],

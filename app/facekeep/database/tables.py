@@ -313,6 +313,7 @@ class Sightings(Base):
         _part_of("people", "person_id"),
         Index(None, "gallery_id", "at", "id"),
         Index(None, "gallery_id", "person_id", "at", "id"),
+        Index(None, "gallery_id", "person_id", "until"),
         Index(None, "gallery_id", "camera", "at", "id"),
         Index(
             "sightings_unknown_index",
@@ -332,6 +333,7 @@ class Sightings(Base):
     key: Mapped[str]  # its id
     confidence: Mapped[float | None]  # null once an operator has said who it was
     reason: Mapped[str | None]  # why nobody was named
+    unclear: Mapped[bool] = mapped_column(server_default=text("false"))
 
 
 class UnknownFaces(Base):
@@ -358,8 +360,17 @@ class Visits(Base):
     person_id: Mapped[int | None]
     at: Mapped[datetime]
     until: Mapped[datetime]
-    view: Mapped[int]  # the best so far
-    company: Mapped[list[UUID]]  # visits that are surely someone else's
+    camera: Mapped[str | None]
+    key: Mapped[str]
+    outcome: Mapped[str]
+    reason: Mapped[str | None]
+    confidence: Mapped[float | None]
+    due: Mapped[datetime | None]  # when the outcome is to be told
+    told: Mapped[str | None]  # the outcome that was told last
+    events: Mapped[int]
+    # An operator has corrected or forgotten its sighting, so nothing more is said of it.
+    settled: Mapped[bool] = mapped_column(server_default=text("false"))
+    trace: Mapped[dict[str, Any] | None]  # where the face was last, but never what it looked like
 
 
 class Webhooks(Base):
@@ -398,6 +409,8 @@ class Deliveries(Base):
     key: Mapped[str]
     confidence: Mapped[float | None]
     reason: Mapped[str | None]
+    corrects: Mapped[str | None]  # the outcome that was told before
+    number: Mapped[Count]  # among the events of its visit, which go out in order
     due: Mapped[datetime]
     tries: Mapped[Count]
 

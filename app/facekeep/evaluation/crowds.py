@@ -9,12 +9,12 @@ from facekeep.evaluation.rows import Rows
 from facekeep.evaluation.samples import Samples, progress
 from facekeep.matching import grouping
 from facekeep.matching.calibration import Curve
-from facekeep.matching.decision import Probe, Rule, decide
+from facekeep.matching.decision import Probe, Reason, Rule, Verdict, decide
+from facekeep.video.stream import Stream
 from facekeep.vision.faces import Box
 from facekeep.vision.looks import Look
 from facekeep.vision.model import EmbeddingModel
 from facekeep.vision.quality import Flaw
-from facekeep.vision.tracking import Tracker
 
 FRAMES = 5
 HEAP, FEW_EACH = 3000, 10
@@ -80,11 +80,18 @@ def _trial(
 
 
 def _probes(samples: Samples, model: EmbeddingModel, rows: np.ndarray) -> list[Probe]:
-    tracker = Tracker(model.limits)
+    stream, asked = Stream.begin(endless=False), list[Probe]()
     for number, row in enumerate(rows):
         flaws = (Flaw.BLURRED,) if samples.flawed[row] else ()
-        tracker.see([Look(number, number, Box(0, 0, 1, 1), flaws, 1, samples.vectors[row])])
-    return [tracker.probe(track) for track in tracker.settle()]
+        look = Look(number, number, Box(0, 0, 1, 1), flaws, 1, samples.vectors[row])
+        stream.see(number, [look], model.limits)
+
+    def note(probes: list[Probe]) -> list[tuple[Verdict, None]]:
+        asked.extend(probes)
+        return [(Verdict(Reason.BELOW_THRESHOLD), None)] * len(probes)
+
+    stream.decide(0, note, model.limits)
+    return asked
 
 
 def _names(

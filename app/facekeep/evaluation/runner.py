@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
@@ -25,8 +26,11 @@ from facekeep.evaluation import (
     rsc_open_set,
     splits,
     verification,
+    visits,
 )
+from facekeep.evaluation.actors import actors
 from facekeep.evaluation.cameras import Cameras, Namer
+from facekeep.evaluation.datasets import open_dataset
 from facekeep.evaluation.rows import Rows
 from facekeep.evaluation.samples import Describe, Samples, describe_all
 from facekeep.matching.calibration import Curve, Prior
@@ -57,6 +61,7 @@ class Plan:
     half: int | None
     groups: Sequence[Path]
     relatives: Path | None
+    others: Path | None
 
 
 class Evaluation:
@@ -129,6 +134,19 @@ class Evaluation:
         shapes = list(product(plan.people or (5, 100, 1000), plan.photos or (1, 3)))
         rate, repeats, seed = plan.rates[0], plan.repeats, plan.seed
         return {"tracks": crowds.tracks(self._embeddings, model, shapes, rate, repeats, seed)}
+
+    def visits(self) -> dict[str, Rows]:
+        plan, model = self._plan, self._chosen[1]
+        (pipeline := Pipeline(model, self._runtime)).load()
+        cast = {actor.key: actor for actor in actors(self._entries, pipeline, plan.seed)}
+        families = []
+        with suppress(*(() if plan.relatives else (InvalidInputError,))):  # a set may have none
+            families = [(cast[a], cast[b]) for a, b in name_lists.related(plan.relatives, cast)]
+        with ExitStack() as stack:
+            entries = stack.enter_context(open_dataset(plan.others)) if plan.others else []
+            others = [a for a in actors(entries, pipeline, plan.seed) if a.key not in cast]
+            trial = visits.Trial(list(cast.values()), others, families, model, plan.rates[0])
+            return trial.run(plan.people or (5, 100), plan.repeats, plan.seed)
 
     def grouping(self) -> dict[str, Rows]:
         return {"grouping": crowds.groups(self._embeddings, self._chosen[1], self._plan.seed)}

@@ -86,6 +86,7 @@ _SPACES = select(
 ).where(Spaces.gallery_id == Galleries.id, Spaces.retired_at.is_(None))
 _COLUMNS = [getattr(Galleries, field.name) for field in fields(Gallery) if field.name != "spaces"]
 _ALL = select(*_COLUMNS, _SPACES.scalar_subquery())
+_WITH_FACES = _ALL.where(Galleries.faces > 0)
 _NAMED = _ALL.where(Galleries.name == bindparam("name"))
 
 
@@ -102,6 +103,10 @@ def find(connection: Connection, name: str) -> Gallery:
 
 def every(connection: Connection) -> list[Gallery]:
     return [_gallery(row) for row in connection.execute(_ALL.order_by(Galleries.name))]
+
+
+def with_faces(connection: Connection) -> list[Gallery]:
+    return [_gallery(row) for row in connection.execute(_WITH_FACES)]
 
 
 def refuse_confusable(connection: Connection, name: str) -> None:

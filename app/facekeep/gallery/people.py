@@ -68,7 +68,7 @@ def _query(gallery_id: UUID) -> Query:
     seen = (
         select(Sightings.until)
         .where(Sightings.gallery_id == People.gallery_id, Sightings.person_id == People.id)
-        .order_by(Sightings.at.desc())
+        .order_by(Sightings.until.desc())
         .limit(1)
     )
     query = select(

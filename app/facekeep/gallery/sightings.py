@@ -10,7 +10,6 @@ from sqlalchemy import (
     Connection,
     Text,
     bindparam,
-    case,
     cast,
     delete,
     exists,
@@ -23,14 +22,28 @@ from sqlalchemy import (
 from facekeep.database import purge_requests
 from facekeep.database.paging import AnyRow, Order, Page, Query, Window, moment, paginate
 from facekeep.database.purge_requests import Deleted
-from facekeep.database.tables import Deliveries, Keys, People, Sightings, UnknownFaces, Visits
+from facekeep.database.tables import (
+    Deliveries,
+    Galleries,
+    Keys,
+    People,
+    Sightings,
+    UnknownFaces,
+    Visits,
+)
 from facekeep.errors import InvalidInputError, NotFoundError
 from facekeep.gallery import people, visits
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.galleries import Gallery
+from facekeep.matching.decision import Outcome, Reason
 
 MOST_DAYS = 3650
 EXPIRED_AT_ONCE = 5000
+_HAS_OUTCOME = {
+    Outcome.NAMED: Sightings.person_id.is_not(None),
+    Outcome.UNKNOWN: Sightings.person_id.is_(None) & ~Sightings.unclear,
+    Outcome.UNCLEAR: Sightings.person_id.is_(None) & Sightings.unclear,
+}
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,13 @@ class Entry:
     key: str  # its id
     confidence: float | None
     reason: str | None
+    unclear: bool
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.person_id is not None:
+            return Outcome.NAMED
+        return Outcome.UNCLEAR if self.unclear else Outcome.UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -62,6 +82,7 @@ class Search:
     camera: str | None = None
     since: datetime | None = None
     before: datetime | None = None
+    outcome: Outcome | None = None
 
 
 def kept(gallery: Gallery) -> Any:
@@ -77,7 +98,7 @@ def query(gallery: Gallery) -> Query:
     )
     columns = (
         *(Sightings.id, Sightings.person_id, Sightings.at, Sightings.until, Sightings.camera),
-        *(Sightings.key, Sightings.confidence, Sightings.reason),
+        *(Sightings.key, Sightings.confidence, Sightings.reason, Sightings.unclear),
         *(People.name, People.display_name, label, crop.correlate(Sightings)),
     )
     return select(*columns).outerjoin_from(Sightings, People).where(kept(gallery))
@@ -93,6 +114,7 @@ def page(connection: Connection, gallery: Gallery, only: Search, window: Window)
     conditions = [
         person is not None and Sightings.person_id == person.id,
         only.unknown and Sightings.person_id.is_(None),
+        only.outcome is not None and _HAS_OUTCOME[only.outcome],
         only.camera is not None and Sightings.camera == only.camera,
         only.since is not None and Sightings.at >= only.since,
         only.before is not None and Sightings.at < only.before,
@@ -116,25 +138,24 @@ def add(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -> N
         )
 
 
-def extend(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -> None:
+def revise(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -> None:
     """With what later frames have shown."""
-    if not entries:
-        return
-    row = update(Sightings).where(
-        Sightings.gallery_id == gallery_id, Sightings.id == bindparam("visit")
+    _update(
+        connection, gallery_id, entries, "until", "person_id", "confidence", "reason", "unclear"
     )
-    values = {
-        "until": bindparam("last"),
-        "confidence": case(
-            (Sightings.confidence < bindparam("sure"), bindparam("sure")),
-            else_=Sightings.confidence,
-        ),
-        "reason": func.coalesce(bindparam("why"), Sightings.reason),
-    }
-    changes = [
-        {"visit": e.id, "last": e.until, "sure": e.confidence, "why": e.reason} for e in entries
-    ]
-    connection.execute(row.values(values), changes)
+
+
+def extend(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -> None:
+    _update(connection, gallery_id, entries, "until")
+
+
+def _update(
+    connection: Connection, gallery_id: UUID, entries: Sequence[Entry], *names: str
+) -> None:
+    if entries:
+        row = update(Sightings).filter_by(gallery_id=gallery_id, id=bindparam("visit"))
+        changes = [{"visit": e.id} | {name: getattr(e, name) for name in names} for e in entries]
+        connection.execute(row, changes)
 
 
 def remove(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
@@ -150,20 +171,27 @@ def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str
     connection, gallery_id = edit.connection, edit.gallery.id
     visits.lock(connection, gallery_id)
     rows = update(Sightings).filter_by(gallery_id=gallery_id).where(Sightings.id.in_(ids))
-    connection.execute(rows.values(person_id=person_id, confidence=None, reason=reason))
+    connection.execute(
+        rows.values(person_id=person_id, confidence=None, reason=reason, unclear=False)
+    )
     faces = delete(UnknownFaces).filter_by(gallery_id=gallery_id)
     if connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids))).rowcount:
         edit.request_purge(Deleted.UNKNOWN_FACES)
     _hush(connection, gallery_id, ids)
-    # Someone who is still in view goes on in the same visit, under their new name.
-    unknown = update(Visits).filter_by(gallery_id=gallery_id, person_id=None)
-    connection.execute(unknown.where(Visits.id.in_(ids)).values(person_id=person_id))
+    # Someone who is still in view goes on in the same visit, as whom they will now be found to be.
+    if person_id is not None or reason == Reason.KNOWN_STRANGER:
+        outcome = Outcome.UNKNOWN if person_id is None else Outcome.NAMED
+        unnamed = update(Visits).filter_by(gallery_id=gallery_id, person_id=None)
+        found = {"person_id": person_id, "outcome": outcome, "reason": reason}
+        connection.execute(unnamed.where(Visits.id.in_(ids)).values(found))
     edit.record("sighting.corrected", ids)
 
 
 def _hush(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
     waiting = delete(Deliveries).filter_by(gallery_id=gallery_id)
     connection.execute(waiting.where(Deliveries.visit_id.in_(ids)))
+    under_way = update(Visits).filter_by(gallery_id=gallery_id).where(Visits.id.in_(ids))
+    connection.execute(under_way.values(settled=True, due=None))
 
 
 def any_named_before(edit: Edit, person_id: int, moment: datetime) -> bool:
@@ -206,13 +234,22 @@ def configure(edit: Edit, days: int | None, faces: bool | None) -> None:
         visits.end(connection, before.id)
 
 
-def expire(connection: Connection, gallery: Gallery) -> bool:
-    """Whether there may be more."""
-    here = Sightings.gallery_id == gallery.id
-    old = Sightings.at <= func.now() - timedelta(days=gallery.keep_sightings_days)
+def galleries_with_expired(connection: Connection) -> Sequence[tuple[UUID, int]]:
+    """Their ids, and the days that each keeps."""
+    days = Galleries.keep_sightings_days
+    first = select(func.min(Sightings.at)).where(Sightings.gallery_id == Galleries.id)
+    lapsed = first.scalar_subquery() <= func.now() - days * timedelta(days=1)
+    return connection.execute(select(Galleries.id, days).where(days > 0, lapsed)).tuples().all()
+
+
+def expire(connection: Connection, gallery_id: UUID, days: int) -> bool:
+    """Whether there may be more. It passes over rows that are being changed."""
+    here = Sightings.gallery_id == gallery_id
+    old = Sightings.at <= func.now() - timedelta(days=days)
     some = select(Sightings.id).where(here, old).order_by(Sightings.at).limit(EXPIRED_AT_ONCE)
-    if not (ids := connection.scalars(some).all()):
-        return False
-    expired = delete(Sightings).where(here, Sightings.id.in_(ids)).cte()
-    connection.execute(purge_requests.adding(Deleted.EXPIRED_SIGHTINGS).add_cte(expired))
-    return len(ids) == EXPIRED_AT_ONCE
+    expired = delete(Sightings).where(
+        here, Sightings.id.in_(some.with_for_update(skip_locked=True))
+    )
+    if count := connection.execute(expired).rowcount:
+        connection.execute(purge_requests.adding(Deleted.EXPIRED_SIGHTINGS))
+    return count == EXPIRED_AT_ONCE

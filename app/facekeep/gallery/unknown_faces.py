@@ -8,11 +8,11 @@ import numpy as np
 from sqlalchemy import Connection, delete, select
 from sqlalchemy.dialects.postgresql import insert
 
+from facekeep.database import purge_requests
 from facekeep.database.purge_requests import Deleted
 from facekeep.database.tables import Sightings, UnknownFaces
 from facekeep.database.vectors import packed, unpack
-from facekeep.gallery import sightings
-from facekeep.gallery.edits import Edit
+from facekeep.gallery import sightings, visits
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.sightings import Sighting
 
@@ -45,11 +45,20 @@ def keep(connection: Connection, gallery_id: UUID, faces: Mapping[UUID, UnknownF
         connection.execute(upsert.on_conflict_do_update("unknown_faces_pk", set_=newer), rows)
 
 
-def erase(edit: Edit, ids: Collection[UUID]) -> None:
+def flawed(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> dict[UUID, bool]:
+    """For each of these sightings that has a face, whether that is flawed."""
+    kept = select(UnknownFaces.sighting_id, UnknownFaces.flawed).filter_by(gallery_id=gallery_id)
+    return dict(connection.execute(kept.where(UnknownFaces.sighting_id.in_(ids))).tuples().all())
+
+
+def erase(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
     """By sighting. The sightings stay."""
-    faces = delete(UnknownFaces).filter_by(gallery_id=edit.gallery.id)
-    if ids and edit.connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids))).rowcount:
-        edit.request_purge(Deleted.UNKNOWN_FACES)
+    if not ids:
+        return
+    visits.lock(connection, gallery_id)
+    faces = delete(UnknownFaces).filter_by(gallery_id=gallery_id)
+    if connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids))).rowcount:
+        connection.execute(purge_requests.adding(Deleted.UNKNOWN_FACES))
 
 
 def embeddings(

@@ -1,61 +1,121 @@
 """The visits that are under way. A row lasts only until its visit is over."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime, timedelta
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, bindparam, delete, func, select, tuple_
 from sqlalchemy.dialects.postgresql import insert
 
 from facekeep.database.tables import Galleries, People, Visits
-from facekeep.matching.visits import View, Visit
 
 MOST_OPEN = 500  # at one source
 
 
+@dataclass(frozen=True)
+class OpenVisit:
+    """A row of `Visits`."""
+
+    id: UUID
+    source: str
+    camera: str | None
+    key: str
+    at: datetime
+    until: datetime
+    outcome: str
+    person_id: int | None
+    reason: str | None
+    confidence: float | None
+    due: datetime | None
+    told: str | None
+    events: int
+    settled: bool
+    trace: dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What a gallery wants done with its visits."""
+
+    keep_sightings_days: int
+    keep_unknown_faces: bool
+    has_webhooks: bool
+
+
+_NAMES = [field.name for field in fields(OpenVisit)]
+_OWN = select(*(getattr(Visits, name) for name in _NAMES)).filter_by(
+    gallery_id=bindparam("gallery")
+)
+_UNDER_WAY = (
+    _OWN.where(Visits.source == bindparam("source"), Visits.until >= bindparam("since"))
+    .order_by(Visits.until.desc())
+    .limit(MOST_OPEN)
+)
+_WISHES = (
+    select(*(getattr(Galleries, field.name) for field in fields(Wishes)))
+    .filter_by(id=bindparam("gallery"))
+    .with_for_update(read=True, key_share=True)
+)
+_INSERT = insert(Visits)
+_SAVE = _INSERT.on_conflict_do_update(
+    "visits_pk", set_={name: _INSERT.excluded[name] for name in _NAMES if name != "id"}
+)
+
+
 def lock(connection: Connection, gallery_id: UUID) -> None:
     """Recorders take turns, with each other and with changes to the log, but not with enrolment."""
-    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"visits {gallery_id}"))))
+    connection.execute(select(func.pg_advisory_xact_lock(_lock_key(gallery_id))))
 
 
-def pin(connection: Connection, gallery_id: UUID, people: Collection[int]) -> set[int]:
-    """Those who are still there. Neither they nor the gallery can go until the transaction ends."""
-    gallery = select(Galleries.id).filter_by(id=gallery_id)
-    connection.execute(gallery.with_for_update(read=True, key_share=True))
+def try_lock(connection: Connection, gallery_id: UUID) -> bool:
+    """For work on behalf of all galleries, which must not wait long for any row of one either."""
+    connection.execute(select(func.set_config("lock_timeout", "100ms", True)))
+    return bool(connection.scalar(select(func.pg_try_advisory_xact_lock(_lock_key(gallery_id)))))
+
+
+def _lock_key(gallery_id: UUID) -> Any:
+    return func.hashtextextended(f"visits {gallery_id}", 0)
+
+
+def pin_gallery(connection: Connection, gallery_id: UUID) -> Wishes | None:
+    """None if it is gone. Otherwise it cannot go until the transaction ends."""
+    row = connection.execute(_WISHES, {"gallery": gallery_id}).first()
+    return Wishes(*row) if row else None
+
+
+def pin_people(connection: Connection, gallery_id: UUID, people: Collection[int]) -> set[int]:
+    """Those who are still there. They cannot go until the transaction ends."""
+    if not people:
+        return set()
     present = select(People.id).where(People.gallery_id == gallery_id, People.id.in_(people))
     return set(connection.scalars(present.with_for_update(read=True, key_share=True)))
 
 
 def under_way(
     connection: Connection, gallery_id: UUID, source: str, since: datetime
-) -> list[Visit]:
-    query = select(
-        Visits.person_id, Visits.at, Visits.until, Visits.view, Visits.id, Visits.company
-    )
-    query = query.filter_by(gallery_id=gallery_id, source=source).where(Visits.until >= since)
-    rows = connection.execute(query.order_by(Visits.until.desc()).limit(MOST_OPEN))
-    return [
-        Visit(p, at, until, View(view), id, set(company))
-        for p, at, until, view, id, company in rows
-    ]
+) -> list[OpenVisit]:
+    rows = connection.execute(_UNDER_WAY, {"gallery": gallery_id, "source": source, "since": since})
+    return [OpenVisit(*row) for row in rows]
 
 
 def ids(connection: Connection) -> set[UUID]:
     return set(connection.scalars(select(Visits.id)))
 
 
-def save(connection: Connection, gallery_id: UUID, source: str, visits: Sequence[Visit]) -> None:
-    here = {"gallery_id": gallery_id, "source": source}
-    rows = [
-        here
-        | {"id": one.id, "person_id": one.person, "at": one.at, "until": one.until}
-        | {"view": int(one.view), "company": list(one.company)}
-        for one in visits
-    ]
-    upsert = insert(Visits)
-    changed = {name: upsert.excluded[name] for name in ("until", "view", "company")}
-    if rows:
-        connection.execute(upsert.on_conflict_do_update("visits_pk", set_=changed), rows)
+def galleries_due(connection: Connection, now: datetime) -> Sequence[UUID]:
+    return connection.scalars(select(Visits.gallery_id).where(Visits.due <= now).distinct()).all()
+
+
+def due(connection: Connection, gallery_id: UUID, now: datetime) -> list[OpenVisit]:
+    rows = connection.execute(_OWN.where(Visits.due <= now), {"gallery": gallery_id})
+    return [OpenVisit(*row) for row in rows]
+
+
+def save(connection: Connection, gallery_id: UUID, visits: Sequence[OpenVisit]) -> None:
+    if visits:
+        connection.execute(_SAVE, [vars(one) | {"gallery_id": gallery_id} for one in visits])
 
 
 def end(connection: Connection, gallery_id: UUID, ids: Collection[UUID] | None = None) -> None:
@@ -64,5 +124,10 @@ def end(connection: Connection, gallery_id: UUID, ids: Collection[UUID] | None =
     connection.execute(rows if ids is None else rows.where(Visits.id.in_(ids)))
 
 
-def expire(connection: Connection, gap: timedelta) -> None:
-    connection.execute(delete(Visits).where(Visits.until < func.now() - gap))
+def expire(connection: Connection, before: datetime) -> None:
+    """Those that are over, and have been told of."""
+    key = (Visits.gallery_id, Visits.id)
+    over = select(*key).where(Visits.until < before, Visits.due.is_(None))
+    connection.execute(
+        delete(Visits).where(tuple_(*key).in_(over.with_for_update(skip_locked=True)))
+    )

@@ -1,4 +1,4 @@
-"""Name or unknown: the three policies, and the rules that hold under all of them."""
+"""Named, unknown or unclear: the three policies, and the rules that hold under all of them."""
 
 import math
 from collections import defaultdict
@@ -13,6 +13,10 @@ from facekeep.matching import adaptive
 from facekeep.matching.calibration import Curve
 from facekeep.matching.limits import Limits
 
+NEAR_MISS_RATE = 0.04  # a score that only this share of strangers reach rules nobody out
+# The shares of strangers who resemble someone by chance, in a good view and in a poor one.
+RESEMBLING_RATE, POORLY_RESEMBLING_RATE = 0.01, 0.05
+
 Together = Callable[[int, int], bool]  # whether two probes, by their places, were seen at once
 
 
@@ -24,6 +28,12 @@ class Policy(StrEnum):
     CALIBRATED = "calibrated"
     PAPER = "paper"
     FIXED = "fixed"
+
+
+class Outcome(StrEnum):
+    NAMED = "named"
+    UNKNOWN = "unknown"  # seen well enough to say that it is nobody enrolled
+    UNCLEAR = "unclear"  # a poor view, a near miss or a tie
 
 
 class Reason(StrEnum):
@@ -41,6 +51,11 @@ class Probe:
     embedding: np.ndarray  # (dimensions,)
     flawed: bool = False
     tries: int = 1  # that one stranger may be having; they share the gallery's stranger rate
+    turned: bool = False  # too far to rule anyone out, though perhaps not so far as to be flawed
+
+    @property
+    def poor(self) -> bool:
+        return self.flawed or self.turned
 
 
 @dataclass(frozen=True)
@@ -57,6 +72,7 @@ class Evidence:
     to_sound: float | None = None
     stranger: float = -math.inf  # the similarity to the nearest known stranger
     obstacle: Reason | None = None  # why no name can be given, whatever the score
+    turned: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,19 +84,25 @@ class Rule:
     curve: Curve | None = None  # gives the confidence
     floor: float = -math.inf  # for the similarity; see `Limits`
     close: float = math.inf
+    near_miss: float = math.inf  # for the score
+    limits: Limits | None = None
 
     @classmethod
     def calibrated(cls, curve: Curve, stranger_rate: float, limits: Limits | None = None) -> Self:
-        rule = cls(Policy.CALIBRATED, curve.cut(stranger_rate), curve)
+        near_miss = curve.cut(max(stranger_rate, NEAR_MISS_RATE))
+        rule = cls(Policy.CALIBRATED, curve.cut(stranger_rate), curve, near_miss=near_miss)
         if limits is None:
             return rule
-        return replace(rule, floor=limits.floor_at(stranger_rate), close=limits.close)
+        return replace(
+            rule, floor=limits.floor_at(stranger_rate), close=limits.close, limits=limits
+        )
 
     @classmethod
     def for_pairs(cls, curve: Curve, stranger_rate: float, limits: Limits) -> Self:
         """A pair's score is its similarity, so the floor simply raises the cut."""
         lift = max(0, limits.floor_at(stranger_rate) - curve.cut(stranger_rate))
-        return cls.calibrated(replace(curve, margin=curve.margin + lift), stranger_rate, limits)
+        rule = cls.calibrated(replace(curve, margin=curve.margin + lift), stranger_rate, limits)
+        return replace(rule, near_miss=rule.near_miss - lift)
 
     def judged(self, score: float, similarity: float) -> float:
         """The score, but no further over the cut than the similarity is over the floor."""
@@ -90,10 +112,20 @@ class Rule:
 
 @dataclass(frozen=True)
 class Verdict:
-    reason: Reason | None  # why the face stays unknown; None names it
+    reason: Reason | None  # why the face gets no name; None names it
     score: float | None = None
     threshold: float | None = None  # what the score had to reach
     confidence: float | None = None  # the share of strangers who would score lower
+    ruled_out: bool = False  # it is surely nobody enrolled
+    resembles: bool = (
+        False  # it is unclear, but like enough its candidate to go on with their visit
+    )
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.named:
+            return Outcome.NAMED
+        return Outcome.UNKNOWN if self.ruled_out else Outcome.UNCLEAR
 
     @property
     def named(self) -> bool:
@@ -108,19 +140,51 @@ class Verdict:
     def discreet(self) -> "Verdict":
         """Coarse figures for a name, and none for a stranger."""
         if not self.named or self.score is None or self.threshold is None:
-            return Verdict(self.reason, threshold=self.threshold)
+            return Verdict(self.reason, threshold=self.threshold, ruled_out=self.ruled_out)
         confidence = self.confidence and round(self.confidence, 4)
         return Verdict(None, math.ceil(100 * self.score) / 100, self.threshold, confidence)
 
 
 def decide(evidence: Evidence, rule: Rule) -> Verdict:
-    """The one place where a face is named or left unknown, in the service and in evaluation."""
+    """The one place where a face gets its outcome, in the service and in evaluation."""
+    verdict = _name_or_reason(evidence, rule)
+    if _rules_out(verdict.reason, evidence, rule):
+        return replace(verdict, ruled_out=True)
+    return (
+        replace(verdict, resembles=True) if _resembles(verdict.reason, evidence, rule) else verdict
+    )
+
+
+def _rules_out(reason: Reason | None, evidence: Evidence, rule: Rule) -> bool:
+    """Only a good view of a face that is far from everyone does, or one of a known stranger."""
+    if evidence.flawed or evidence.turned:
+        return False
+    if reason is Reason.BELOW_THRESHOLD and not evidence.obstacle:
+        alike = not rule.limits or evidence.similarity >= rule.limits.alike
+        return not (alike and evidence.score >= rule.near_miss)
+    return reason in (Reason.KNOWN_STRANGER, Reason.EMPTY_GALLERY)
+
+
+def _resembles(reason: Reason | None, evidence: Evidence, rule: Rule) -> bool:
+    if evidence.obstacle or reason not in (Reason.BELOW_THRESHOLD, Reason.POOR_QUALITY):
+        return False
+    if not rule.limits or (evidence.flawed and evidence.to_sound is None):
+        return False
+    rate = POORLY_RESEMBLING_RATE if evidence.flawed or evidence.turned else RESEMBLING_RATE
+    return _similarity(evidence) >= rule.limits.floor_at(rate)
+
+
+def _similarity(evidence: Evidence) -> float:
+    """A flawed probe is held against the candidate's sound faces too."""
+    if evidence.flawed and evidence.to_sound is not None:
+        return min(evidence.similarity, evidence.to_sound)
+    return evidence.similarity
+
+
+def _name_or_reason(evidence: Evidence, rule: Rule) -> Verdict:
     if evidence.obstacle:
         return Verdict(Reason.POOR_QUALITY if evidence.flawed else evidence.obstacle)
-    similarity = evidence.similarity
-    if evidence.flawed and evidence.to_sound is not None:
-        similarity = min(similarity, evidence.to_sound)
-    score = rule.judged(evidence.score, similarity)
+    score = rule.judged(evidence.score, _similarity(evidence))
     threshold = adaptive.required(evidence.h) if rule.policy is Policy.PAPER else rule.cut
     if evidence.flawed and evidence.to_sound is None:
         return Verdict(Reason.POOR_QUALITY, score, threshold)
@@ -151,12 +215,19 @@ def _ambiguous(evidence: Evidence, rule: Rule, passed: bool) -> bool:
 
 
 def one_face_a_name(
-    verdicts: Sequence[Verdict], people: Sequence[Hashable], together: Together = always
+    verdicts: Sequence[Verdict],
+    people: Sequence[Hashable],
+    together: Together = always,
+    precedence: Sequence[int] = (),
 ) -> list[Verdict]:
-    """Of the faces that match a person and were seen together, only the best keeps the name."""
+    """Of the faces that match a person and were seen together, only one keeps the name.
+
+    That is the one with the highest `precedence`, and among those the best match.
+    """
+    ranks = precedence or [0] * len(verdicts)
     result, holders = list(verdicts), defaultdict[Hashable, list[int]](list)
     named = [index for index, verdict in enumerate(verdicts) if verdict.named]
-    for index in sorted(named, key=lambda index: -(verdicts[index].score or 0)):
+    for index in sorted(named, key=lambda index: (-ranks[index], -(verdicts[index].score or 0))):
         if any(together(index, holder) for holder in holders[people[index]]):
             result[index] = replace(verdicts[index], reason=Reason.NAME_TAKEN)
         else:

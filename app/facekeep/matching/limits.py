@@ -24,6 +24,16 @@ class Limits:
     def floor_at(self, stranger_rate: float) -> float:
         return self.floor + self.floor_step * math.log2(FLOOR_RATE / stranger_rate)
 
+    @property
+    def alike(self) -> float:
+        """From here, two views may be of one person. Under 1% of one's frontal pairs miss it."""
+        return (3 * self.unlike_own + 2 * self.same) / 5
+
+    @property
+    def next_frame(self) -> float:
+        """One face from one frame to the next, unless a hand passes. Relatives stay under it."""
+        return (3 * self.close + 1) / 4
+
     def cautious(self) -> Self:
         """For other weights than those that these were measured on."""
         return replace(self, floor=self.floor_at(FLOOR_RATE / CAUTION))

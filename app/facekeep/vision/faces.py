@@ -25,6 +25,19 @@ class Box:
     width: int
     height: int
 
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    @property
+    def size(self) -> float:
+        return math.sqrt(max(1, self.width * self.height))
+
+    def distance(self, other: "Box") -> float:
+        """Between their centres, in the smaller one's sizes. Growing counts as moving an edge."""
+        growth = abs(self.size - other.size) / 2
+        return (math.dist(self.centre, other.centre) + growth) / min(self.size, other.size)
+
 
 @dataclass(frozen=True)
 class Detection:

@@ -7,7 +7,7 @@ import numpy as np
 from facekeep.matching.decision import Probe
 from facekeep.vision.crops import Crop
 from facekeep.vision.faces import Detection
-from facekeep.vision.quality import Flaw
+from facekeep.vision.quality import Flaw, is_turned
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Observation:
     @property
     def probe(self) -> Probe:
         assert self.embedding is not None
-        return Probe(self.embedding, bool(self.flaws))
+        return Probe(self.embedding, bool(self.flaws), turned=is_turned(self.face))
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ def _erasing(service: Service, scope: Scope, person_ids: Collection[int]) -> Ite
         with suppress(BackendOffError, PreparingError):  # an erasure never waits for weights
             theirs += _unknown_faces_of(scope, gallery, backend, person_ids)
     with scope.editing() as edit:
-        unknown_faces.erase(edit, theirs)
+        unknown_faces.erase(edit.connection, edit.gallery.id, theirs)
         yield edit
 
 

@@ -39,6 +39,9 @@ class Part:
             before += part.photos
         return whole
 
+    def without_crops(self) -> "Part":
+        return replace(self, looks=[replace(look, crop=None) for look in self.looks])
+
 
 @dataclass(frozen=True)
 class Group:

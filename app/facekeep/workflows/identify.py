@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 from facekeep.access.keys import Role
 from facekeep.backends.embedding import EmbeddingBackend
@@ -11,12 +10,12 @@ from facekeep.errors import InvalidInputError
 from facekeep.gallery.galleries import Gallery
 from facekeep.jobs import building
 from facekeep.matching import decision
-from facekeep.matching.decision import Policy, Probe, Together, always
+from facekeep.matching.decision import Policy, Probe, Together, Verdict, always
 from facekeep.service import Service
 from facekeep.vision.observations import Choice, Survey
 from facekeep.workflows.inputs import ReadyEmbedding
 from facekeep.workflows.scope import Scope
-from facekeep.workflows.witness import Appearance, Witness
+from facekeep.workflows.witness import Recording, Witness
 
 BATCH = 64  # probes
 
@@ -26,6 +25,7 @@ class Identification:
     backend: str
     matches: list[Match]
     survey: Survey | None = None  # has an observation for each match; None for an embedding
+    recording: Recording | None = None  # must have run before the caller is answered
 
 
 @dataclass(frozen=True)
@@ -46,26 +46,20 @@ class Identifier:
         survey = backend.pipeline.survey(data, choice)
         probes = [observation.probe for observation in survey.observations]
         matches = self.judge(gallery, backend, probes)
-        if witness := self.witness(gallery):
-            faces = (
-                Appearance(
-                    one.flaws, one.embedding, partial(backend.pipeline.snapshot, data, one.face)
-                )
-                for one in survey.observations
-            )
-            witness.report(
-                gallery, backend, list(zip(faces, matches, strict=True)), always, len(data)
-            )
-        return Identification(backend.name, self.told(gallery, matches, probes), survey)
+        witness = self.witness(gallery)
+        recording = (
+            witness.of_photo(backend, data, survey.observations, matches) if witness else None
+        )
+        return Identification(backend.name, self.told(gallery, matches, probes), survey, recording)
 
     def by_embedding(self, embedding: ReadyEmbedding) -> Identification:
         gallery = self.scope.known()
         backend, values = embedding.accept(self.service, gallery, self.backend)
         gallery, probes = self._ready(gallery, backend), [Probe(values)]
         matches = self.judge(gallery, backend, probes)
-        if witness := self.witness(gallery):
-            witness.report(gallery, backend, [(Appearance((), values), matches[0])], always)
-        return Identification(backend.name, self.told(gallery, matches, probes))
+        witness = self.witness(gallery)
+        recording = witness.of_embedding(backend, probes[0], matches[0]) if witness else None
+        return Identification(backend.name, self.told(gallery, matches, probes), None, recording)
 
     def prepared(self) -> tuple[Gallery, Backend]:
         gallery = self.scope.known()
@@ -81,19 +75,27 @@ class Identifier:
         check: Callable[[], None] = lambda: None,
     ) -> list[Match]:
         """In full. Only what `told` makes of them may reach the caller. `check` may stop it."""
-        if not probes:
-            return []
-        metrics = self.service.metrics
+        matches = self.match(gallery, backend, probes, check) if probes else []
+        people = [match.person for match in matches]
+        verdicts = decision.one_face_a_name([match.verdict for match in matches], people, together)
+        return self.counted(backend, matches, verdicts)
+
+    def match(
+        self, gallery: Gallery, backend: Backend, probes: list[Probe], check: Callable[[], None]
+    ) -> list[Match]:
+        """Each probe by itself, so that two may yet have one name."""
         matches: list[Match] = []
-        with metrics.stages.labels("match").time():
+        with self.service.metrics.stages.labels("match").time():
             for at in range(0, len(probes), BATCH):
                 check()
                 matches += backend.match(gallery, probes[at : at + BATCH], self.question)
-        people = [match.person for match in matches]
-        verdicts = decision.one_face_a_name([match.verdict for match in matches], people, together)
-        for verdict in verdicts:
-            metrics.decisions.labels(backend.name, verdict.reason or "named").inc()
-        return [replace(m, verdict=v) for m, v in zip(matches, verdicts, strict=True)]
+        return matches
+
+    def counted(self, backend: Backend, matches: list[Match], final: list[Verdict]) -> list[Match]:
+        """The matches with their final verdicts, which go into the metrics."""
+        for verdict in final:
+            self.service.metrics.decisions.labels(backend.name, verdict.reason or "named").inc()
+        return [replace(m, verdict=v) for m, v in zip(matches, final, strict=True)]
 
     def told(self, gallery: Gallery, matches: list[Match], probes: list[Probe]) -> list[Match]:
         if not self.scope.caller.discreet:
@@ -103,9 +105,10 @@ class Identifier:
     def witness(self, gallery: Gallery) -> Witness | None:
         """The policies for comparison name too many strangers to be acted on."""
         counts = self.sighting and self.question.policy is Policy.CALIBRATED
-        if counts and self.service.lookout.watches(gallery):
-            return Witness(self.service, self.scope.caller.id, self.camera)
-        return None
+        if not (counts and self.service.recorder.watches(gallery)):
+            return None
+        self.service.recorder.announce(gallery, self.camera)
+        return Witness(self.service, gallery, self.scope.caller.id, self.camera)
 
     def _ready(self, gallery: Gallery, backend: Backend) -> Gallery:
         if self.question.policy is not Policy.CALIBRATED:

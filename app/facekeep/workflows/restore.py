@@ -26,6 +26,7 @@ from facekeep.archive.reading import (
 from facekeep.database.engine import Database
 from facekeep.database.tables import Embeddings, Events, Faces, Keys, People
 from facekeep.errors import ConflictError, InvalidInputError
+from facekeep.events import webhooks
 from facekeep.gallery import (
     backlog,
     dismissals,
@@ -43,7 +44,6 @@ from facekeep.gallery.new_faces import NewFace
 from facekeep.gallery.sightings import Entry
 from facekeep.gallery.unknown_faces import UnknownFace
 from facekeep.names import clean_name, name_key, sort_key
-from facekeep.notifications import webhooks
 
 BATCH = 256
 

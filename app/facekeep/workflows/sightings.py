@@ -9,7 +9,7 @@ from facekeep.database.engine import Database
 from facekeep.database.paging import Page, Window
 from facekeep.database.purge_requests import Deleted
 from facekeep.errors import NotFoundError
-from facekeep.gallery import galleries, people, sightings, unknown_faces, visits
+from facekeep.gallery import people, sightings, unknown_faces, visits
 from facekeep.gallery.sightings import Search, Sighting
 from facekeep.workflows.scope import Scope
 
@@ -24,6 +24,7 @@ COLUMNS = (
     "key_label",
     "confidence",
     "reason",
+    "outcome",
 )
 EXPORT_PAGE = 2000
 
@@ -85,6 +86,9 @@ def forget(scope: Scope, ids: Collection[UUID]) -> None:
 
 def erase_expired(database: Database) -> None:
     with database.connect() as connection:
-        for gallery in galleries.every(connection):
-            while gallery.keep_sightings_days and sightings.expire(connection, gallery):
-                pass
+        lapsed = sightings.galleries_with_expired(connection)
+    for gallery_id, days in lapsed:
+        more = True
+        while more:
+            with database.transaction() as connection:
+                more = sightings.expire(connection, gallery_id, days)

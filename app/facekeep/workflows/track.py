@@ -1,43 +1,99 @@
-"""Who is in this clip, or in these frames?"""
+"""Who is in this clip, in these frames, or in this stream?"""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
+from uuid import UUID
 
 from facekeep.backends.interface import Match
-from facekeep.errors import BadImageError, TooLargeError, TooManyFacesError
-from facekeep.matching.decision import Probe
-from facekeep.matching.visits import LINGER
-from facekeep.vision.clips import Clip
+from facekeep.errors import BadImageError, InvalidInputError, TooLargeError, TooManyFacesError
+from facekeep.events.recorder import Arrivals, Portrait
+from facekeep.matching.decision import Outcome, Probe, Verdict
+from facekeep.video.clips import Clip
+from facekeep.video.stream import Answer, Stream
+from facekeep.video.visits import Visit, Visits
 from facekeep.vision.looks import Look
-from facekeep.vision.tracking import Span, Track, Tracker, joined
-from facekeep.workflows.crowds import Crowd, by_person
-from facekeep.workflows.witness import Appearance
+from facekeep.workflows.crowds import Crowd
+from facekeep.workflows.witness import Witness, people_in, portrait
 
 MAX_FRAMES = 100  # that are sent as photos
 
 
-@dataclass(frozen=True)
-class Followed:
-    """One person."""
+@dataclass
+class Decided:
+    """Frames whose tracks have been decided. Then `record` or `place` puts those into visits."""
 
-    id: int
-    match: Match
-    look: Look  # the best
-    spans: list[Span]
-    frames: int  # that were looked at, and showed them
+    crowd: Crowd
+    stream: Stream
+    since: float  # the time of the first frame
+    answers: list[Answer]
+    matches: dict[int, Match]  # by track, as the caller may see them
+    witness: Witness | None  # if there is something to record
+    visits: dict[int, Visit] = field(default_factory=dict)  # by track
+    # How many events each of the stream's visits had had, and the outcome in the last.
+    told_before: dict[UUID, tuple[int, Outcome | None]] = field(default_factory=dict)
+
+    def record(self) -> None:
+        assert self.witness
+        stream = self.stream
+        clock = (stream.now, stream.id if stream.background.endless else None)
+        report = self.witness.report(self.crowd.follower, *clock)
+        people = people_in([answer.decision for answer in self.answers])
+        arrivals = Arrivals(self._place, people, dict(self._portraits()), stream.visits)
+        if not self.witness.service.recorder.record(report, arrivals):
+            self.place()
+
+    def place(self) -> None:
+        """Among the visits that the stream itself holds."""
+        gap = self.gap if self.stream.background.endless else math.inf
+        visits = Visits(self.stream.visits, self.crowd.limits, gap)
+        self._place(visits)
+        visits.tell(self.stream.now)
+
+    @property
+    def gap(self) -> float:
+        return self.crowd.identifier.service.recorder.gap.total_seconds()
+
+    def _place(self, visits: Visits) -> dict[int, Visit]:
+        self.told_before = {visit.id: (visit.events, visit.told) for visit in self.stream.visits}
+        self.visits = self.stream.place(self.answers, visits)
+        return self.visits
+
+    def _portraits(self) -> Iterator[tuple[int, Portrait]]:
+        for track in (answer.track for answer in self.answers):
+            if look := next((look for look in track.best if look.crop), None):
+                face = (lambda jpeg=look.crop: jpeg, track.embedding, bool(look.flaws))
+                yield track.id, portrait(self.crowd.follower, *face)
 
 
-def in_clip(crowd: Crowd, clip: Clip) -> list[Followed]:
+def in_clip(crowd: Crowd, clip: Clip) -> Decided:
     frames = crowd.each(lambda one: crowd.looker.at(one.photo, one.number, one.at), clip.frames())
-    return _follow(crowd, frames)
+    return _whole(crowd, frames)
 
 
-def in_frames(crowd: Crowd, files: Sequence[bytes]) -> list[Followed]:
+def in_frames(crowd: Crowd, files: Sequence[bytes]) -> Decided:
     """Their numbers stand for times."""
-    return _follow(crowd, looks_in(crowd, files, range(len(files))))
+    return _whole(crowd, _looks_in(crowd, files, range(len(files))))
 
 
-def looks_in(crowd: Crowd, files: Sequence[bytes], times: Sequence[float]) -> Iterator[list[Look]]:
+def go_on(crowd: Crowd, stream: Stream, files: Sequence[bytes], times: Sequence[float]) -> Decided:
+    """With the next frames of a live stream."""
+    if len(times) != len(files) or any(a > b for a, b in pairwise([stream.now, *times])):
+        raise InvalidInputError("Send one `at` for each `image`, and none earlier than the last.")
+    for at, frame in zip(times, _looks_in(crowd, files, times), strict=True):
+        stream.see(at, frame, crowd.limits)
+    return _decide(crowd, stream, times[0])
+
+
+def _whole(crowd: Crowd, frames: Iterable[list[Look]]) -> Decided:
+    stream = Stream.begin(endless=False)
+    for frame in frames:
+        stream.see(frame[0].at if frame else stream.now, frame, crowd.limits)
+    return _decide(crowd, stream, -math.inf)
+
+
+def _looks_in(crowd: Crowd, files: Sequence[bytes], times: Sequence[float]) -> Iterator[list[Look]]:
     if len(files) > MAX_FRAMES:
         raise TooLargeError(f"There are over {MAX_FRAMES} frames. Send fewer, or send a clip.")
 
@@ -50,54 +106,19 @@ def looks_in(crowd: Crowd, files: Sequence[bytes], times: Sequence[float]) -> It
     return crowd.each(look, range(len(files)))
 
 
-def judge(crowd: Crowd, tracks: list[Track], probes: list[Probe]) -> list[Match]:
-    """Also reports them as sightings, where the gallery wants that."""
+def _decide(crowd: Crowd, stream: Stream, since: float) -> Decided:
     identifier = crowd.identifier
     gallery, backend = identifier.prepared()  # anew, since a clip takes long
-    matches = identifier.judge(
-        gallery, backend, probes, lambda a, b: tracks[b].id in tracks[a].company
-    )
-    if witness := identifier.witness(gallery):
-        real = [
-            (t, match)
-            for t, match in zip(tracks, matches, strict=True)
-            if match.person or t.credible
-        ]
-        faces = [(_appearance(track), match) for track, match in real]
-        witness.report(gallery, crowd.follower, faces, lambda a, b: _apart(real[a][0], real[b][0]))
-    return identifier.told(gallery, matches, probes)
+    found: list[Match] = []
 
+    def match(probes: list[Probe]) -> list[tuple[Verdict, int | None]]:
+        found.extend(identifier.match(gallery, backend, probes, crowd.task.check))
+        return [(one.verdict, one.candidate_id) for one in found]
 
-def _appearance(track: Track) -> Appearance:
-    crop = next((look.crop for look in track.best if look.crop), None)
-    return Appearance(track.best[0].flaws, track.mean, (lambda: crop) if crop else None)
-
-
-def _apart(one: Track, other: Track) -> bool:
-    """A poor track just before or after another may be the same person's."""
-    between = max(one.start - other.end, other.start - one.end)
-    clear = not (one.best[0].flaws or other.best[0].flaws)
-    return clear or other.id in one.company or between > LINGER.total_seconds()
-
-
-def _follow(crowd: Crowd, frames: Iterable[list[Look]]) -> list[Followed]:
-    tracker = Tracker(crowd.limits)
-    for frame in frames:
-        tracker.see(frame)
-    tracks = tracker.settle()
-    matches = judge(crowd, tracks, [tracker.probe(track) for track in tracks])
-    return followed(tracks, matches)
-
-
-def followed(tracks: list[Track], matches: list[Match]) -> list[Followed]:
-    return [
-        Followed(
-            min(tracks[place].id for place in own),
-            matches[own[0]],
-            tracks[own[0]].best[0],
-            joined([span for place in own for span in tracks[place].spans]),
-            sum(tracks[place].count for place in own),
-        )
-        for own in by_person(matches)
-        if matches[own[0]].person or tracks[own[0]].credible
-    ]
+    answers = stream.decide(since, match, crowd.limits)
+    final = identifier.counted(backend, found, [answer.verdict for answer in answers])
+    told = identifier.told(gallery, final, [answer.probe for answer in answers])
+    matches = {answer.track.id: one for answer, one in zip(answers, told, strict=True)}
+    witness = identifier.witness(gallery)
+    busy = stream.visits or any(map(stream.is_visitor, answers))
+    return Decided(crowd, stream, since, answers, matches, witness if busy else None)

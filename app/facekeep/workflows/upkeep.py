@@ -4,16 +4,17 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from datetime import UTC, datetime
 
 from facekeep import memory
 from facekeep.database import statistics
 from facekeep.errors import BackendOffError, BusyError, DatabaseUnavailableError
+from facekeep.events import outbox
+from facekeep.events.courier import Courier
 from facekeep.gallery import galleries, spaces, visits
 from facekeep.jobs import building
 from facekeep.jobs.worker import work
-from facekeep.notifications import outbox
-from facekeep.notifications.courier import Courier
 from facekeep.service import Service
 from facekeep.workflows import erasure, purge, sightings
 
@@ -27,7 +28,7 @@ def watch(service: Service) -> None:
     """Drops erased vectors from memory, and restarts an embedded database that has died."""
     try:
         with service.database.connect() as connection:
-            every = galleries.every(connection)
+            every = galleries.with_faces(connection)
     except DatabaseUnavailableError:
         if service.database.revive:
             service.database.revive()
@@ -39,7 +40,7 @@ def watch(service: Service) -> None:
 def recalibrate(service: Service) -> None:
     with service.database.connect() as connection:
         statistics.analyse_outgrown(connection)
-        every = galleries.every(connection)
+        every = galleries.with_faces(connection)
     failure = None
     for gallery in every:
         for backend in service.backends_for(gallery):
@@ -65,17 +66,16 @@ def expire(service: Service) -> None:
     erasure.erase_expired(service)
 
 
-def record(service: Service) -> None:
-    service.lookout.record()
+def tell_of_visits(service: Service) -> None:
+    service.recorder.tell_what_is_due()
 
 
 def let_lapse(service: Service) -> None:
-    service.lookout.forget()
-    service.lookout.record()  # first, or a backlog would find its visits gone
     sightings.erase_expired(service.database)
     with service.database.connect() as connection:
-        visits.expire(connection, service.lookout.gap)
+        visits.expire(connection, datetime.now(UTC) - service.recorder.gap)
         outbox.expire(connection)
+    service.recorder.forget()
 
 
 def purge_erased(service: Service) -> None:
@@ -88,11 +88,6 @@ def give_back_memory(_: Service) -> None:
 
 def labour(service: Service) -> bool:
     return work(service) or discard(service)
-
-
-def _record_the_rest(service: Service) -> None:
-    with suppress(DatabaseUnavailableError):
-        service.lookout.record()
 
 
 @contextmanager
@@ -114,13 +109,13 @@ def running(service: Service) -> Iterator[None]:
     chores: list[tuple[Callable[[Service], bool | None], float]] = [
         (chore, PAUSE_SECONDS) for chore in (watch, recalibrate, labour, expire)
     ]
-    broker = service.lookout.broker
+    broker = service.recorder.broker
     courier = Courier(service.database, broker)
 
     def dispatch(_: Service) -> None:
         courier.dispatch()
 
-    chores += [(record, NEWS_PAUSE_SECONDS), (dispatch, NEWS_PAUSE_SECONDS)]
+    chores += [(tell_of_visits, NEWS_PAUSE_SECONDS), (dispatch, NEWS_PAUSE_SECONDS)]
     chores += [(give_back_memory, MEMORY_PAUSE_SECONDS)]
     chores += [(let_lapse, LAPSE_PAUSE_SECONDS), (purge_erased, PURGE_PAUSE_SECONDS)]
     threads = [threading.Thread(target=repeat, args=chore, daemon=True) for chore in chores]
@@ -132,9 +127,6 @@ def running(service: Service) -> Iterator[None]:
         yield
     finally:
         stop.set()
-        last_words = threading.Thread(target=_record_the_rest, args=[service], daemon=True)
-        last_words.start()
-        last_words.join(1)
         if broker:
             broker.stop()
         service.database.interrupt()

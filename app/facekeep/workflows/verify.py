@@ -62,7 +62,7 @@ class Verifier:
             raise NotFoundError("Nobody of that name has a face in this gallery.")
         # To them, a wrong name and a name that is not there must look the same.
         reason = Reason.POOR_QUALITY if seen[0].flaws else Reason.BELOW_THRESHOLD
-        return self._result(Verdict(reason), seen[0])
+        return self._result(Verdict(reason, ruled_out=not seen[0].probe.poor), seen[0])
 
     def _claim(self, probe: Probe, own: OwnFaces, tries: int) -> Verdict:
         """A poor face is held against their sound ones alone."""

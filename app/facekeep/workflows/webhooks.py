@@ -5,8 +5,8 @@ from uuid import UUID
 
 from facekeep.access.callers import Caller
 from facekeep.database.engine import Database
-from facekeep.notifications import outbox, webhooks
-from facekeep.notifications.webhooks import Webhook
+from facekeep.events import outbox, webhooks
+from facekeep.events.webhooks import Webhook
 from facekeep.workflows.scope import Scope
 
 

@@ -1,84 +1,98 @@
-"""Turns a request's answers into a report for the lookout, if anyone has asked for those."""
+"""Makes visits of a request's answers, for a gallery that logs them or tells of them."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
+from uuid import UUID
 
 import numpy as np
 
 from facekeep.backends.embedding import EmbeddingBackend
 from facekeep.backends.interface import Backend, Match
 from facekeep.errors import FacekeepError
+from facekeep.events.recorder import Arrivals, Portrait
+from facekeep.events.reports import Report
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.unknown_faces import UnknownFace
-from facekeep.lookout.reports import Report, Seen
 from facekeep.matching.arrays import unit
-from facekeep.matching.decision import Together
-from facekeep.matching.visits import Glimpse, Likeness, View
+from facekeep.matching.decision import Probe
 from facekeep.service import Service
-from facekeep.vision.quality import Flaw
+from facekeep.video.links import View
+from facekeep.video.visits import DecidedTrack, Decision, Visit, Visits
+from facekeep.vision.observations import Observation
 
-
-@dataclass(frozen=True, eq=False)
-class Appearance:
-    """What a request knows of a face, beside its answer."""
-
-    flaws: tuple[Flaw, ...]
-    embedding: np.ndarray | None
-    crop: Callable[[], bytes] | None = None
+Recording = Callable[[], object]
 
 
 @dataclass(frozen=True)
 class Witness:
     service: Service
+    gallery: Gallery
     key: str  # its id
-    camera: str | None = None
+    camera: str | None
 
     def report(
+        self, embedder: EmbeddingBackend | None, now: float = 0, stream: UUID | None = None
+    ) -> Report:
+        model, limits = (embedder.model_id, embedder.model.limits) if embedder else (None, None)
+        return Report(self.gallery, self.key, self.camera, model, limits, now, stream)
+
+    def of_photo(
+        self, backend: Backend, data: bytes, faces: Sequence[Observation], matches: Sequence[Match]
+    ) -> Recording | None:
+        """rsc makes no embeddings, so another backend tells its faces apart."""
+        own = backend if isinstance(backend, EmbeddingBackend) else None
+        embedder = own or next(iter(self.service.embedding_backends), None)
+        views, portraits = [], {}
+        for number, seen in enumerate(faces):
+            crop = partial(backend.pipeline.snapshot, data, seen.face)
+            embedding = seen.embedding if own else _embedded(embedder, crop)
+            views.append(View(0, seen.probe.poor, seen.face.box, embedding))
+            portraits[number] = portrait(embedder, crop, embedding, bool(seen.flaws))
+        return self._of_views(embedder, views, matches, portraits) if views else None
+
+    def of_embedding(self, embedder: EmbeddingBackend, probe: Probe, match: Match) -> Recording:
+        return self._of_views(embedder, [View(0, False, None, unit(probe.embedding))], [match], {})
+
+    def _of_views(
         self,
-        gallery: Gallery,
-        embedder: Backend,
-        faces: Sequence[tuple[Appearance, Match]],
-        apart: Together,
-        held_bytes: int = 0,
-    ) -> None:
-        """`embedder` made the embeddings, and `apart` says which faces are surely two people."""
-        keeps = gallery.keep_unknown_faces and not all(match.person for _, match in faces)
-        seen = []
-        for place, (face, match) in enumerate(faces):
-            likeness = _likeness(embedder, face.embedding)
-            others = (
-                other for other in range(len(faces)) if other != place and apart(place, other)
-            )
-            person = match.candidates[0].label.id if match.person else None
-            glimpse = Glimpse(person, view_of(face.flaws), likeness, frozenset(others))
-            cut = partial(self._cut, face, likeness) if keeps and face.crop else None
-            seen.append(Seen(glimpse, match.verdict, cut))
-        report = Report(gallery, self.key, self.camera, seen, datetime.now(UTC), held_bytes * keeps)
-        self.service.lookout.note(report)
+        embedder: EmbeddingBackend | None,
+        views: Sequence[View],
+        matches: Sequence[Match],
+        portraits: dict[int, Portrait],
+    ) -> Recording:
+        """Each face is a track of one frame."""
+        decisions = [Decision.of(match.verdict, match.candidate_id) for match in matches]
+        tracks = [
+            DecidedTrack(number, decision, view, view, view, range(len(views)))
+            for number, (view, decision) in enumerate(zip(views, decisions, strict=True))
+        ]
 
-    def _cut(self, face: Appearance, likeness: Likeness | None) -> UnknownFace:
-        assert face.crop
-        jpeg = face.crop()
-        for other in (
-            () if likeness else self.service.embedding_backends[:1]
-        ):  # it stands in for rsc
-            with suppress(FacekeepError):
-                likeness = _likeness(other, other.pipeline.observe_one(jpeg, "center").embedding)
-        if not likeness:
-            return UnknownFace(jpeg, bool(face.flaws), None, None)
-        return UnknownFace(jpeg, bool(face.flaws), likeness.model, unit(likeness.embedding))
+        def place(visits: Visits) -> dict[int, Visit]:
+            return dict(enumerate(visits.add(tracks)))
+
+        arrivals = Arrivals(place, people_in(decisions), portraits)
+        return partial(self.service.recorder.record, self.report(embedder), arrivals)
 
 
-def view_of(flaws: tuple[Flaw, ...]) -> View:
-    if not flaws:
-        return View.CLEAR
-    return View.COVERED if Flaw.COVERED in flaws and Flaw.BLURRED not in flaws else View.VAGUE
+def people_in(decisions: Sequence[Decision]) -> set[int]:
+    return {decision.person for decision in decisions if decision.person is not None}
 
 
-def _likeness(backend: Backend, embedding: np.ndarray | None) -> Likeness | None:
-    if embedding is None or not isinstance(backend, EmbeddingBackend):
-        return None
-    return Likeness(backend.model_id, embedding, backend.model.limits)
+def portrait(
+    embedder: EmbeddingBackend | None,
+    crop: Callable[[], bytes],
+    embedding: np.ndarray | None,
+    flawed: bool,
+) -> Portrait:
+    if embedder is None or embedding is None:
+        return Portrait(flawed, lambda: UnknownFace(crop(), flawed, None, None))
+    return Portrait(flawed, lambda: UnknownFace(crop(), flawed, embedder.model_id, unit(embedding)))
+
+
+def _embedded(embedder: EmbeddingBackend | None, crop: Callable[[], bytes]) -> np.ndarray | None:
+    if embedder:
+        with suppress(FacekeepError):
+            return embedder.pipeline.observe_one(crop(), "center").embedding
+    return None

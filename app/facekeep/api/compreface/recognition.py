@@ -22,6 +22,7 @@ from facekeep.workflows import photos
 from facekeep.workflows.identify import Identifier
 from facekeep.workflows.inputs import ReadyEmbedding
 from facekeep.workflows.verify import Verifier
+from facekeep.workflows.witness import Recording
 
 router = APIRouter()
 MAX_CANDIDATES = 50
@@ -41,11 +42,12 @@ async def recognize(call: Asking) -> Json:
     fields = await call.fields(files=1)
     options, data, service = parse(Options, fields), image_in(fields), call.service
 
-    def work() -> Json:
-        embeds = options.wants("calculator")
-        identifier = Identifier(
-            service, call.scope, _question(options), needs_embeddings=embeds, sighting=True
-        )
+    embeds = options.wants("calculator")
+    identifier = Identifier(
+        service, call.scope, _question(options), needs_embeddings=embeds, sighting=True
+    )
+
+    def work() -> tuple[Json, Recording | None]:
         found = identifier.in_photo(data, options.choice)
         assert found.survey
         scene = Scene(found.survey, options)
@@ -53,9 +55,11 @@ async def recognize(call: Asking) -> Json:
             scene.describe(seen) | {"subjects": subjects(call, match)}
             for seen, match in zip(scene.observations, found.matches, strict=True)
         ]
-        return {"result": result} | scene.versions
+        return {"result": result} | scene.versions, found.recording
 
-    return await call.infer(work)
+    answer, recording = await call.infer(work)
+    await call.access.record(call.scope, recording)
+    return answer
 
 
 @router.post("/detection/detect")
@@ -119,12 +123,17 @@ async def verify_two_photos(call: Asking) -> Json:
 async def recognize_embeddings(call: Asking) -> Json:
     form = parse(Embeddings, await call.fields())
 
-    def one(values: list[float]) -> Json:
-        identifier = Identifier(call.service, call.scope, _question(form), sighting=True)
-        [match] = identifier.by_embedding(ReadyEmbedding(values)).matches
-        return {"embedding": values, "similarities": subjects(call, match)}
+    identifier = Identifier(call.service, call.scope, _question(form), sighting=True)
 
-    return await call.infer(lambda: {"result": [one(values) for values in form.embeddings]})
+    def one(values: list[float]) -> tuple[Json, Recording | None]:
+        found = identifier.by_embedding(ReadyEmbedding(values))
+        answer = {"embedding": values, "similarities": subjects(call, found.matches[0])}
+        return answer, found.recording
+
+    answers = await call.infer(lambda: [one(values) for values in form.embeddings])
+    for _, recording in answers:
+        await call.access.record(call.scope, recording)
+    return {"result": [answer for answer, _ in answers]}
 
 
 @router.post("/recognition/embeddings/faces/{image_id}/verify")

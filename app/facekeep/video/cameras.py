@@ -16,8 +16,8 @@ from av.video.stream import VideoStream
 
 from facekeep.errors import FacekeepError, InvalidInputError
 from facekeep.settings import unquoted
-from facekeep.vision.certificates import Trust
-from facekeep.vision.containers import open_container
+from facekeep.video.certificates import Trust
+from facekeep.video.containers import open_container
 
 SILENT_SECONDS = 5  # after which a camera counts as lost
 BEHIND_SECONDS = 1

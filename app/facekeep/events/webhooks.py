@@ -15,8 +15,14 @@ from sqlalchemy.dialects.postgresql import insert
 from facekeep.database.tables import Deliveries, Events, Galleries, Webhooks
 from facekeep.errors import ConflictError, InvalidInputError, NotFoundError
 from facekeep.gallery.edits import Edit
+from facekeep.matching.decision import Outcome
 
-PERSON_SEEN, UNKNOWN_SEEN, TEST = "person.seen", "unknown.seen", "webhook.test"
+SEEN = {
+    Outcome.NAMED: "person.seen",
+    Outcome.UNKNOWN: "unknown.seen",
+    Outcome.UNCLEAR: "unclear.seen",
+}
+TEST = "webhook.test"
 SECRET_PREFIX = "whsec_"
 MOST = 20  # in a gallery
 
@@ -30,6 +36,12 @@ class Webhook:
     waiting: int
     last_error: str | None
     created_at: datetime
+
+
+def wants(events: Sequence[str], outcome: Outcome | None) -> bool:
+    """Whoever wants unknown faces gets the unclear too, or a mask would silence an alarm."""
+    implied = outcome is Outcome.UNCLEAR and SEEN[Outcome.UNKNOWN] in events
+    return implied or (outcome is not None and SEEN[outcome] in events)
 
 
 def check_url(url: str) -> str:

@@ -1,9 +1,11 @@
+import json
+
 import pytest
 from PIL import ImageFilter
 from sqlalchemy import text
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from facekeep.notifications.courier import Courier
+from facekeep.events.courier import Courier
 from facekeep.workflows import upkeep
 from tests.support.client import ok, problem
 from tests.support.clips import shot
@@ -11,6 +13,7 @@ from tests.support.oracle import dump
 from tests.support.photos import orl, saved
 from tests.support.processes import eventually
 from tests.support.receivers import Receiver
+from tests.support.visits import events, later, stream
 
 
 def hook(api, receiver, **more):
@@ -18,21 +21,11 @@ def hook(api, receiver, **more):
 
 
 def waiting(api):
-    api.service.lookout.record()
     return [one["waiting"] for one in api.read("/webhooks")["items"]]
-
-
-def holds(database):
-    """In seconds."""
-    with database.connect() as connection:
-        return connection.scalars(
-            text("SELECT round(extract(epoch FROM due - at)) FROM deliveries")
-        ).all()
 
 
 def deliver(api, until):
     courier = Courier(api.service.database, None)
-    api.service.lookout.record()
     eventually(lambda: courier.dispatch() or until())
 
 
@@ -75,13 +68,18 @@ def test_it_is_retried_from_postgres_under_one_id_and_follows_no_redirect(api, n
     assert len({headers["webhook-id"] for headers, _ in receiver.requests}) == 1
 
 
-def test_unknown_is_held_back_and_withdrawn_if_a_name_follows(api, database):
+def blurred(person, radius=4.5):
+    return saved(shot((person, 100)).filter(ImageFilter.GaussianBlur(radius)))
+
+
+def test_a_poor_view_is_held_back_in_case_a_name_follows(api):
     api.enrol_orl([1, 2])
     with Receiver() as receiver:
         hook(api, receiver)
-        api.identify(saved(shot((1, 100)).filter(ImageFilter.GaussianBlur(4.5))))
-        assert (waiting(api), holds(database)) == ([1], [15])
+        api.identify(blurred(1))
+        assert waiting(api) == [0]
         api.identify(saved(shot((1, 100))))
+        later(api)
         deliver(api, lambda: waiting(api) == [0])
     assert receiver.events == [("person.seen", "s1")]
 
@@ -90,12 +88,30 @@ def test_a_stranger_who_comes_into_clear_view_is_told_of_once(api):
     api.enrol_orl([1, 2])
     with Receiver() as receiver:
         hook(api, receiver)
-        for blur in (4.5, 0, 0, 4.5):
-            api.identify(saved(shot((5, 100)).filter(ImageFilter.GaussianBlur(blur))))
-            assert waiting(api) == [1] or receiver.requests
+        for radius in (4.5, 0, 0, 4.5):
+            api.identify(blurred(5, radius))
+        later(api)
         deliver(api, lambda: waiting(api) == [0])
     assert receiver.events == [("unknown.seen", None)]
     assert b"below_threshold" in receiver.requests[0][1]
+
+
+def test_an_alarm_hears_of_an_unclear_face_and_then_of_its_correction(api):
+    api.enrol_orl([1, 2])
+    poor = shot((1, 100)).filter(ImageFilter.GaussianBlur(4.5))
+    with Receiver(500) as alarm, Receiver() as greeter:
+        hook(api, alarm, events=["unknown.seen"])
+        hook(api, greeter, events=["person.seen"])
+        answers = [*stream([api], [shot(), *[poor] * 17, shot((1, 100))], step=1)]
+        deliver(api, lambda: alarm.requests)
+        alarm.status = 204
+        deliver(api, lambda: waiting(api) == [0, 0])
+    assert events(answers) == ["unclear", "s1"]
+    assert alarm.events == [("unclear.seen", None)] * 2 + [("person.seen", "s1")]
+    assert greeter.events == [("person.seen", "s1")]
+    first, _, last = (json.loads(body)["data"] for _, body in alarm.requests)
+    assert (first["outcome"], first["corrects"]) == ("unclear", None)
+    assert (last["id"], last["outcome"], last["corrects"]) == (first["id"], "named", "unclear")
 
 
 def test_erasure_removal_and_age_empty_what_is_waiting(api, database):

@@ -6,15 +6,18 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID, uuid4
 
-from sqlalchemy import Connection, Text, cast, delete, exists, func, insert, select, update
+from sqlalchemy import Connection, Text, cast, delete, exists, func, insert, select, tuple_, update
+from sqlalchemy.orm import aliased
 
 from facekeep.database.tables import Deliveries, Galleries, Keys, People, Webhooks
+from facekeep.events.webhooks import SEEN, TEST, wants
 from facekeep.gallery.sightings import Entry
-from facekeep.notifications.webhooks import PERSON_SEEN, TEST, UNKNOWN_SEEN
+from facekeep.matching.decision import Outcome
 
 PAUSES = [timedelta(seconds=s) for s in (2, 10, 30, 120, 600, 1800, 3600)]  # the last repeats
 LIFE, MQTT_LIFE = timedelta(days=1), timedelta(minutes=5)  # a home acts on what it hears at once
 LEASE = timedelta(seconds=30)  # after which a try that never ended is made again
+OUTCOMES = {kind: outcome for outcome, kind in SEEN.items()}
 Receiver = UUID | None  # a webhook, or None for MQTT
 
 
@@ -31,54 +34,47 @@ class Delivery:
     data: dict[str, Any]
 
 
-def post(
-    connection: Connection,
-    gallery_id: UUID,
-    entries: Sequence[tuple[Entry, timedelta]],
-    *,
-    mqtt: bool,
-) -> None:
-    """Each entry with the time for which it is held back."""
-    if not entries:
+@dataclass(frozen=True)
+class Event:
+    entry: Entry
+    number: int = 0  # among those of its visit
+    corrects: Outcome | None = None  # what was told of the visit before
+
+
+def post(connection: Connection, gallery_id: UUID, events: Sequence[Event], *, mqtt: bool) -> None:
+    """A correction also goes to whoever was told what it corrects."""
+    if not events:
         return
     own = select(Webhooks.id, Webhooks.events).filter_by(gallery_id=gallery_id)
     hooks = connection.execute(own.with_for_update(read=True, key_share=True)).all()
     rows = []
-    for entry, hold in entries:
-        kind = UNKNOWN_SEEN if entry.person_id is None else PERSON_SEEN
-        receivers = [id for id, events in hooks if kind in events] + [None] * mqtt
-        rows += [_row(gallery_id, receiver, kind, entry, hold) for receiver in receivers]
+    for event in events:
+        outcomes = (event.entry.outcome, event.corrects)
+        receivers = [id for id, kinds in hooks if any(wants(kinds, one) for one in outcomes)]
+        kind = SEEN[event.entry.outcome]
+        rows += [_row(gallery_id, to, kind, event) for to in receivers + [None] * mqtt]
     if rows:
         connection.execute(insert(Deliveries), rows)
 
 
 def post_test(connection: Connection, gallery_id: UUID, webhook_id: UUID, key: str) -> None:
     now = datetime.now(UTC)
-    entry = Entry(uuid4(), None, now, now, None, key, None, None)
-    connection.execute(insert(Deliveries), _row(gallery_id, webhook_id, TEST, entry, timedelta(0)))
+    entry = Entry(uuid4(), None, now, now, None, key, None, None, False)
+    connection.execute(insert(Deliveries), _row(gallery_id, webhook_id, TEST, Event(entry)))
 
 
-def _row(
-    gallery_id: UUID, to: Receiver, kind: str, entry: Entry, hold: timedelta
-) -> dict[str, Any]:
+def _row(gallery_id: UUID, to: Receiver, kind: str, event: Event) -> dict[str, Any]:
     told = {
-        name: getattr(entry, name)
-        for name in ("person_id", "at", "camera", "key", "confidence", "reason")
-    }
-    ids = {"gallery_id": gallery_id, "id": uuid4(), "webhook_id": to, "visit_id": entry.id}
-    return ids | told | {"type": kind, "due": entry.at + hold}
-
-
-def hasten(connection: Connection, gallery_id: UUID, entry: Entry, hold: timedelta) -> None:
-    """For an unknown visitor who has now been seen clearly."""
-    held = update(Deliveries).filter_by(gallery_id=gallery_id, visit_id=entry.id, tries=0)
-    connection.execute(
-        held.values(due=func.least(Deliveries.due, entry.until + hold), reason=entry.reason)
-    )
+        name: getattr(event.entry, name)
+        for name in ("person_id", "camera", "key", "confidence", "reason")
+    } | {"at": event.entry.until if event.corrects else event.entry.at}
+    ids = {"gallery_id": gallery_id, "id": uuid4(), "webhook_id": to, "visit_id": event.entry.id}
+    order = {"number": event.number, "corrects": event.corrects, "due": datetime.now(UTC)}
+    return ids | told | order | {"type": kind}
 
 
 def receivers_due(connection: Connection, *, mqtt: bool) -> list[Receiver]:
-    due = exists().where(Deliveries.webhook_id == Webhooks.id, Deliveries.due <= func.now())
+    due = exists().where(_due_for(Webhooks.id))
     found: list[Receiver] = list(connection.scalars(select(Webhooks.id).where(due)))
     if mqtt and connection.scalar(select(exists().where(_due_for(None)))):
         found.append(None)
@@ -106,12 +102,13 @@ def claim(connection: Connection, receiver: Receiver) -> Delivery | None:
         "key_label": label,
         "confidence": Deliveries.confidence,
         "reason": Deliveries.reason,
+        "corrects": Deliveries.corrects,
     }
     head = (Deliveries.tries, Webhooks.url, Webhooks.secret, Deliveries.type, Deliveries.at)
     query = select(*head, *data.values()).join_from(Deliveries, Galleries)
     query = query.outerjoin_from(Deliveries, Webhooks).outerjoin_from(Deliveries, People)
     tries, url, secret, kind, at, *values = connection.execute(query.where(one)).one()
-    told = dict(zip(data, values, strict=True))
+    told = dict(zip(data, values, strict=True)) | {"outcome": OUTCOMES.get(kind)}
     return Delivery(found[0], found[1], receiver, tries, url, secret, kind, at, told)
 
 
@@ -130,13 +127,24 @@ def settle(connection: Connection, delivery: Delivery, error: str | None) -> Non
 
 
 def expire(connection: Connection) -> None:
-    connection.execute(delete(Deliveries).where(Deliveries.at < func.now() - LIFE))
-    stale = delete(Deliveries).where(Deliveries.webhook_id.is_(None))
-    connection.execute(stale.where(Deliveries.at < func.now() - MQTT_LIFE))
+    for_mqtt = Deliveries.webhook_id.is_(None) & (Deliveries.at < func.now() - MQTT_LIFE)
+    key = (Deliveries.gallery_id, Deliveries.id)
+    stale = select(*key).where((Deliveries.at < func.now() - LIFE) | for_mqtt)
+    connection.execute(
+        delete(Deliveries).where(tuple_(*key).in_(stale.with_for_update(skip_locked=True)))
+    )
 
 
-def _due_for(receiver: Receiver) -> Any:
-    return (Deliveries.webhook_id == receiver) & (Deliveries.due <= func.now())
+def _due_for(receiver: Any) -> Any:
+    """A correction waits until what it corrects has been taken."""
+    earlier = aliased(Deliveries)
+    held_up = exists().where(
+        earlier.gallery_id == Deliveries.gallery_id,
+        earlier.visit_id == Deliveries.visit_id,
+        earlier.webhook_id.is_not_distinct_from(Deliveries.webhook_id),
+        earlier.number < Deliveries.number,
+    )
+    return (Deliveries.webhook_id == receiver) & (Deliveries.due <= func.now()) & ~held_up
 
 
 def _one(gallery_id: UUID, delivery_id: UUID) -> Any:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from facekeep.notifications.outbox import Delivery
-from facekeep.notifications.webhooks import PERSON_SEEN, UNKNOWN_SEEN
+from facekeep.events.outbox import Delivery
+from facekeep.events.webhooks import SEEN
 
-EVENT_TYPES = {PERSON_SEEN: "person_seen", UNKNOWN_SEEN: "unknown_seen"}
+EVENT_TYPES = {kind: kind.replace(".", "_") for kind in SEEN.values()}
 # Not "unknown", which Home Assistant keeps for a sensor that has no state.
 VISITOR = "{{ value_json.display_name or value_json.person or 'Unknown visitor' }}"
 

@@ -13,7 +13,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from facekeep.errors import BadVideoError, TooLargeError
-from facekeep.vision.containers import open_container
+from facekeep.video.containers import open_container
 from facekeep.vision.decoding import Photo
 
 MAX_BYTES, MAX_SECONDS, MAX_FRAMES = 128 * 2**20, 300, 18_000

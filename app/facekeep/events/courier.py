@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from facekeep.database.engine import Database
 from facekeep.errors import DatabaseUnavailableError
-from facekeep.notifications import outbox, posting
-from facekeep.notifications.mqtt import Broker
-from facekeep.notifications.outbox import Receiver
+from facekeep.events import outbox, posting
+from facekeep.events.mqtt import Broker
+from facekeep.events.outbox import Receiver
 
 REST_SECONDS = 1  # after a failure, so that a long backlog for a dead receiver costs little
 log = logging.getLogger(__name__)

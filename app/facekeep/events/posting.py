@@ -10,8 +10,8 @@ from functools import cache
 
 import httpx
 
-from facekeep.notifications.outbox import Delivery
-from facekeep.notifications.webhooks import SECRET_PREFIX
+from facekeep.events.outbox import Delivery
+from facekeep.events.webhooks import SECRET_PREFIX
 
 SECONDS = 15  # for the whole exchange
 

@@ -12,9 +12,9 @@ from paho.mqtt.client import Client, MQTTMessageInfo
 from paho.mqtt.enums import CallbackAPIVersion
 
 from facekeep.errors import SetupError
-from facekeep.notifications import home_assistant
-from facekeep.notifications.home_assistant import Device
-from facekeep.notifications.outbox import Delivery
+from facekeep.events import home_assistant
+from facekeep.events.home_assistant import Device
+from facekeep.events.outbox import Delivery
 from facekeep.settings import Settings
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from facekeep.errors import SetupError
-from facekeep.notifications import mqtt, outbox
+from facekeep.events import mqtt, outbox
 from tests.support.photos import orl
 from tests.support.processes import eventually
 from tests.support.receivers import Subscriber, mosquitto
@@ -55,24 +55,23 @@ def test_what_a_stalled_broker_has_not_taken_is_not_sent_after_an_erasure(
     server = mosquitto(tmp_path)
     api = new_api(mqtt_url=f"mqtt://127.0.0.1:{server.port}")
     api.enrol_orl([1, 2])
-    lookout, database = api.service.lookout, api.service.database
+    broker, database = api.service.recorder.broker, api.service.database
 
     def tell_of(person):
         api.identify(orl(person), camera="door")
-        lookout.record()
         with database.transaction() as connection:
             return outbox.claim(connection, None)
 
     with server, Subscriber(server.port) as home:
-        lookout.broker.start()
+        broker.start()
         delivery = tell_of(1)
         eventually(lambda: home.messages)
         server.freeze()
-        assert lookout.broker.send(delivery) == "The broker did not answer."
+        assert broker.send(delivery) == "The broker did not answer."
     api.delete("/people/s1")
     with server, Subscriber(server.port) as home:
         delivery = tell_of(2)
-        eventually(lambda: not lookout.broker.send(delivery))
+        eventually(lambda: not broker.send(delivery))
         eventually(lambda: any(event["person"] == "s2" for _, event in home.under("facekeep/")))
-        lookout.broker.stop()
+        broker.stop()
     assert [event["person"] for _, event in home.under("facekeep/")] == ["s2"]

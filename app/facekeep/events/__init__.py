@@ -1,0 +1,1 @@
+"""Stores visits, and tells others of them: by webhook, and over MQTT."""

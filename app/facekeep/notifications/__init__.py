@@ -1,1 +1,0 @@
-"""Tells others of visits: by webhook, and over MQTT."""

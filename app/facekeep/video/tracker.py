@@ -1,0 +1,102 @@
+"""Follows each face for as long as it is unbroken from frame to frame. It knows no gallery.
+
+A face that has been away, or that changes at a stroke, begins a new track. Whether two tracks are
+one person is left to `visits`, once each has been decided.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import scipy
+
+from facekeep.errors import TooManyFacesError
+from facekeep.matching.arrays import unit
+from facekeep.matching.limits import Limits
+from facekeep.vision import looks
+from facekeep.vision.looks import Look
+from facekeep.vision.quality import Flaw
+
+MAX_TRACKS = 5000
+BREAK_SECONDS = 1.5  # a face that is unseen for longer has been away
+NEAR = 1.5  # face sizes: so far a face moves between two frames while it walks
+FASTEST = 8  # face sizes a second, beyond that
+NEARNESS = 0.05  # what being near adds to a similarity: enough to settle a tie between twins
+BRIEF_LOOKS, BRIEF_SECONDS = 3, 0.9
+
+
+@dataclass(eq=False)
+class Track:
+    """Its size does not grow with the number of frames."""
+
+    id: int
+    first: Look
+    last: Look
+    best: list[Look]
+    count: int = 1  # of its looks
+    travel: float = 0  # in face sizes: the farthest that it has been from `first` for two frames
+    co_occurring: set[int] = field(default_factory=set)  # tracks that it has shared a frame with
+
+    @property
+    def embedding(self) -> np.ndarray:
+        return unit(np.mean([look.embedding for look in self.best], axis=0))
+
+    @property
+    def credible(self) -> bool:
+        """A print or an ear passes the detector now and then, but never clearly or for long."""
+        lasting = self.count > BRIEF_LOOKS or self.last.at - self.first.at > BRIEF_SECONDS
+        return lasting or Flaw.UNCLEAR not in self.best[0].flaws
+
+    def extend(self, look: Look) -> None:
+        away = min(self.first.box.distance(one.box) for one in (self.last, look))
+        self.travel, self.count = max(self.travel, away), self.count + 1
+        self.best, self.last = looks.best([*self.best, look]), look
+
+
+@dataclass
+class Tracker:
+    tracks: list[Track] = field(default_factory=list)  # in order of start; those that ended too
+    made: int = 0
+
+    def see(self, frame: Sequence[Look], limits: Limits) -> list[Track]:
+        """The track of each face in the next frame."""
+        if not frame:
+            return []
+        going = [track for track in self.tracks if frame[0].at - track.last.at <= BREAK_SECONDS]
+        affinities = np.array([[_affinity(t, look, limits) for t in going] for look in frame])
+        pairs = zip(*scipy.optimize.linear_sum_assignment(affinities, maximize=True), strict=True)
+        found = {row: going[column] for row, column in pairs if affinities[row, column] > 0}
+        for row, track in found.items():
+            track.extend(frame[row])
+        present = [found.get(row) or self._begin(look) for row, look in enumerate(frame)]
+        for track in present:
+            track.co_occurring |= {other.id for other in present if other is not track}
+        return present
+
+    def keep_only(self, tracks: list[Track]) -> None:
+        self.tracks, ids = tracks, {track.id for track in tracks}
+        for track in tracks:
+            track.co_occurring &= ids
+
+    def _begin(self, look: Look) -> Track:
+        if len(self.tracks) == MAX_TRACKS:
+            raise TooManyFacesError(
+                f"Faces come into view over {MAX_TRACKS:,} times. Send fewer frames at once."
+            )
+        self.tracks.append(Track(self.made, look, look, [look]))
+        self.made += 1
+        return self.tracks[-1]
+
+
+def _affinity(track: Track, look: Look, limits: Limits) -> float:
+    """0 where the look cannot go on with the track."""
+    distance = track.last.box.distance(look.box)
+    if distance > NEAR + FASTEST * (look.at - track.last.at):
+        return 0
+    similarity, near = float(track.last.embedding @ look.embedding), distance <= NEAR
+    if look.flaws and track.best[0].flaws and near:  # poor views vary more
+        same = similarity >= limits.same
+    else:  # poor frames in between must not lead from one face to another
+        like_best = bool(look.flaws) or float(track.embedding @ look.embedding) >= limits.unlike_own
+        same = similarity >= limits.next_frame and like_best
+    return similarity + NEARNESS * near if same else 0
