@@ -301,3 +301,13 @@ def test_dealing_with_someone_who_is_still_in_view_begins_no_second_visit(api):
         ("stranger", None, None),
         ("name", "Eve", None),
     ]
+
+
+def test_a_member_in_a_real_mask_is_seldom_called_unknown(api, shared):
+    found = []
+    for folder in sorted((shared / "masks").glob("*/")):
+        plain = sorted(set(folder.iterdir()) - (masked := set(folder.glob("masked*"))))
+        if masked and api.send("/faces", plain[0].read_bytes(), person=folder.name).is_success:
+            found += [face for one in masked for face in api.identify(one.read_bytes())[:1]]
+    assert len(found) > 30
+    assert sum(face["outcome"] == "unknown" for face in found) <= 2

@@ -90,7 +90,7 @@ class EmbeddingBackend:
             similarity=similarity,
             to_sound=None if probe.flawed and claimed.flawed else similarity,
             stranger=self._to_strangers(gallery, probe) if enrolled else -np.inf,
-            turned=probe.turned or claimed.turned,
+            partial=probe.partial or claimed.partial,
         )
         curve, rate = self.calibrator.current(gallery).curves["verify"], gallery.stranger_rate
         verdict = decide(evidence, Rule.for_pairs(curve, rate / tries, self.model.limits))
@@ -143,7 +143,7 @@ class EmbeddingBackend:
                 similarity=candidates[0].similarity,
                 to_sound=best.to_sound,
                 stranger=self._to_strangers(gallery, probe),
-                turned=probe.turned,
+                partial=probe.partial,
             )
             verdict = decide(evidence, rules[probe.tries]).of_tries(probe.tries)
             matches.append(Match(verdict, candidates))
@@ -162,7 +162,7 @@ class EmbeddingBackend:
             return Match.impossible(probe, Reason.EMPTY_GALLERY)
         best, cut = ranked[0], question.fixed_threshold
         rule = Rule(question.policy, self.model.limits.fixed_threshold if cut is None else cut)
-        evidence = Evidence(best.similarity, probe.flawed, h=best.threshold, turned=probe.turned)
+        evidence = Evidence(best.similarity, probe.flawed, h=best.threshold, partial=probe.partial)
         stranger = self._to_strangers(gallery, probe)
         verdict = decide(replace(evidence, similarity=best.similarity, stranger=stranger), rule)
         return Match(verdict, tuple(Candidate(n.person, n.similarity, n.face_id) for n in ranked))

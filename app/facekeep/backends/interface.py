@@ -37,7 +37,7 @@ class Match:
 
     @classmethod
     def impossible(cls, probe: Probe, obstacle: Reason) -> "Match":
-        evidence = Evidence(-math.inf, probe.flawed, obstacle=obstacle, turned=probe.turned)
+        evidence = Evidence(-math.inf, probe.flawed, obstacle=obstacle, partial=probe.partial)
         return cls(decide(evidence, Rule(Policy.CALIBRATED)))
 
     @property

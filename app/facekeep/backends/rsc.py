@@ -74,7 +74,7 @@ class RscBackend:
             ranked = zip(people, explained.tolist(), strict=True)
             present = (Candidate(labels[p], share, None) for p, share in ranked if p in labels)
             candidates = [candidate for candidate in present if candidate.person]
-            evidence = replace(rsc.evidence(coding, probe.flawed, sound), turned=probe.turned)
+            evidence = replace(rsc.evidence(coding, probe.flawed, sound), partial=probe.partial)
             if not labels[people[0]].name and evidence.score >= rule.cut:
                 evidence = replace(evidence, stranger=math.inf)
             verdict = decide(evidence, rule).of_tries(probe.tries)

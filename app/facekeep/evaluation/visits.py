@@ -145,7 +145,8 @@ class Trial:
                 stranger = max((float(face @ probe.embedding) for face in known), default=-np.inf)
                 found.append(
                     decide(
-                        replace(evidence, stranger=stranger, turned=probe.turned), rule(probe.tries)
+                        replace(evidence, stranger=stranger, partial=probe.partial),
+                        rule(probe.tries),
                     )
                 )
             return list(zip(found, answers.people.tolist(), strict=True))

@@ -51,11 +51,11 @@ class Probe:
     embedding: np.ndarray  # (dimensions,)
     flawed: bool = False
     tries: int = 1  # that one stranger may be having; they share the gallery's stranger rate
-    turned: bool = False  # too far to rule anyone out, though perhaps not so far as to be flawed
+    partial: bool = False  # turned or masked: it may get a name, but it rules nobody out
 
     @property
     def poor(self) -> bool:
-        return self.flawed or self.turned
+        return self.flawed or self.partial
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Evidence:
     to_sound: float | None = None
     stranger: float = -math.inf  # the similarity to the nearest known stranger
     obstacle: Reason | None = None  # why no name can be given, whatever the score
-    turned: bool = False
+    partial: bool = False
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def decide(evidence: Evidence, rule: Rule) -> Verdict:
 
 def _rules_out(reason: Reason | None, evidence: Evidence, rule: Rule) -> bool:
     """Only a good view of a face that is far from everyone does, or one of a known stranger."""
-    if evidence.flawed or evidence.turned:
+    if evidence.flawed or evidence.partial:
         return False
     if reason is Reason.BELOW_THRESHOLD and not evidence.obstacle:
         alike = not rule.limits or evidence.similarity >= rule.limits.alike
@@ -170,7 +170,7 @@ def _resembles(reason: Reason | None, evidence: Evidence, rule: Rule) -> bool:
         return False
     if not rule.limits or (evidence.flawed and evidence.to_sound is None):
         return False
-    rate = POORLY_RESEMBLING_RATE if evidence.flawed or evidence.turned else RESEMBLING_RATE
+    rate = POORLY_RESEMBLING_RATE if evidence.flawed or evidence.partial else RESEMBLING_RATE
     return _similarity(evidence) >= rule.limits.floor_at(rate)
 
 

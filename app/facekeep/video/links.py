@@ -22,7 +22,7 @@ class View:
 
     @classmethod
     def of(cls, look: Look) -> "View":
-        return cls(look.at, bool(look.flaws) or look.turned, look.box, look.embedding)
+        return cls(look.at, bool(look.flaws) or look.partial, look.box, look.embedding)
 
 
 def is_unbroken(last: View, first: View, limits: Limits | None, *, for_a_name: bool) -> bool:

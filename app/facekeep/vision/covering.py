@@ -12,14 +12,15 @@ EVEN_EYES = 0.2  # of the mouth's contrast, as behind mirrored lenses: 0.3% of L
 LENS = (32, 20)
 BLANK_MOUTH = 0.35  # of the detail around the eyes: under 0.1% of LFW
 EYE, EYES, CHEEKS, MOUTH = (24, 14), (80, 24), (70, 44), (44, 24)  # in the levelled box's pixels
+BRIDGE, UNDER_NOSE = (24, 16), (56, 20)
+OTHER_COLOUR = 0.3  # 1.5% of LFW's sound faces, and 85% of the real masks that show no flaw
 
 
 def is_covered(grey: np.ndarray, face: Detection) -> bool:
     """`grey` is the face's levelled box."""
     if face.landmarks is None:
         return False
-    pixel = np.multiply(BOX_MARGINS, (face.width, face.height)) / BOX_SIDE
-    points = (face.landmarks - [face.x, face.y]) @ rotation(face.roll) / pixel + (BOX_SIDE - 1) / 2
+    points = _in_box(face)
     between_eyes, nose, mouth = (points[0] + points[1]) / 2, points[2], (points[3] + points[4]) / 2
 
     def patch(size: tuple[int, int], centre: np.ndarray) -> np.ndarray:
@@ -32,6 +33,29 @@ def is_covered(grey: np.ndarray, face: Detection) -> bool:
     if all(_unevenness(patch(LENS, eye)) < EVEN_EYES * lips.std() for eye in points[:2]):
         return True
     return _detail(lips) < BLANK_MOUTH * _detail(patch(EYES, between_eyes))
+
+
+def may_be_masked(box: np.ndarray, face: Detection) -> bool:
+    """Whether the face has another colour under the nose than between the eyes."""
+    if face.landmarks is None:
+        return False
+    points = _in_box(face)
+
+    def colour(size: tuple[int, int], centre: np.ndarray) -> np.ndarray:
+        pixels = cv2.getRectSubPix(box, size, centre.tolist()).reshape(-1, 3)
+        red, green, blue = np.median(pixels[::3], axis=0) + 10  # which steadies dark pixels
+        return np.log([red / green, blue / green])
+
+    bridge = colour(BRIDGE, points[:2].mean(axis=0) - [0, 4])
+    under_nose = colour(UNDER_NOSE, (points[2] + points[3:].mean(axis=0)) / 2)
+    return bool(np.linalg.norm(under_nose - bridge) > OTHER_COLOUR)
+
+
+def _in_box(face: Detection) -> np.ndarray:
+    """Its landmarks, in the levelled box's pixels."""
+    assert face.landmarks is not None
+    pixel = np.multiply(BOX_MARGINS, (face.width, face.height)) / BOX_SIDE
+    return (face.landmarks - [face.x, face.y]) @ rotation(face.roll) / pixel + (BOX_SIDE - 1) / 2
 
 
 def _unevenness(patch: np.ndarray) -> float:

@@ -28,7 +28,7 @@ class Look:
     embedding: np.ndarray  # (dimensions,)
     warp: np.ndarray | None = None  # where the rsc backend is to decide
     crop: bytes | None = None  # a JPEG, where it was asked for
-    turned: bool = False
+    partial: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Looker:
             seen.probe.embedding,
             self.warper.embed_face(photo, face) if self.warper else None,
             crops.snapshot(photo, face) if self.crops else None,
-            quality.is_turned(face),
+            seen.partial,
         )
 
 
@@ -70,6 +70,6 @@ def best(looks: Iterable[Look]) -> list[Look]:
 
 def probe(looks: Sequence[Look], tries: int = 1) -> Probe:
     """From what `best` gives. Warps cannot be averaged, so the best stands for them all."""
-    first, turned = looks[0], all(one.turned for one in looks)
+    first, partial = looks[0], all(one.partial for one in looks)
     pooled = scores.pooled(np.array([one.embedding for one in looks]))
-    return Probe(pooled if first.warp is None else first.warp, bool(first.flaws), tries, turned)
+    return Probe(pooled if first.warp is None else first.warp, bool(first.flaws), tries, partial)

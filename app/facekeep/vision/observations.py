@@ -7,7 +7,7 @@ import numpy as np
 from facekeep.matching.decision import Probe
 from facekeep.vision.crops import Crop
 from facekeep.vision.faces import Detection
-from facekeep.vision.quality import Flaw, is_turned
+from facekeep.vision.quality import Flaw
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,12 @@ class Observation:
     face: Detection
     flaws: tuple[Flaw, ...]
     embedding: np.ndarray | None = None  # (model.dimensions,), where it was asked for
+    partial: bool = False  # see `Probe`
 
     @property
     def probe(self) -> Probe:
         assert self.embedding is not None
-        return Probe(self.embedding, bool(self.flaws), turned=is_turned(self.face))
+        return Probe(self.embedding, bool(self.flaws), partial=self.partial)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from facekeep.vision.light import brightened
 from facekeep.vision.model import EmbeddingModel, Model
 from facekeep.vision.observations import Choice, Observation, Portrait, Survey
 from facekeep.vision.preparation import Preparation
-from facekeep.vision.quality import Flaw, find_flaws
+from facekeep.vision.quality import Flaw, find_flaws, is_partial
 from facekeep.vision.runtime import Runtime
 
 MAX_FACES = 200
@@ -134,7 +134,9 @@ class Pipeline:
 
     def _assess(self, photo: Photo, face: Detection) -> Observation:
         with self.runtime.stage("quality"):
-            return Observation(face, find_flaws(photo, face, self.model.quality))
+            box = crops.levelled_box(photo, face)
+            flaws = find_flaws(photo, box, face, self.model.quality)
+            return Observation(face, flaws, partial=is_partial(box, face))
 
     def _embedded(self, photo: Photo, observation: Observation) -> Observation:
         aligned = self.model.alignment.cut(photo, observation.face)

@@ -6,8 +6,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from facekeep.vision.covering import is_covered
-from facekeep.vision.crops import levelled_box
+from facekeep.vision.covering import is_covered, may_be_masked
 from facekeep.vision.decoding import Photo
 from facekeep.vision.faces import Detection
 
@@ -60,8 +59,11 @@ def advice(flaws: tuple[Flaw, ...], limits: QualityLimits) -> str:
     return " ".join(ADVICE[flaw].format(min_size=limits.min_size) for flaw in flaws)
 
 
-def find_flaws(photo: Photo, face: Detection, limits: QualityLimits) -> tuple[Flaw, ...]:
-    grey = cv2.cvtColor(levelled_box(photo, face), cv2.COLOR_RGB2GRAY)
+def find_flaws(
+    photo: Photo, box: np.ndarray, face: Detection, limits: QualityLimits
+) -> tuple[Flaw, ...]:
+    """`box` is the face's levelled box."""
+    grey = cv2.cvtColor(box, cv2.COLOR_RGB2GRAY)
     dark = (grey[INNER] >= MIN_HIGHLIGHT).mean() < 0.05
     small = face.size < limits.min_size
     found = {
@@ -124,8 +126,8 @@ def _grid_strength(steps: np.ndarray) -> float:
     return float(by_phase.max() / (np.sort(by_phase)[3:5].mean() + 1e-3))
 
 
-def is_turned(face: Detection) -> bool:
-    return turn(face) > FRONTAL_WITHIN
+def is_partial(box: np.ndarray, face: Detection) -> bool:
+    return turn(face) > FRONTAL_WITHIN or may_be_masked(box, face)
 
 
 def turn(face: Detection) -> float:
