@@ -124,7 +124,9 @@ def watch(bench: Bench) -> None:
             for visit in visits:
                 shown = camera.play(visit)
                 line = process.stdout.readline()
-                delays += [] if "unknown" in line else [time.monotonic() - shown]
+                delays += (
+                    [] if line.split()[1] in ("unknown", "unclear") else [time.monotonic() - shown]
+                )
                 time.sleep(4)
             show(
                 f"From coming into view to the name, of {len(delays)}: the median",

@@ -67,3 +67,14 @@ def test_evaluate_runs_the_rsc_paper_s_experiments(facekeep, tmp_path):
     ]
     for table in ("table 1: alignment", "table 2: few photos", "solvers", "the service's rsc"):
         assert all(row["rank_1"] > 0.6 for row in results[table])
+
+
+def test_evaluate_stages_visits_and_counts_their_events(facekeep, tmp_path):
+    write_tree(tmp_path / "set", orl_tree(range(1, 9), range(1, 5)))
+    facekeep("evaluate", "set", "--protocol=visits", "--people=5", "--repeats=1")
+    results = json.loads((tmp_path / "facekeep-report" / "results.json").read_text())
+    [row] = results["visits"]
+    assert row["facing_members_named"] > 0.9 < row["one_event"]
+    assert (row["members_misnamed"], row["visits"] > 200) == (0, True)
+    scenes = {one["scene"]: one for one in results["visits by scene"]}
+    assert scenes["a member beside their portrait"]["background_told"] == 0

@@ -68,8 +68,8 @@ def test_it_is_retried_from_postgres_under_one_id_and_follows_no_redirect(api, n
     assert len({headers["webhook-id"] for headers, _ in receiver.requests}) == 1
 
 
-def blurred(person, radius=4.5):
-    return saved(shot((person, 100)).filter(ImageFilter.GaussianBlur(radius)))
+def blurred(person):
+    return saved(shot((person, 100)).filter(ImageFilter.GaussianBlur(4.5)))
 
 
 def test_a_poor_view_is_held_back_in_case_a_name_follows(api):
@@ -88,8 +88,8 @@ def test_a_stranger_who_comes_into_clear_view_is_told_of_once(api):
     api.enrol_orl([1, 2])
     with Receiver() as receiver:
         hook(api, receiver)
-        for radius in (4.5, 0, 0, 4.5):
-            api.identify(blurred(5, radius))
+        frames = [shot((5, 100)).filter(ImageFilter.GaussianBlur(r)) for r in (4.5, 0, 0, 4.5)]
+        assert events(stream([api], [shot(), *frames])) == []
         later(api)
         deliver(api, lambda: waiting(api) == [0])
     assert receiver.events == [("unknown.seen", None)]

@@ -57,6 +57,22 @@ def test_a_screen_stops_raising_events(watched):
     assert [one["kind"] for one in answers[-1]["ignored"]] == ["screen"]
 
 
+def test_a_queue_at_one_spot_is_no_screen(watched):
+    queue = ([shot((person, left)) for left in (200, 225, 230)] for person in (5, 7, 8, 9, 10, 2))
+    frames = [frame for own in queue for frame in (shot(), *own)]
+    assert len(events(stream([watched], [*frames, 20, shot()], step=0.5))) == 6
+
+
+def test_someone_who_stands_still_beside_a_member_is_not_lost(api):
+    api.enrol_orl([1])
+    ok(api.patch("/galleries/default", json={"keep_sightings_days": 1, "keep_unknown_faces": True}))
+    frames = [shot((5, 350), (1, 30 * step)) for step in range(3)]
+    assert events(stream([api], [*frames, 4, shot()], step=1)) == ["s1", "unknown"]
+    assert api.read("/sightings", outcome="unknown")["items"][0]["has_crop"]
+    burst = api.post("/track", files=[("image", saved(frame)) for frame in frames])
+    assert len(ok(burst)["tracks"]) == 2
+
+
 def test_a_child_does_not_inherit_their_parents_name(api, shared):
     photos = {name: shared / f"cases/{name}.jpg" for name in ("parent", "child")}
     for name, file in photos.items():
@@ -64,6 +80,8 @@ def test_a_child_does_not_inherit_their_parents_name(api, shared):
     parent, child = (Image.open(file) for file in photos.values())
     answers = stream([api], [shot(), parent, parent, 20, child, child])
     assert events(answers) == ["parent", "child"]
+    poor = [one.resize((170, 170)).filter(ImageFilter.GaussianBlur(2)) for one in (parent, child)]
+    assert events(stream([api], [shot(), *poor], step=1)) == ["parent", "child"]
     burst = api.post("/track", files=[("image", file.read_bytes()) for file in photos.values()])
     assert [track["person"] for track in ok(burst)["tracks"]] == ["parent", "child"]
 

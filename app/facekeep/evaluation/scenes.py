@@ -75,6 +75,7 @@ _TELEVISION = tuple(
     Part("stranger", 2 * n, 1.75, path=(RIGHT + n % 3 / 2,) * 2, who=n, kind="screen")
     for n in range(40)
 )
+_QUEUE = tuple(Part("stranger", 1 + 3 * n, 2, path=(MIDDLE, MIDDLE), who=n) for n in range(7))
 
 SCENES = (
     *_alone("member"),
@@ -88,6 +89,12 @@ SCENES = (
         "a blurred stranger, then a member",
         (Part("stranger", 1, 2, ("blurred",)), Part("member", 8, 2)),
     ),
+    Scene(
+        "a blurred parent, then their blurred child",
+        (Part("parent", 1, 2, ("blurred",)), Part("relative", 4, 2, ("blurred",), (MIDDLE, RIGHT))),
+        0.5,
+    ),
+    Scene("a queue at one spot", _QUEUE, 0.2),
     Scene(
         "a member beside their portrait",
         (Part("member", 0, 25, path=(RIGHT, RIGHT), kind="picture"), Part("member", 18, 4)),

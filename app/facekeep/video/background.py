@@ -15,9 +15,10 @@ Kind = Literal["picture", "screen"]
 
 # In face sizes. Noise and a change of light move a picture's box by up to 0.04.
 STILL = 0.08
-STILL_BESIDE_SECONDS = 1  # a face that is still for so long while another moves is a picture
+# A face that is still for so long is a picture, if the same person moves beside it, or anyone.
+STILL_DOUBLED_SECONDS, STILL_BESIDE_SECONDS = 1, 5
 STILL_ALONE_SECONDS = 60  # and in a stream, so is one that has never moved in so long
-GONE_SECONDS = 3  # one that is away for so long before either is so was no picture
+GONE_SECONDS = 3  # a face that leaves for so long before then was no picture
 PICTURE_SECONDS, MOST_PICTURES = 24 * 3600, 32  # a picture is remembered through a dark night
 
 # On a screen, one face gives way to another without anyone walking up or away.
@@ -61,6 +62,7 @@ class Background:
     unmoved: set[int] = field(default_factory=set)  # tracks that were there from the start
     on_screen: set[int] = field(default_factory=set)
     started: bool = False
+    in_last_frame: set[int] = field(default_factory=set)
 
     def without_pictures(self, frame: Sequence[Look], limits: Limits) -> list[Look]:
         """Call for each frame, before the tracker sees it."""
@@ -84,6 +86,7 @@ class Background:
         for track in found:
             self._forget_picture(track, limits)
             self.pictures.append(Picture(track.first.box, track.embedding, track.last.at, True))
+        self.in_last_frame = {track.id for track in present}
         return found
 
     def departed(self, now: float, every: Sequence[Track], limits: Limits) -> list[Track]:
@@ -126,11 +129,11 @@ class Background:
 
     def _is_certain_picture(self, track: Track, moving: Sequence[Track], limits: Limits) -> bool:
         still = 0 if has_moved(track) else track.last.at - track.first.at
-        if still < STILL_BESIDE_SECONDS or track.id in self.on_screen:
+        if still < STILL_DOUBLED_SECONDS or track.id in self.on_screen:
             return False
         # One that came into view later may have walked in, unless its own person is there too.
         doubled = any(other.embedding @ track.embedding >= limits.close for other in moving)
-        from_start = track.id in self.unmoved and bool(moving)
+        from_start = track.id in self.unmoved and bool(moving) and still >= STILL_BESIDE_SECONDS
         return from_start or doubled or (self.endless and still >= STILL_ALONE_SECONDS)
 
     def _note_arrival(self, track: Track, every: Sequence[Track], limits: Limits) -> None:
@@ -138,7 +141,7 @@ class Background:
         if any(picture.shows(look, limits) for picture in self.pictures):
             self.unmoved.add(track.id)
         elif self.endless:
-            if any(_is_cut(before, look, limits) for before in every):
+            if any(_is_cut(one, look, limits, one.id in self.in_last_frame) for one in every):
                 self._note_cut(Cut(look.at, look.box))
             if self._screen_at(look.box):
                 self.on_screen.add(track.id)
@@ -167,12 +170,15 @@ def has_moved(track: Track) -> bool:
     return track.travel > STILL
 
 
-def _is_cut(before: Track, look: Look, limits: Limits) -> bool:
-    """Whether another face, which had stayed in that place, has just given way to this one."""
+def _is_cut(before: Track, look: Look, limits: Limits, at_once: bool) -> bool:
+    """Whether another face, which had stayed in that place, has just given way to this one.
+
+    People in a queue do that too, but they move, and the place is empty between two of them.
+    """
     return (
         0 < look.at - before.last.at <= CUT_WITHIN_SECONDS
         and before.count > 1
-        and before.travel <= CUT_TRAVEL
+        and before.travel <= (CUT_TRAVEL if at_once else STILL)
         and before.last.box.distance(look.box) <= SCREEN_RADIUS
         and float(before.embedding @ look.embedding) < limits.alike
     )

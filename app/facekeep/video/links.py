@@ -9,7 +9,7 @@ from facekeep.video.tracker import BREAK_SECONDS, NEAR
 from facekeep.vision.faces import Box
 from facekeep.vision.looks import Look
 
-IN_PLACE = 0.5  # face sizes
+IN_PLACE, AT_ONCE_SECONDS = 0.5, 0.3  # face sizes; no two people change places so fast
 UNSEEN_SECONDS = 4
 
 
@@ -33,7 +33,8 @@ def is_unbroken(last: View, first: View, limits: Limits | None, *, for_a_name: b
         return False
     if limits is None or last.embedding is None or first.embedding is None:
         return last.embedding is None and first.embedding is None
-    if last.poor != first.poor and not for_a_name and last.box.distance(first.box) <= IN_PLACE:
+    in_place = last.box.distance(first.box) <= IN_PLACE and first.at - last.at <= AT_ONCE_SECONDS
+    if in_place and last.poor != first.poor and not for_a_name:
         return True  # one stranger comes into focus, or turns
     # A poor view is unlike a good one of its own face, but like any other poor one.
     # Two good views that are merely alike may be a parent's and their child's.

@@ -112,7 +112,7 @@ class Stream:
         return bool(self.background.unmoved) or any(v.due is not None for v in self.visits)
 
     def forget(self, gap: float) -> None:
-        """What has been over for a visit's `gap`, and all pixels, so that the state stays small."""
+        """What has been over for a visit's `gap`, and the pixels, so that the state stays small."""
         recent = [t for t in self.tracker.tracks if self.now - t.last.at <= max(gap, BREAK_SECONDS)]
         self.tracker.keep_only(recent)
         for track in recent:
@@ -120,7 +120,8 @@ class Stream:
             track.first, track.last = (
                 replace(o, crop=None, warp=None) for o in (track.first, track.last)
             )
-            track.best = [replace(look, crop=None) for look in best]
+            kept = int(track.id in self.background.unmoved)  # it may yet need a crop for its visit
+            track.best = best[:kept] + [replace(look, crop=None) for look in best[kept:]]
         ids = {track.id for track in recent}
         self.background.forget(self.now, ids)
         self.progress = {id: progress for id, progress in self.progress.items() if id in ids}

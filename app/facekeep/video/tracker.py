@@ -94,7 +94,7 @@ def _affinity(track: Track, look: Look, limits: Limits) -> float:
     if distance > NEAR + FASTEST * (look.at - track.last.at):
         return 0
     similarity, near = float(track.last.embedding @ look.embedding), distance <= NEAR
-    if look.flaws and track.best[0].flaws and near:  # poor views vary more
+    if near and all(Flaw.UNCLEAR in one.flaws for one in (look, track.best[0])):  # these vary more
         same = similarity >= limits.same
     else:  # poor frames in between must not lead from one face to another
         like_best = bool(look.flaws) or float(track.embedding @ look.embedding) >= limits.unlike_own

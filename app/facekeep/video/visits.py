@@ -41,6 +41,11 @@ class Decision:
         return self.outcome, self.person, known
 
     @property
+    def identified(self) -> bool:
+        """As someone enrolled, or as a known stranger."""
+        return self.person is not None or self.reason == Reason.KNOWN_STRANGER
+
+    @property
     def unclear(self) -> bool:
         return self.outcome is Outcome.UNCLEAR
 
@@ -177,7 +182,7 @@ class Visits:
         return max((margin(view, track.best, self.limits) for view in views), default=-math.inf)
 
     def _goes_on(self, visit: Visit, track: DecidedTrack) -> bool:
-        named = visit.decision.person is not None or track.decision.person is not None
+        named = visit.decision.identified or track.decision.identified
         last = visit.last
         return bool(last and is_unbroken(last, track.first, self.limits, for_a_name=named))
 
