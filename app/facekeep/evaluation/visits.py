@@ -93,7 +93,7 @@ class Trial:
         numbers = {id(actor): number for number, actor in enumerate(members)}
         match = self._matcher(members, cast["known stranger"])
         for scene in SCENES:
-            for _ in range(round(PLAYS * scene.weight)):
+            for _ in range(max(1, round(PLAYS * scene.weight))):
                 if players := _players(scene, cast, numbers, random):
                     play(players, match, self.model.limits, random)
                     yield scene, players
