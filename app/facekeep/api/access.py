@@ -19,7 +19,7 @@ from facekeep.names import DEFAULT_GALLERY
 from facekeep.service import Service
 from facekeep.workflows import keys
 from facekeep.workflows.scope import Existing, Scope
-from facekeep.workflows.witness import Recording
+from facekeep.workflows.visit_reporter import Recording
 
 T = TypeVar("T")
 PREPARATION_SECONDS = 45

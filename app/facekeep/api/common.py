@@ -110,7 +110,7 @@ class OnBackend(InGallery):
     backend: Backend = None
 
 
-class Witnessed(Input):
+class AtCamera(Input):
     camera: Camera = None
     sighting: bool = Field(
         True, description="False keeps it out of the gallery's log and notifications."

@@ -16,7 +16,7 @@ from facekeep.vision.looks import Look
 from facekeep.vision.quality import Flaw
 from facekeep.workflows import group, track_results
 from facekeep.workflows.track import Decided
-from facekeep.workflows.track_results import Followed, News
+from facekeep.workflows.track_results import Followed, StreamEvent
 
 CROP = "With `crops`: the face as a JPEG of up to 256 pixels, in base64."
 
@@ -101,10 +101,10 @@ class Event(Output):
     reason: Reason | None
 
     @classmethod
-    def of(cls, news: News) -> Self:
-        label = news.label
+    def of(cls, event: StreamEvent) -> Self:
+        label = event.label
         names = {"person": label and label.name, "display_name": label and label.display_name}
-        return cls.model_validate(vars(news) | names)
+        return cls.model_validate(vars(event) | names)
 
 
 class LiveTracks(Following):
@@ -115,7 +115,7 @@ class LiveTracks(Following):
     @classmethod
     def of(cls, decided: Decided, crops: bool, seal: Seal) -> Self:
         stream, fields = decided.stream, cls.fields_of(decided, crops)
-        fields["events"] = [Event.of(one) for one in track_results.news(decided)]
+        fields["events"] = [Event.of(one) for one in track_results.events(decided)]
         stream.forget(decided.gap)
         state = as_text(seal.close(stream))
         return cls.model_validate(fields | {"pending": stream.pending, "state": state})

@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 from facekeep import errors
 from facekeep.api.access import Access, AnyKey, when_prepared
 from facekeep.api.bodies import Allowance, File
-from facekeep.api.common import MAX_ARCHIVE_BYTES, PHOTO_ERRORS, OnBackend, Witnessed, failures
+from facekeep.api.common import MAX_ARCHIVE_BYTES, PHOTO_ERRORS, AtCamera, OnBackend, failures
 from facekeep.api.crowd_answers import (
     Group,
     GroupedFace,
@@ -43,7 +43,7 @@ class Many(OnBackend):
     crops: bool = Field(False, description="Also give pictures of the faces.")
 
 
-class Footage(Many, Witnessed):
+class Footage(Many, AtCamera):
     allowance = Allowance(clips.MAX_BYTES, ("image",), track.MAX_FRAMES, bare="video", bulk=True)
 
     video: File | None = Field(None, description="An MP4, MOV, WebM, MKV or MJPEG clip, or…")
@@ -56,7 +56,7 @@ class Footage(Many, Witnessed):
         return self
 
 
-class LiveFrames(Many, Witnessed):
+class LiveFrames(Many, AtCamera):
     allowance = Allowance(clips.MAX_BYTES, ("image", "at"), FEW, bulk=True)
 
     image: list[File] = Field(min_length=1, max_length=FEW)
@@ -152,7 +152,7 @@ async def _run(
 ) -> T:
     question = Question(candidates=form.candidates)
     identifier = Identifier(access.service, access.scope(form.gallery), question, form.backend)
-    if isinstance(form, Witnessed):
+    if isinstance(form, AtCamera):
         identifier = replace(identifier, sighting=form.sighting, camera=form.camera)
     capacity = access.capacity
     queue = capacity.bursts if photos and len(photos) <= FEW else capacity.long
@@ -167,7 +167,7 @@ def _seal(access: Access, crowd: Crowd, purpose: str) -> Seal:
 
 
 async def _place(access: Access, decided: Decided) -> None:
-    if decided.witness:
+    if decided.reporter:
         await access.record(decided.crowd.identifier.scope, decided.record)
     else:
         await run_in_threadpool(decided.place)

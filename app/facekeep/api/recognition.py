@@ -15,11 +15,11 @@ from facekeep.api.common import (
     ONE_PHOTO,
     PHOTO_ERRORS,
     TWO_PHOTOS,
+    AtCamera,
     InGallery,
     Input,
     OnBackend,
     Selector,
-    Witnessed,
     failures,
 )
 from facekeep.api.faces import PhotoOrEmbedding
@@ -33,7 +33,7 @@ from facekeep.workflows.inputs import Upload
 router = keyed_router("recognition")
 
 
-class Probe(PhotoOrEmbedding, Witnessed):
+class Probe(PhotoOrEmbedding, AtCamera):
     model_config = ConfigDict(json_schema_extra={"examples": [{"image": "/9j/4AAQSkZJRg=="}]})
 
     policy: Policy = Field(

@@ -19,14 +19,14 @@ from facekeep.gallery import sightings, unknown_faces, visits
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.sightings import Entry
 from facekeep.gallery.unknown_faces import UnknownFace
-from facekeep.gallery.visits import OpenVisit, Wishes
+from facekeep.gallery.visits import OpenVisit, VisitSettings
 from facekeep.matching.decision import Outcome, Reason
 from facekeep.settings import Settings
 from facekeep.video.visits import Visit, Visits
 
 
 @dataclass(frozen=True)
-class Portrait:
+class PendingCrop:
     """A track's face, which is cut out only if it is to be kept."""
 
     flawed: bool
@@ -39,7 +39,7 @@ class Arrivals:
 
     place: Callable[[Visits], Mapping[int, Visit]]  # adds them, and gives each one's visit
     people: Collection[int]  # whom they name
-    portraits: Mapping[int, Portrait]  # by track
+    crops: Mapping[int, PendingCrop]  # by track
     earlier: Sequence[Visit] = ()  # that a stream's caller has held
 
 
@@ -64,8 +64,8 @@ class Recorder:
         gallery_id = report.gallery.id
         with self._database.transaction() as connection:
             visits.lock(connection, gallery_id)
-            wishes = visits.pin_gallery(connection, gallery_id)
-            if not (wishes and self._is_wanted(wishes)):
+            settings = visits.pin_gallery(connection, gallery_id)
+            if not (settings and self._is_wanted(settings)):
                 return False
             rows = self._under_way(connection, report, arrivals.people)
             own = self._visits(rows.values(), report, arrivals)
@@ -74,8 +74,8 @@ class Recorder:
             if own.merged:
                 self._drop(connection, gallery_id, list(own.merged))
             after = [reports.row_of(v, rows.get(v.id), report, self.gap) for v in changed]
-            self._save(connection, gallery_id, wishes, rows, after)
-            wanted = self._faces_wanted(connection, gallery_id, wishes, after, placed, arrivals)
+            self._save(connection, gallery_id, settings, rows, after)
+            wanted = self._faces_wanted(connection, gallery_id, settings, after, placed, arrivals)
         self._seen.update((visit.id, (report.model, visit)) for visit in placed.values())
         self._keep_faces(gallery_id, wanted)
         return True
@@ -95,13 +95,13 @@ class Recorder:
         for gallery_id in due:
             with suppress(DatabaseTimeoutError), self._database.transaction() as connection:
                 free = visits.try_lock(connection, gallery_id)
-                if free and (wishes := visits.pin_gallery(connection, gallery_id)):
+                if free and (settings := visits.pin_gallery(connection, gallery_id)):
                     rows = {row.id: row for row in visits.due(connection, gallery_id, now)}
                     told = [
                         replace(row, due=None, told=row.outcome, events=row.events + 1)
                         for row in rows.values()
                     ]
-                    self._save(connection, gallery_id, wishes, rows, told)
+                    self._save(connection, gallery_id, settings, rows, told)
 
     def _visits(self, rows: Iterable[OpenVisit], report: Report, arrivals: Arrivals) -> Visits:
         earlier, under_way = {visit.id: visit for visit in arrivals.earlier}, []
@@ -112,7 +112,7 @@ class Recorder:
         gap = self.gap.total_seconds() if report.stream else math.inf  # a clip counts as now
         return Visits(under_way, report.limits, gap)
 
-    def _is_wanted(self, by: Gallery | Wishes) -> bool:
+    def _is_wanted(self, by: Gallery | VisitSettings) -> bool:
         return bool(by.keep_sightings_days or by.has_webhooks or self.broker)
 
     def _under_way(
@@ -135,12 +135,12 @@ class Recorder:
         self,
         connection: Connection,
         gallery_id: UUID,
-        wishes: Wishes,
+        settings: VisitSettings,
         before: Mapping[UUID, OpenVisit],
         after: Sequence[OpenVisit],
     ) -> None:
         visits.save(connection, gallery_id, after)
-        if wishes.keep_sightings_days:
+        if settings.keep_sightings_days:
             _log(connection, gallery_id, before, after)
         events = []
         for row in (row for row in after if not row.settled):
@@ -148,36 +148,36 @@ class Recorder:
             if row.events > (earlier.events if earlier else 0):
                 corrects = Outcome(earlier.told) if earlier and earlier.told else None
                 events.append(Event(_entry(row), row.events, corrects))
-        if wishes.has_webhooks or self.broker:
+        if settings.has_webhooks or self.broker:
             outbox.post(connection, gallery_id, events, mqtt=self.broker is not None)
 
     def _faces_wanted(
         self,
         connection: Connection,
         gallery_id: UUID,
-        wishes: Wishes,
+        settings: VisitSettings,
         rows: Sequence[OpenVisit],
         placed: Mapping[int, Visit],
         arrivals: Arrivals,
-    ) -> dict[UUID, Portrait]:
+    ) -> dict[UUID, PendingCrop]:
         """A visit's face gives way only to a sound one, and only if it is flawed."""
         open_ids = {row.id for row in rows if _awaits_a_name(row) and not row.settled}
-        faces = sorted(arrivals.portraits.items(), key=lambda pair: not pair[1].flawed)
+        faces = sorted(arrivals.crops.items(), key=lambda pair: not pair[1].flawed)
         best = {placed[id].id: face for id, face in faces if id in placed}
         best = {id: face for id, face in best.items() if id in open_ids}
-        if not (wishes.keep_unknown_faces and best):
+        if not (settings.keep_unknown_faces and best):
             return {}
         flawed = unknown_faces.flawed(connection, gallery_id, list(best))
         return {id: new for id, new in best.items() if id not in flawed or flawed[id] > new.flawed}
 
-    def _keep_faces(self, gallery_id: UUID, wanted: Mapping[UUID, Portrait]) -> None:
+    def _keep_faces(self, gallery_id: UUID, wanted: Mapping[UUID, PendingCrop]) -> None:
         """Apart from the rest, so that nobody waits while they are cut out."""
-        if not (faces := {id: portrait.cut() for id, portrait in wanted.items()}):
+        if not (faces := {id: crop.cut() for id, crop in wanted.items()}):
             return
         with self._database.transaction() as connection:
             visits.lock(connection, gallery_id)
-            wishes = visits.pin_gallery(connection, gallery_id)
-            if wishes and wishes.keep_unknown_faces:
+            settings = visits.pin_gallery(connection, gallery_id)
+            if settings and settings.keep_unknown_faces:
                 unknown_faces.keep(connection, gallery_id, faces)
 
 

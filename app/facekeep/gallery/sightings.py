@@ -163,7 +163,7 @@ def remove(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> N
     connection.execute(
         delete(Sightings).filter_by(gallery_id=gallery_id).where(Sightings.id.in_(ids))
     )
-    _hush(connection, gallery_id, ids)
+    _cancel_events(connection, gallery_id, ids)
 
 
 def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str | None) -> None:
@@ -177,7 +177,7 @@ def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str
     faces = delete(UnknownFaces).filter_by(gallery_id=gallery_id)
     if connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids))).rowcount:
         edit.request_purge(Deleted.UNKNOWN_FACES)
-    _hush(connection, gallery_id, ids)
+    _cancel_events(connection, gallery_id, ids)
     # Someone who is still in view goes on in the same visit, as whom they will now be found to be.
     if person_id is not None or reason == Reason.KNOWN_STRANGER:
         outcome = Outcome.UNKNOWN if person_id is None else Outcome.NAMED
@@ -187,7 +187,7 @@ def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str
     edit.record("sighting.corrected", ids)
 
 
-def _hush(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
+def _cancel_events(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
     waiting = delete(Deliveries).filter_by(gallery_id=gallery_id)
     connection.execute(waiting.where(Deliveries.visit_id.in_(ids)))
     under_way = update(Visits).filter_by(gallery_id=gallery_id).where(Visits.id.in_(ids))

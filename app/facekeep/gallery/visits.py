@@ -36,7 +36,7 @@ class OpenVisit:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class VisitSettings:
     """What a gallery wants done with its visits."""
 
     keep_sightings_days: int
@@ -53,8 +53,8 @@ _UNDER_WAY = (
     .order_by(Visits.until.desc())
     .limit(MOST_OPEN)
 )
-_WISHES = (
-    select(*(getattr(Galleries, field.name) for field in fields(Wishes)))
+_SETTINGS = (
+    select(*(getattr(Galleries, field.name) for field in fields(VisitSettings)))
     .filter_by(id=bindparam("gallery"))
     .with_for_update(read=True, key_share=True)
 )
@@ -79,10 +79,10 @@ def _lock_key(gallery_id: UUID) -> Any:
     return func.hashtextextended(f"visits {gallery_id}", 0)
 
 
-def pin_gallery(connection: Connection, gallery_id: UUID) -> Wishes | None:
+def pin_gallery(connection: Connection, gallery_id: UUID) -> VisitSettings | None:
     """None if it is gone. Otherwise it cannot go until the transaction ends."""
-    row = connection.execute(_WISHES, {"gallery": gallery_id}).first()
-    return Wishes(*row) if row else None
+    row = connection.execute(_SETTINGS, {"gallery": gallery_id}).first()
+    return VisitSettings(*row) if row else None
 
 
 def pin_people(connection: Connection, gallery_id: UUID, people: Collection[int]) -> set[int]:

@@ -15,7 +15,7 @@ from facekeep.service import Service
 from facekeep.vision.observations import Choice, Survey
 from facekeep.workflows.inputs import ReadyEmbedding
 from facekeep.workflows.scope import Scope
-from facekeep.workflows.witness import Recording, Witness
+from facekeep.workflows.visit_reporter import Recording, VisitReporter
 
 BATCH = 64  # probes
 
@@ -46,9 +46,9 @@ class Identifier:
         survey = backend.pipeline.survey(data, choice)
         probes = [observation.probe for observation in survey.observations]
         matches = self.judge(gallery, backend, probes)
-        witness = self.witness(gallery)
+        reporter = self.reporter(gallery)
         recording = (
-            witness.of_photo(backend, data, survey.observations, matches) if witness else None
+            reporter.of_photo(backend, data, survey.observations, matches) if reporter else None
         )
         return Identification(backend.name, self.told(gallery, matches, probes), survey, recording)
 
@@ -57,8 +57,8 @@ class Identifier:
         backend, values = embedding.accept(self.service, gallery, self.backend)
         gallery, probes = self._ready(gallery, backend), [Probe(values)]
         matches = self.judge(gallery, backend, probes)
-        witness = self.witness(gallery)
-        recording = witness.of_embedding(backend, probes[0], matches[0]) if witness else None
+        reporter = self.reporter(gallery)
+        recording = reporter.of_embedding(backend, probes[0], matches[0]) if reporter else None
         return Identification(backend.name, self.told(gallery, matches, probes), None, recording)
 
     def prepared(self) -> tuple[Gallery, Backend]:
@@ -102,13 +102,13 @@ class Identifier:
             return matches
         return [m.discreet(gallery, probe) for m, probe in zip(matches, probes, strict=True)]
 
-    def witness(self, gallery: Gallery) -> Witness | None:
+    def reporter(self, gallery: Gallery) -> VisitReporter | None:
         """The policies for comparison name too many strangers to be acted on."""
         counts = self.sighting and self.question.policy is Policy.CALIBRATED
         if not (counts and self.service.recorder.watches(gallery)):
             return None
         self.service.recorder.announce(gallery, self.camera)
-        return Witness(self.service, gallery, self.scope.caller.id, self.camera)
+        return VisitReporter(self.service, gallery, self.scope.caller.id, self.camera)
 
     def _ready(self, gallery: Gallery, backend: Backend) -> Gallery:
         if self.question.policy is not Policy.CALIBRATED:

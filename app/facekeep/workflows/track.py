@@ -8,14 +8,14 @@ from uuid import UUID
 
 from facekeep.backends.interface import Match
 from facekeep.errors import BadImageError, InvalidInputError, TooLargeError, TooManyFacesError
-from facekeep.events.recorder import Arrivals, Portrait
+from facekeep.events.recorder import Arrivals, PendingCrop
 from facekeep.matching.decision import Outcome, Probe, Verdict
 from facekeep.video.clips import Clip
 from facekeep.video.stream import Answer, Stream
 from facekeep.video.visits import Visit, Visits
 from facekeep.vision.looks import Look
 from facekeep.workflows.crowds import Crowd
-from facekeep.workflows.witness import Witness, people_in, portrait
+from facekeep.workflows.visit_reporter import VisitReporter, pending_crop, people_in
 
 MAX_FRAMES = 100  # that are sent as photos
 
@@ -29,19 +29,19 @@ class Decided:
     since: float  # the time of the first frame
     answers: list[Answer]
     matches: dict[int, Match]  # by track, as the caller may see them
-    witness: Witness | None  # if there is something to record
+    reporter: VisitReporter | None  # if there is something to record
     visits: dict[int, Visit] = field(default_factory=dict)  # by track
     # How many events each of the stream's visits had had, and the outcome in the last.
     told_before: dict[UUID, tuple[int, Outcome | None]] = field(default_factory=dict)
 
     def record(self) -> None:
-        assert self.witness
+        assert self.reporter
         stream = self.stream
         clock = (stream.now, stream.id if stream.background.endless else None)
-        report = self.witness.report(self.crowd.follower, *clock)
+        report = self.reporter.report(self.crowd.follower, *clock)
         people = people_in([answer.decision for answer in self.answers])
-        arrivals = Arrivals(self._place, people, dict(self._portraits()), stream.visits)
-        if not self.witness.service.recorder.record(report, arrivals):
+        arrivals = Arrivals(self._place, people, dict(self._crops()), stream.visits)
+        if not self.reporter.service.recorder.record(report, arrivals):
             self.place()
 
     def place(self) -> None:
@@ -60,11 +60,11 @@ class Decided:
         self.visits = self.stream.place(self.answers, visits)
         return self.visits
 
-    def _portraits(self) -> Iterator[tuple[int, Portrait]]:
+    def _crops(self) -> Iterator[tuple[int, PendingCrop]]:
         for track in (answer.track for answer in self.answers):
             if look := next((look for look in track.best if look.crop), None):
                 face = (lambda jpeg=look.crop: jpeg, track.embedding, bool(look.flaws))
-                yield track.id, portrait(self.crowd.follower, *face)
+                yield track.id, pending_crop(self.crowd.follower, *face)
 
 
 def in_clip(crowd: Crowd, clip: Clip) -> Decided:
@@ -119,6 +119,6 @@ def _decide(crowd: Crowd, stream: Stream, since: float) -> Decided:
     final = identifier.counted(backend, found, [answer.verdict for answer in answers])
     told = identifier.told(gallery, final, [answer.probe for answer in answers])
     matches = {answer.track.id: one for answer, one in zip(answers, told, strict=True)}
-    witness = identifier.witness(gallery)
+    reporter = identifier.reporter(gallery)
     busy = stream.visits or any(map(stream.is_visitor, answers))
-    return Decided(crowd, stream, since, answers, matches, witness if busy else None)
+    return Decided(crowd, stream, since, answers, matches, reporter if busy else None)

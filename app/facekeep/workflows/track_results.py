@@ -31,7 +31,7 @@ class Followed:
 
 
 @dataclass(frozen=True)
-class News:
+class StreamEvent:
     """An event of one of a stream's visits."""
 
     id: UUID
@@ -52,7 +52,7 @@ def followed(decided: Decided) -> list[Followed]:
     return [_one(decided, answers) for answers in own.values()]
 
 
-def news(decided: Decided) -> list[News]:
+def events(decided: Decided) -> list[StreamEvent]:
     """What has been told since the stream's last answer, and no more than its caller may know."""
     surest = sorted(decided.answers, key=lambda answer: answer.verdict.score or 0)
     named = {a.decision.person: decided.matches[a.track.id] for a in surest if a.verdict.named}
@@ -64,11 +64,11 @@ def news(decided: Decided) -> list[News]:
             continue
         if match:
             said = (None, match.candidates[0].label, match.verdict.confidence)
-            told.append(News(visit.id, Outcome.NAMED, corrects, *said))
+            told.append(StreamEvent(visit.id, Outcome.NAMED, corrects, *said))
         elif decision.person is None:
             hidden = discreet and decision.reason == Reason.KNOWN_STRANGER
             reason = Reason.BELOW_THRESHOLD if hidden else decision.reason
-            told.append(News(visit.id, decision.outcome, corrects, reason, None, None))
+            told.append(StreamEvent(visit.id, decision.outcome, corrects, reason, None, None))
     return told
 
 

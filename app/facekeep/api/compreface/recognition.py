@@ -22,7 +22,7 @@ from facekeep.workflows import photos
 from facekeep.workflows.identify import Identifier
 from facekeep.workflows.inputs import ReadyEmbedding
 from facekeep.workflows.verify import Verifier
-from facekeep.workflows.witness import Recording
+from facekeep.workflows.visit_reporter import Recording
 
 router = APIRouter()
 MAX_CANDIDATES = 50

@@ -11,7 +11,7 @@ import numpy as np
 from facekeep.backends.embedding import EmbeddingBackend
 from facekeep.backends.interface import Backend, Match
 from facekeep.errors import FacekeepError
-from facekeep.events.recorder import Arrivals, Portrait
+from facekeep.events.recorder import Arrivals, PendingCrop
 from facekeep.events.reports import Report
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.unknown_faces import UnknownFace
@@ -26,7 +26,7 @@ Recording = Callable[[], object]
 
 
 @dataclass(frozen=True)
-class Witness:
+class VisitReporter:
     service: Service
     gallery: Gallery
     key: str  # its id
@@ -44,13 +44,13 @@ class Witness:
         """rsc makes no embeddings, so another backend tells its faces apart."""
         own = backend if isinstance(backend, EmbeddingBackend) else None
         embedder = own or next(iter(self.service.embedding_backends), None)
-        views, portraits = [], {}
+        views, crops = [], {}
         for number, seen in enumerate(faces):
             crop = partial(backend.pipeline.snapshot, data, seen.face)
             embedding = seen.embedding if own else _embedded(embedder, crop)
             views.append(View(0, seen.probe.poor, seen.face.box, embedding))
-            portraits[number] = portrait(embedder, crop, embedding, bool(seen.flaws))
-        return self._of_views(embedder, views, matches, portraits) if views else None
+            crops[number] = pending_crop(embedder, crop, embedding, bool(seen.flaws))
+        return self._of_views(embedder, views, matches, crops) if views else None
 
     def of_embedding(self, embedder: EmbeddingBackend, probe: Probe, match: Match) -> Recording:
         return self._of_views(embedder, [View(0, False, None, unit(probe.embedding))], [match], {})
@@ -60,7 +60,7 @@ class Witness:
         embedder: EmbeddingBackend | None,
         views: Sequence[View],
         matches: Sequence[Match],
-        portraits: dict[int, Portrait],
+        crops: dict[int, PendingCrop],
     ) -> Recording:
         """Each face is a track of one frame."""
         decisions = [Decision.of(match.verdict, match.candidate_id) for match in matches]
@@ -72,7 +72,7 @@ class Witness:
         def place(visits: Visits) -> dict[int, Visit]:
             return dict(enumerate(visits.add(tracks)))
 
-        arrivals = Arrivals(place, people_in(decisions), portraits)
+        arrivals = Arrivals(place, people_in(decisions), crops)
         return partial(self.service.recorder.record, self.report(embedder), arrivals)
 
 
@@ -80,15 +80,17 @@ def people_in(decisions: Sequence[Decision]) -> set[int]:
     return {decision.person for decision in decisions if decision.person is not None}
 
 
-def portrait(
+def pending_crop(
     embedder: EmbeddingBackend | None,
     crop: Callable[[], bytes],
     embedding: np.ndarray | None,
     flawed: bool,
-) -> Portrait:
+) -> PendingCrop:
     if embedder is None or embedding is None:
-        return Portrait(flawed, lambda: UnknownFace(crop(), flawed, None, None))
-    return Portrait(flawed, lambda: UnknownFace(crop(), flawed, embedder.model_id, unit(embedding)))
+        return PendingCrop(flawed, lambda: UnknownFace(crop(), flawed, None, None))
+    return PendingCrop(
+        flawed, lambda: UnknownFace(crop(), flawed, embedder.model_id, unit(embedding))
+    )
 
 
 def _embedded(embedder: EmbeddingBackend | None, crop: Callable[[], bytes]) -> np.ndarray | None:
