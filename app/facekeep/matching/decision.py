@@ -13,7 +13,7 @@ from facekeep.matching import adaptive
 from facekeep.matching.calibration import Curve
 from facekeep.matching.limits import Limits
 
-NEAR_MISS_RATE = 0.04  # a score that only this share of strangers reach rules nobody out
+NEAR_MISS_RATE = 0.06  # a score that only this share of strangers reach rules nobody out
 # The shares of strangers who resemble someone by chance, in a good view and in a poor one.
 RESEMBLING_RATE, POORLY_RESEMBLING_RATE = 0.01, 0.05
 

@@ -36,10 +36,11 @@ def is_unbroken(last: View, first: View, limits: Limits | None, *, for_a_name: b
     in_place = last.box.distance(first.box) <= IN_PLACE and first.at - last.at <= AT_ONCE_SECONDS
     if in_place and last.poor != first.poor and not for_a_name:
         return True  # one stranger comes into focus, or turns
-    # A poor view is unlike a good one of its own face, but like any other poor one.
-    # Two good views that are merely alike may be a parent's and their child's.
-    both_good = limits.look_alike if for_a_name else limits.alike
-    least = (both_good, limits.unlike_own, limits.same)[last.poor + first.poor]
+    # A poor view is unlike a good one of its own face, but like any other poor one. Two good views
+    # that are merely alike may be a parent's and their child's.
+    both_good = limits.look_alike if for_a_name else limits.same
+    both_poor = limits.same if in_place else limits.close
+    least = (both_good, limits.unlike_own, both_poor)[last.poor + first.poor]
     return float(last.embedding @ first.embedding) >= least
 
 
