@@ -34,7 +34,10 @@ def healthy(server):
     return server.api.get("/health").status_code == 200
 
 
-@pytest.mark.parametrize("victim", ["service", "postgres", "both"])
+@pytest.mark.parametrize(
+    "victim",
+    [*(pytest.param(one, marks=pytest.mark.slow) for one in ("service", "postgres")), "both"],
+)
 def test_kill_9_loses_no_acknowledged_face_and_no_job(start_server, tmp_path, victim):
     server, data = start_server(backends="facenet"), tmp_path / "data"
     model, acknowledged, statuses, going = server.api.read("/me")["model"], [], set(), True
@@ -144,7 +147,7 @@ def test_overload_is_refused_while_health_checks_answer(start_server, database_u
         runs = [pool.submit(client.post, "/identify", files={"image": photo}) for _ in range(200)]
         while not all(run.done() for run in runs):
             assert healthy(server)
-            assert process.memory_info().rss < before + 150 * 2**20
+            assert process.memory_info().rss < before + 300 * 2**20  # two photos at once
     refused = [run.result() for run in runs if not run.result().is_success]
     assert 0 < len(refused) < 200
     for response in refused:

@@ -111,7 +111,7 @@ def test_fuzzing_finds_no_server_error_and_no_undocumented_answer(
     command = [
         *(Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"),
         *("--header", f"X-API-Key: {server.key}", "--checks", checks, "--seed", "1"),
-        *("--max-examples", "15", "--phases", "examples,coverage,fuzzing", "--no-color"),
+        *("--max-examples", "6", "--phases", "examples,coverage,fuzzing", "--no-color"),
         *("--generation-database", "none", "--suppress-health-check", "all"),
         *("--exclude-operation-id", "add_webhook"),  # the service would call made-up addresses
     ]

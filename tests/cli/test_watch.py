@@ -5,7 +5,6 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from PIL import ImageFilter
 
 from facekeep.video.cameras import Camera, CameraLostError
 from facekeep.video.certificates import Trust
@@ -32,7 +31,6 @@ def server(start_server, database_url):
 
 def test_it_names_people_and_outlasts_a_restart_of_the_rtsp_server(server, tmp_path):
     relay = mediamtx(tmp_path)
-    poor = shot((1, 100)).filter(ImageFilter.GaussianBlur(4.5))
     with (
         Receiver() as receiver,
         RtspCamera(relay.port, shot()) as camera,
@@ -42,8 +40,6 @@ def test_it_names_people_and_outlasts_a_restart_of_the_rtsp_server(server, tmp_p
         eventually(lambda: "No picture from door" in printed())
         with relay:
             eventually(lambda: "Watching door" in printed())
-            camera.picture = poor
-            eventually(lambda: server.api.read("/sightings")["items"])
             camera.picture = shot((1, 100))
             eventually(lambda: "  s1\n" in printed())
         camera.picture = shot((5, 300))

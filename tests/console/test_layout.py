@@ -79,7 +79,7 @@ def test_nothing_runs_off_the_screen(page, server, width, text):
         visit(page, title)
         fits(shown)
     visit(page, "Sightings")
-    fits("Unknown")
+    fits("Forget")
     page.get_by_role("link", name="Inbox").click()
     fits("1 visit")
     visit(page, "Import")

@@ -17,7 +17,8 @@ INSERT INTO sightings (gallery_id, id, at, until, key, reason)
     SELECT {ID}, gen_random_uuid(), now(), now(), 'admin', reason
     FROM unnest(ARRAY['below_threshold', 'poor_quality', 'known_stranger']) reason;
 INSERT INTO visits (gallery_id, id, source, at, until, view, company)
-    SELECT gallery_id, id, 'key admin', at, until, 0, '{{}}' FROM sightings;
+    SELECT gallery_id, id, 'key admin', at, until, 0, '{{}}' FROM sightings
+    WHERE reason = 'below_threshold';
 """
 OUTCOMES = {"below_threshold": "unknown", "poor_quality": "unclear", "known_stranger": "unknown"}
 

@@ -20,7 +20,10 @@ def cut_of(api):
     return report["calibration"][report["backend"]]
 
 
-@pytest.mark.parametrize("backend", ["sface", "arcface", "facenet"])
+@pytest.mark.parametrize(
+    "backend",
+    ["sface", *(pytest.param(one, marks=pytest.mark.slow) for one in ("arcface", "facenet"))],
+)
 def test_few_children_or_strangers_of_one_origin_get_a_name(shared, pipeline_of, tmp_path, backend):
     pipeline = pipeline_of(backend)
 

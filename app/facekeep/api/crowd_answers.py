@@ -91,7 +91,7 @@ class Tracks(Following):
         return cls.model_validate(cls.fields_of(decided, crops) | {"duration": duration})
 
 
-class Event(Output):
+class VisitEvent(Output):
     id: UUID = Field(description="The visit's.")
     outcome: Outcome
     corrects: Outcome | None = Field(description="What an earlier event said of this visit.")
@@ -108,14 +108,14 @@ class Event(Output):
 
 
 class LiveTracks(Following):
-    events: list[Event] = Field(description="What has been decided since the last answer.")
+    events: list[VisitEvent] = Field(description="What has been decided since the last answer.")
     pending: bool = Field(description="More may be decided soon, so go on sending frames.")
     state: str = Field(description="Send it with the next frames.")
 
     @classmethod
     def of(cls, decided: Decided, crops: bool, seal: Seal) -> Self:
         stream, fields = decided.stream, cls.fields_of(decided, crops)
-        fields["events"] = [Event.of(one) for one in track_results.events(decided)]
+        fields["events"] = [VisitEvent.of(one) for one in track_results.events(decided)]
         stream.forget(decided.gap)
         state = as_text(seal.close(stream))
         return cls.model_validate(fields | {"pending": stream.pending, "state": state})

@@ -38,7 +38,7 @@ def is_unbroken(last: View, first: View, limits: Limits | None, *, for_a_name: b
         return True  # one stranger comes into focus, or turns
     # A poor view is unlike a good one of its own face, but like any other poor one. Two good views
     # that are merely alike may be a parent's and their child's.
-    both_good = limits.look_alike if for_a_name else limits.same
+    both_good = limits.look_alike if for_a_name else limits.alike
     both_poor = limits.same if in_place else limits.close
     least = (both_good, limits.unlike_own, both_poor)[last.poor + first.poor]
     return float(last.embedding @ first.embedding) >= least
