@@ -12,7 +12,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 T = TypeVar("T")
-FORMAT = 2  # raise when what is sealed changes its shape
+FORMAT = 3  # raise when what is sealed changes its shape
 NONCE_BYTES = 12
 
 

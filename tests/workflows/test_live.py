@@ -1,3 +1,4 @@
+import av
 import pytest
 from PIL import Image, ImageFilter
 
@@ -91,6 +92,18 @@ def test_one_person_in_a_real_clip_is_one_entry(api, shared, clip, ignored):
     api.enrol("A", (shared / "cases/enrol-a.jpg").read_bytes())
     answer = ok(api.post("/track", files={"video": (shared / f"cases/{clip}.mp4").read_bytes()}))
     assert (len(answer["tracks"]), len(answer["ignored"])) == (1, ignored)
+
+
+def test_a_member_who_throws_their_head_back_is_one_named_visit(api, shared):
+    file = shared / "cases/one-man.mp4"
+    with av.open(file) as clip:
+        frames = [frame.to_image() for frame in clip.decode(video=0)]
+        apart = round(clip.streams.video[0].average_rate / 4)
+    api.enrol("A", saved(frames[0]))
+    [visit] = ok(api.post("/track", files={"video": file.read_bytes()}))["tracks"]
+    assert (visit["person"], visit["end"] > 1) == ("A", True)
+    assert events(stream([api], [*frames[::apart], 40, shot()])) == ["A"]
+    assert events(stream([api], [shot(), *frames[::apart], 40, shot()])) == ["A"]
 
 
 def test_all_the_questions_about_a_track_add_up_to_the_stranger_rate():

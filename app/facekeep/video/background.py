@@ -90,7 +90,7 @@ class Background:
         return found
 
     def departed(self, now: float, every: Sequence[Track], limits: Limits) -> list[Track]:
-        """Those that seemed to be pictures until they left."""
+        """Those that seemed to be pictures until they left, or changed into a moving face."""
         gone = [t for t in every if t.id in self.unmoved and now - t.last.at > GONE_SECONDS]
         known = [
             picture
@@ -98,6 +98,8 @@ class Background:
             if picture.certain or now - picture.seen <= GONE_SECONDS
         ]
         gone = [t for t in gone if not any(picture.shows(t.first, limits) for picture in known)]
+        moved = {track.origin for track in every if has_moved(track)}
+        gone += [t for t in every if t.id in self.unmoved and t.origin in moved and t not in gone]
         for track in gone:
             self.unmoved.discard(track.id)
             self._forget_picture(track, limits)
@@ -138,7 +140,9 @@ class Background:
 
     def _note_arrival(self, track: Track, every: Sequence[Track], limits: Limits) -> None:
         look = track.first
-        if any(picture.shows(look, limits) for picture in self.pictures):
+        if track.origin in self.unmoved or any(
+            picture.shows(look, limits) for picture in self.pictures
+        ):
             self.unmoved.add(track.id)
         elif self.endless:
             if any(_is_cut(one, look, limits, one.id in self.in_last_frame) for one in every):

@@ -145,7 +145,11 @@ class Stream:
             else:
                 question = chances.only_question(track, 1 + len(pieces))
             self.progress.setdefault(track.id, Progress(question)).question = question
-        return [self.progress[track.id].question.probe for track in tracks]
+        probes = (self.progress[track.id].question.probe for track in tracks)
+        return [  # a face that has just changed rules nobody out
+            probe if track.origin == track.id else replace(probe, partial=True)
+            for track, probe in zip(tracks, probes, strict=True)
+        ]
 
     def _asked_in_vain(self, tracks: Sequence[int]) -> list[chances.Asked]:
         """A track that has a name is no stranger's chance, or else that chance has been taken."""

@@ -14,6 +14,7 @@ from facekeep.errors import TooManyFacesError
 from facekeep.matching.arrays import unit
 from facekeep.matching.limits import Limits
 from facekeep.vision import looks
+from facekeep.vision.faces import Box
 from facekeep.vision.looks import Look
 from facekeep.vision.quality import Flaw
 
@@ -22,6 +23,7 @@ BREAK_SECONDS = 1.5  # a face that is unseen for longer has been away
 NEAR = 1.5  # face sizes: so far a face moves between two frames while it walks
 FASTEST = 8  # face sizes a second, beyond that
 NEARNESS = 0.05  # what being near adds to a similarity: enough to settle a tie between twins
+IN_PLACE, AT_ONCE_SECONDS = 0.5, 0.3  # face sizes; no two people change places so fast
 BRIEF_LOOKS, BRIEF_SECONDS = 3, 0.9
 
 
@@ -33,8 +35,12 @@ class Track:
     first: Look
     last: Look
     best: list[Look]
+    # A hand or a toss of the head can change a face so much that its track ends. The next track
+    # is decided apart, but keeps the id and the starting place of the first one in such a run.
+    origin: int
+    start: Box
     count: int = 1  # of its looks
-    travel: float = 0  # in face sizes: the farthest that it has been from `first` for two frames
+    travel: float = 0  # in face sizes: the farthest that it has been from `start` for two frames
     co_occurring: set[int] = field(default_factory=set)  # tracks that it has shared a frame with
 
     @property
@@ -48,7 +54,7 @@ class Track:
         return lasting or Flaw.UNCLEAR not in self.best[0].flaws
 
     def extend(self, look: Look) -> None:
-        away = min(self.first.box.distance(one.box) for one in (self.last, look))
+        away = min(self.start.distance(one.box) for one in (self.last, look))
         self.travel, self.count = max(self.travel, away), self.count + 1
         self.best, self.last = looks.best([*self.best, look]), look
 
@@ -68,7 +74,11 @@ class Tracker:
         found = {row: going[column] for row, column in pairs if affinities[row, column] > 0}
         for row, track in found.items():
             track.extend(frame[row])
-        present = [found.get(row) or self._begin(look) for row, look in enumerate(frame)]
+        ended = [track for track in going if track not in found.values()]
+        present = [
+            found.get(row) or self._begin(look, _changed_track(ended, look, limits))
+            for row, look in enumerate(frame)
+        ]
         for track in present:
             track.co_occurring |= {other.id for other in present if other is not track}
         return present
@@ -78,14 +88,32 @@ class Tracker:
         for track in tracks:
             track.co_occurring &= ids
 
-    def _begin(self, look: Look) -> Track:
+    def _begin(self, look: Look, before: Track | None) -> Track:
         if len(self.tracks) == MAX_TRACKS:
             raise TooManyFacesError(
                 f"Faces come into view over {MAX_TRACKS:,} times. Send fewer frames at once."
             )
-        self.tracks.append(Track(self.made, look, look, [look]))
+        track = Track(self.made, look, look, [look], self.made, look.box)
+        if before:
+            track.origin, track.start = before.origin, before.start
+        self.tracks.append(track)
         self.made += 1
-        return self.tracks[-1]
+        return track
+
+
+def is_in_place(before: Box, after: Box, seconds: float) -> bool:
+    return before.distance(after) <= IN_PLACE and seconds <= AT_ONCE_SECONDS
+
+
+def _changed_track(ended: Sequence[Track], look: Look, limits: Limits) -> Track | None:
+    """The track whose good view has changed into this one, from one frame to the next."""
+    for track in ended:
+        last = track.last
+        in_place = is_in_place(last.box, look.box, look.at - last.at)
+        good = not (last.flaws or last.partial)
+        if in_place and good and last.embedding @ look.embedding >= limits.changed:
+            return track
+    return None
 
 
 def _affinity(track: Track, look: Look, limits: Limits) -> float:
