@@ -59,7 +59,8 @@ class World:
         stream.see(self.at, looks, LIMITS)
         answers = stream.decide(self.at, lambda probes: [*self.match(probes)], LIMITS)
         placed = stream.place(answers, visits := Visits(stream.visits, LIMITS, GAP))
-        self.answers += [(a, a.track.last.image, placed.get(a.track.id)) for a in answers]
+        shown = filter(stream.is_shown, answers)
+        self.answers += [(a, a.track.last.image, placed.get(a.track.id)) for a in shown]
         self.events += [(v.id, v.decision, v.corrects) for v in visits.tell(self.at)]
         stream.forget(GAP)
         self.at += STEP
@@ -145,6 +146,15 @@ def test_every_visit_is_told_of_and_a_later_event_corrects_the_one_before(seed):
     assert any(len(outcomes) > 1 for outcomes in by_visit.values())
     for answer, _, visit in scene.answers:
         assert answer.decision.unclear or by_visit[visit.id][-1] is answer.decision.outcome
+
+
+@seeded
+def test_a_relative_who_takes_a_members_place_and_stays_gets_an_event(seed):
+    scene = world(seed)
+    for step in range(14):
+        scene.show(scene.look(2 if step < 4 else 3, 10 * min(step, 3), spread=0.1))
+    scene.wait(60)
+    assert [decision.person for _, decision, _ in scene.events] == [2, None]
 
 
 def _poorly(scene, seed, step):

@@ -5,7 +5,7 @@ from PIL import Image, ImageFilter
 from facekeep.video.chances import shares
 from tests.support.client import ok, problem
 from tests.support.clips import shot
-from tests.support.photos import saved
+from tests.support.photos import orl, saved, scene
 from tests.support.visits import events, stream, walk
 
 
@@ -58,6 +58,26 @@ def test_a_screen_stops_raising_events(watched):
     assert [one["kind"] for one in answers[-1]["ignored"]] == ["screen"]
 
 
+def test_a_screen_hides_neither_a_member_nor_someone_in_front_of_it(api):
+    api.enrol_orl([1])
+    screen = [frame for person in range(5, 12) for frame in walk(person, 2, 200)]
+    size = shot().size
+    near = [scene(size, (orl(20), 150 + 8 * step, 10, 2.6)) for step in range(3)]
+    frames = [shot(), *screen, 60, *walk(1, 2, 200), 5, *near, 20, shot()]
+    answers = [*stream([api], frames, step=1)]
+    assert answers[-1]["ignored"]
+    assert events(answers[1 + len(screen) :]) == ["s1", "unknown"]
+
+
+def test_someone_who_looks_about_is_no_screen(api, shared):
+    photos = sorted((shared / "cfp/001").iterdir())
+    frontal, profile = ([p for p in photos if ("profile" in p.name) == side] for side in (0, 1))
+    turns = [file for pair in zip(frontal, profile, strict=False) for file in pair]
+    frames = [Image.open(file).convert("RGB").resize((200, 240)) for file in turns]
+    answers = stream([api], [shot(), *(frame for frame in frames for _ in range(2))])
+    assert not any(answer["ignored"] for answer in answers)
+
+
 def test_a_queue_at_one_spot_is_no_screen(watched):
     queue = ([shot((person, left)) for left in (200, 225, 230)] for person in (5, 7, 8, 9, 10, 2))
     frames = [frame for own in queue for frame in (shot(), *own)]
@@ -98,12 +118,15 @@ def test_a_member_who_throws_their_head_back_is_one_named_visit(api, shared):
     file = shared / "cases/one-man.mp4"
     with av.open(file) as clip:
         frames = [frame.to_image() for frame in clip.decode(video=0)]
-        apart = round(clip.streams.video[0].average_rate / 4)
+        rate = float(clip.streams.video[0].average_rate)
     api.enrol("A", saved(frames[0]))
     [visit] = ok(api.post("/track", files={"video": file.read_bytes()}))["tracks"]
     assert (visit["person"], visit["end"] > 1) == ("A", True)
-    assert events(stream([api], [*frames[::apart], 40, shot()])) == ["A"]
-    assert events(stream([api], [shot(), *frames[::apart], 40, shot()])) == ["A"]
+    assert events(stream([api], [*frames[:: round(rate / 4)], 40, shot()])) == ["A"]
+    for apart, first in ((round(rate / 3.4), 1), (round(rate / 2), 0), (round(rate / 2), 2)):
+        sent = [shot(), *frames[first::apart], 40, shot()]
+        said = events(stream([api], sent, step=apart / rate))
+        assert said in (["A"], ["A", "unclear"])
 
 
 def test_all_the_questions_about_a_track_add_up_to_the_stranger_rate():

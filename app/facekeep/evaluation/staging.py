@@ -44,6 +44,7 @@ def play(
     """As a live stream of four frames a second, with one frame in each request."""
     stream, scripts = Stream.begin(endless=True), [_script(player, random) for player in players]
     seen: dict[UUID, list[Player]] = defaultdict(list)
+    in_passing: dict[int, tuple[UUID, Player]] = {}  # by track: where it stays, unless it lasts
     events: list[tuple[Visit, Outcome, bool]] = []
 
     def tell(visits: Visits, now: float) -> None:
@@ -60,10 +61,17 @@ def play(
         for old, new in visits.merged.items():
             seen[new.id] += seen.pop(old, [])
         for track in (answer.track for answer in answers if answer.track.id in placed):
-            seen[placed[track.id].id].append(players[track.last.image])
+            visit, player = placed[track.id], players[track.last.image]
+            in_passing.pop(track.id, None)
+            if track.passing and visit.decision.person is not None and visit.start < track.first.at:
+                in_passing[track.id] = visit.id, player
+            else:
+                seen[visit.id].append(player)
         tell(visits, at)
         stream.forget(GAP)
     tell(Visits(stream.visits, limits, GAP), np.inf)
+    for visit_id, player in in_passing.values():
+        seen[visit_id].append(player)
     for visit, outcome, correction in events:
         inside, person = seen[visit.id], visit.decision.person
         owner = next(

@@ -34,11 +34,6 @@ class Limits:
         """One face from one frame to the next, unless a hand passes. Relatives stay under it."""
         return (3 * self.close + 1) / 4
 
-    @property
-    def changed(self) -> float:
-        """One face from one frame to the next, as a hand passes. 5% of relatives reach it."""
-        return self.floor_at(0.05)
-
     def cautious(self) -> Self:
         """For other weights than those that these were measured on."""
         return replace(self, floor=self.floor_at(FLOOR_RATE / CAUTION))

@@ -1,7 +1,7 @@
 """Faces that belong to the room: a picture on the wall, and those on a television."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -24,6 +24,7 @@ PICTURE_SECONDS, MOST_PICTURES = 24 * 3600, 32  # a picture is remembered throug
 # On a screen, one face gives way to another without anyone walking up or away.
 CUT_WITHIN_SECONDS, CUT_TRAVEL, SCREEN_RADIUS = 2, 1, 3  # the last two in face sizes
 CUTS, CUTS_WITHIN_SECONDS = 4, 60  # make a screen
+IN_FRONT = 1.4  # a face so much larger than any on the screen is in front of it
 SCREEN_SECONDS = 300  # after its last cut, it is forgotten
 
 
@@ -45,10 +46,18 @@ class Picture:
         return there and float(self.embedding @ look.embedding) >= limits.look_alike
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cut:
     at: float
     box: Box
+    embedding: np.ndarray  # of the face that came
+
+
+@dataclass(frozen=True)
+class Screen:
+    at: float  # its last cut
+    box: Box  # the area of its faces
+    face_size: float  # of the largest
 
 
 @dataclass
@@ -56,9 +65,7 @@ class Background:
     endless: bool  # a camera's stream. A clip may be cut, and is short enough to hold still in.
     pictures: list[Picture] = field(default_factory=list)
     cuts: list[Cut] = field(default_factory=list)
-    screens: list[Cut] = field(
-        default_factory=list
-    )  # each one's last cut, and the area of its faces
+    screens: list[Screen] = field(default_factory=list)
     unmoved: set[int] = field(default_factory=set)  # tracks that were there from the start
     on_screen: set[int] = field(default_factory=set)
     started: bool = False
@@ -115,7 +122,7 @@ class Background:
         """What is old, and all but these tracks."""
         recent = [picture for picture in self.pictures if now - picture.seen <= PICTURE_SECONDS]
         self.pictures = sorted(recent, key=lambda picture: picture.seen)[-MOST_PICTURES:]
-        self.cuts = [cut for cut in self.cuts if now - cut.at <= CUTS_WITHIN_SECONDS]
+        self.cuts = [c for c in self.cuts if now - c.at <= CUTS_WITHIN_SECONDS][-2 * CUTS :]
         self.screens = [screen for screen in self.screens if now - screen.at <= SCREEN_SECONDS]
         self.unmoved &= tracks
         self.on_screen &= tracks
@@ -146,28 +153,32 @@ class Background:
             self.unmoved.add(track.id)
         elif self.endless:
             if any(_is_cut(one, look, limits, one.id in self.in_last_frame) for one in every):
-                self._note_cut(Cut(look.at, look.box))
+                self._note_cut(Cut(look.at, look.box, look.embedding), limits)
             if self._screen_at(look.box):
                 self.on_screen.add(track.id)
 
-    def _note_cut(self, cut: Cut) -> None:
-        self.cuts.append(cut)
-        recent = (one.box for one in self.cuts if cut.at - one.at <= CUTS_WITHIN_SECONDS)
-        near = [box for box in recent if box.distance(cut.box) <= SCREEN_RADIUS]
+    def _note_cut(self, cut: Cut, limits: Limits) -> None:
+        recent = (one for one in self.cuts if cut.at - one.at <= CUTS_WITHIN_SECONDS)
+        near = [one for one in recent if one.box.distance(cut.box) <= SCREEN_RADIUS]
+        if all(one.embedding @ cut.embedding < limits.alike for one in near):  # each face once
+            self.cuts.append(cut)
+            near.append(cut)
         known = self._screen_at(cut.box)
-        if known or len(near) >= CUTS:
-            self.screens = [screen for screen in self.screens if screen is not known]
-            area = _around(near) if len(near) >= CUTS or not known else known.box
-            self.screens.append(Cut(cut.at, area))
+        self.screens = [screen for screen in self.screens if screen is not known]
+        if len(near) >= CUTS:
+            faces = [one.box for one in near]
+            self.screens.append(Screen(cut.at, _around(faces), max(box.size for box in faces)))
+        elif known:
+            self.screens.append(replace(known, at=cut.at))
 
-    def _screen_at(self, face: Box) -> Cut | None:
-        (x, y), screens = face.centre, self.screens
-        inside = (
-            s
-            for s in screens
-            if 0 <= x - s.box.x <= s.box.width and 0 <= y - s.box.y <= s.box.height
-        )
-        return next((screen for screen in inside if face.size <= screen.box.size), None)
+    def _screen_at(self, face: Box) -> Screen | None:
+        x, y = face.centre
+        for screen in self.screens:
+            area = screen.box
+            inside = 0 <= x - area.x <= area.width and 0 <= y - area.y <= area.height
+            if inside and face.size <= IN_FRONT * screen.face_size:
+                return screen
+        return None
 
 
 def has_moved(track: Track) -> bool:
@@ -182,6 +193,7 @@ def _is_cut(before: Track, look: Look, limits: Limits, at_once: bool) -> bool:
     return (
         0 < look.at - before.last.at <= CUT_WITHIN_SECONDS
         and before.count > 1
+        and not (before.last.partial or look.partial)  # one person may be looking about
         and before.travel <= (CUT_TRAVEL if at_once else STILL)
         and before.last.box.distance(look.box) <= SCREEN_RADIUS
         and float(before.embedding @ look.embedding) < limits.alike

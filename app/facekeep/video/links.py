@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from facekeep.matching.limits import Limits
-from facekeep.video.tracker import BREAK_SECONDS, NEAR, is_in_place
+from facekeep.video.tracker import BREAK_SECONDS, IN_PLACE, NEAR
 from facekeep.vision.faces import Box
 from facekeep.vision.looks import Look
 
+AT_ONCE_SECONDS = 0.3  # no two people change places so fast
 UNSEEN_SECONDS = 4
 
 
@@ -32,13 +33,12 @@ def is_unbroken(last: View, first: View, limits: Limits | None, *, for_a_name: b
         return False
     if limits is None or last.embedding is None or first.embedding is None:
         return last.embedding is None and first.embedding is None
-    in_place = is_in_place(last.box, first.box, first.at - last.at)
+    in_place = last.box.distance(first.box) <= IN_PLACE and first.at - last.at <= AT_ONCE_SECONDS
     if in_place and last.poor != first.poor and not for_a_name:
         return True  # one stranger comes into focus, or turns
     # A poor view is unlike a good one of its own face, but like any other poor one. Two good views
     # that are merely alike may be a parent's and their child's.
-    for_named = limits.changed if in_place else limits.look_alike
-    both_good = for_named if for_a_name else limits.alike
+    both_good = limits.look_alike if for_a_name else limits.alike
     both_poor = limits.same if in_place else limits.close
     least = (both_good, limits.unlike_own, both_poor)[last.poor + first.poor]
     return float(last.embedding @ first.embedding) >= least

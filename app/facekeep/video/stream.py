@@ -69,8 +69,7 @@ class Stream:
         """For the tracks that were still going at `since`, in the order of `match`'s probes."""
         every = self.tracker.tracks
         departed = self.background.departed(self.now, every, limits)
-        going = (t for t in every if since - t.last.at <= BREAK_SECONDS or t in departed)
-        tracks = [track for track in going if track.id not in self.background.on_screen]
+        tracks = [t for t in every if since - t.last.at <= BREAK_SECONDS or t in departed]
         if not tracks:
             return []
         probes = self._ask(tracks, limits)
@@ -86,7 +85,12 @@ class Stream:
     def is_visitor(self, answer: Answer) -> bool:
         """In a stream, a face that has been there from the start must first move."""
         unmoved = self.background.endless and answer.track.id in self.background.unmoved
-        return not unmoved and (answer.verdict.named or answer.track.credible)
+        return not unmoved and self.is_shown(answer)
+
+    def is_shown(self, answer: Answer) -> bool:
+        """A name outweighs doubts: that it is a face at all, and that it is no face on a screen."""
+        on_screen = answer.track.id in self.background.on_screen
+        return answer.verdict.named or (answer.track.credible and not on_screen)
 
     def place(self, answers: Sequence[Answer], visits: Visits) -> dict[int, Visit]:
         """Adds the visitors to `visits`. Gives their visits, by track."""
@@ -147,7 +151,7 @@ class Stream:
             self.progress.setdefault(track.id, Progress(question)).question = question
         probes = (self.progress[track.id].question.probe for track in tracks)
         return [  # a face that has just changed rules nobody out
-            probe if track.origin == track.id else replace(probe, partial=True)
+            replace(probe, partial=True) if track.passing else probe
             for track, probe in zip(tracks, probes, strict=True)
         ]
 
@@ -189,4 +193,6 @@ class Stream:
             apart={one.visit for one in ended if one and one.visit},
             visit=progress.visit,
             before=progress.brought,
+            changed=track.changed,
+            passing=track.passing,
         )

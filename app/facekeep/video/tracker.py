@@ -23,7 +23,8 @@ BREAK_SECONDS = 1.5  # a face that is unseen for longer has been away
 NEAR = 1.5  # face sizes: so far a face moves between two frames while it walks
 FASTEST = 8  # face sizes a second, beyond that
 NEARNESS = 0.05  # what being near adds to a similarity: enough to settle a tie between twins
-IN_PLACE, AT_ONCE_SECONDS = 0.5, 0.3  # face sizes; no two people change places so fast
+IN_PLACE = 0.5  # face sizes
+NEXT_FRAME_SECONDS = 0.6  # at two frames a second
 BRIEF_LOOKS, BRIEF_SECONDS = 3, 0.9
 
 
@@ -46,6 +47,15 @@ class Track:
     @property
     def embedding(self) -> np.ndarray:
         return unit(np.mean([look.embedding for look in self.best], axis=0))
+
+    @property
+    def changed(self) -> bool:
+        return self.origin != self.id
+
+    @property
+    def passing(self) -> bool:
+        """Whether it may be no more than a hand or a nod, which is over in a moment."""
+        return self.changed and self.last.at - self.first.at <= BREAK_SECONDS
 
     @property
     def credible(self) -> bool:
@@ -101,17 +111,15 @@ class Tracker:
         return track
 
 
-def is_in_place(before: Box, after: Box, seconds: float) -> bool:
-    return before.distance(after) <= IN_PLACE and seconds <= AT_ONCE_SECONDS
-
-
 def _changed_track(ended: Sequence[Track], look: Look, limits: Limits) -> Track | None:
     """The track whose good view has changed into this one, from one frame to the next."""
     for track in ended:
         last = track.last
-        in_place = is_in_place(last.box, look.box, look.at - last.at)
+        in_place = (
+            last.box.distance(look.box) <= IN_PLACE and look.at - last.at <= NEXT_FRAME_SECONDS
+        )
         good = not (last.flaws or last.partial)
-        if in_place and good and last.embedding @ look.embedding >= limits.changed:
+        if in_place and good and last.embedding @ look.embedding >= limits.unlike_own:
             return track
     return None
 

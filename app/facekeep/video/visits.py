@@ -61,6 +61,8 @@ class DecidedTrack:
     apart: Collection[UUID] = ()  # the visits of such tracks that have ended
     visit: UUID | None = None  # its own so far
     before: Decision | None = None  # what it has brought to that visit
+    changed: bool = False  # see `Track`
+    passing: bool = False
 
 
 @dataclass(eq=False)
@@ -127,7 +129,7 @@ class Visits:
         if not (visit and before) or (visit.id in taken and decision.person is None):
             return None
         if decision.unclear:  # which takes back a name, but not the finding that it is nobody
-            if before.person is not None:
+            if before.person is not None or _has_outlasted(track, visit):
                 return None
             if visit.decision.unclear and visit.unbroken:
                 visit.decision = decision
@@ -182,7 +184,7 @@ class Visits:
         return max((margin(view, track.best, self.limits) for view in views), default=-math.inf)
 
     def _goes_on(self, visit: Visit, track: DecidedTrack) -> bool:
-        named = visit.decision.identified or track.decision.identified
+        named = track.decision.identified or (visit.decision.identified and not track.passing)
         last = visit.last
         return bool(last and is_unbroken(last, track.first, self.limits, for_a_name=named))
 
@@ -219,6 +221,12 @@ def _order(track: DecidedTrack) -> tuple[bool, float, bool]:
 def _may_be_named(unclear: Visit, decision: Decision, unbroken: bool) -> bool:
     """Nearness in time is not enough."""
     return unbroken or unclear.decision.resembles == decision.person
+
+
+def _has_outlasted(track: DecidedTrack, visit: Visit) -> bool:
+    """Whether what seemed to be a nod has lasted, in good view, and is unlike the person."""
+    lasting = track.changed and not (track.passing or track.best.poor)
+    return lasting and visit.decision.person not in (None, track.decision.resembles)
 
 
 def _extend(visit: Visit, track: DecidedTrack) -> None:

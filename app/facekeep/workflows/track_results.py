@@ -47,7 +47,7 @@ def followed(decided: Decided) -> list[Followed]:
     own: dict[Visit | int, list[Answer]] = defaultdict(list)
     for answer in decided.answers:
         track, visit = answer.track, decided.visits.get(answer.track.id)
-        if track.last.at >= decided.since and (visit or answer.verdict.named or track.credible):
+        if track.last.at >= decided.since and (visit or decided.stream.is_shown(answer)):
             own[visit or track.id].append(answer)
     return [_one(decided, answers) for answers in own.values()]
 
