@@ -23,7 +23,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(NPX) @biomejs/biome@2.2.4 biome ci
 	$(NPX) typescript@5.9.2 tsc --allowJs --checkJs --noEmit --strict --target es2023 \
-		--module es2022 app/facekeep/console/*.js
+		--module es2022 app/facekeep/console/*.js app/facekeep/console/*/*.js
 
 benchmark: .venv/installed-dev
 	$(TEST_WEIGHTS) $(BIN)/python -m benchmarks $(ARGS)

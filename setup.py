@@ -1,8 +1,8 @@
-"""Stops an install that cannot work before pip starts to compile things. See pyproject.toml."""
+"""Stops an install that cannot work, and finds the packages. The rest is in pyproject.toml."""
 
 import runpy
 
-from setuptools import setup
+from setuptools import find_packages, setup
 
 runpy.run_path("app/facekeep/platforms.py")["check"]()
-setup()
+setup(packages=[*find_packages("app"), "facekeep.migrations", "facekeep.migrations.versions"])

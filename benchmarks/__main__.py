@@ -5,7 +5,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import bulk, contention, crowds, requests, rsc, scale, sightings
+from benchmarks import batches, bulk, contention, idle, requests, rsc, scale, sightings
 from benchmarks.bench import Bench
 from facekeep.settings import usable_cores
 
@@ -15,11 +15,12 @@ PARTS = {
     "empty-frame": requests.empty_frame,
     "large-photo": requests.large_photo,
     "memory": requests.memory,
+    "idle": idle.run,
     "import": bulk.import_lfw,
-    "clips": crowds.clips,
+    "clips": batches.clips,
     "contention": contention.photo_beside_bulk,
     "clip-memory": contention.memory_after_clips,
-    "group": crowds.group_folder,
+    "group": batches.group_folder,
     "sightings": sightings.log,
     "watch": sightings.watch,
     "rsc": rsc.run,

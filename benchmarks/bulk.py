@@ -18,7 +18,7 @@ def import_lfw(bench: Bench) -> None:
 
     def infer(file: Path) -> None:
         with suppress(NoFaceError):
-            vision.portray(file.read_bytes(), "center")
+            vision.observe_for_enrolment(file.read_bytes(), "center")
 
     files = [file for photos in bench.everyone for file in photos]
     started = time.perf_counter()

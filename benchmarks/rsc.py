@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from benchmarks.bench import Bench, median_ms, poster, resident_mb, show
-from facekeep.backends.rsc import MAX_FACES
 from facekeep.database.opening import open_database
 from facekeep.gallery import new_faces, spaces
 from facekeep.gallery.edits import editing
 from facekeep.gallery.new_faces import NewFace
 from facekeep.matching.rsc import Dictionary, robust_weights
+from facekeep.recognition.backends.rsc import MAX_FACES
 from facekeep.vision.warp import features
 from facekeep.vision.warp.mesh import WARP_SHAPE, Mesh
 
@@ -38,7 +38,9 @@ def warp_by_triangle(mesh: Mesh, grey: np.ndarray, landmarks: np.ndarray) -> np.
 def run(bench: Bench) -> None:
     settings, vision = bench.settings, bench.vision
     files = [file for own in bench.everyone if len(own) >= 10 for file in own[:7]]
-    cropped = [vision.portray(file.read_bytes(), "center").crop.pixels for file in files]
+    cropped = [
+        vision.observe_for_enrolment(file.read_bytes(), "center").crop.pixels for file in files
+    ]
     warper = vision.runtime.get(bench.pipelines["rsc"].model.embedder)
     aligned, mesh = [warper.fit(crop) for crop in cropped], warper.mesh
 

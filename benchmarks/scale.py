@@ -114,7 +114,7 @@ class Large:
         photos = [file.read_bytes() for file in bench.strangers[1 + stage :: 20][:10]]
 
         def infer(photo: bytes) -> np.ndarray:
-            return bench.vision.portray(photo, "center").observation.embedding
+            return bench.vision.observe_for_enrolment(photo, "center").observation.embedding
 
         def enrol(photo: bytes) -> None:
             fields = {"gallery": GALLERY, "person": uuid4().hex, "face": "center", "force": "1"}

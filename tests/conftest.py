@@ -1,5 +1,6 @@
 import functools
 import os
+import shutil
 from pathlib import Path
 from uuid import uuid4
 
@@ -12,14 +13,15 @@ from facekeep.database import embedded
 from facekeep.database.embedded import EmbeddedPostgres
 from facekeep.database.engine import Database
 from facekeep.metrics import Metrics
-from facekeep.service import assemble
+from facekeep.recognition.service import assemble
 from facekeep.settings import Settings
 from facekeep.vision import models
 from facekeep.vision.pipeline import Pipeline
-from facekeep.vision.runtime import Runtime
-from tests.support import assets
+from facekeep.vision.weights import sha256_of
+from tests.support import assets, forking
 from tests.support.client import Api
-from tests.support.processes import Server, run
+from tests.support.networks import CachingRuntime
+from tests.support.processes import Server
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -47,6 +49,17 @@ def weights():
     return assets.weights_environment()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def weights_hashed_once():
+    """FaceNet's 90 MB would otherwise be read again for every service."""
+    with pytest.MonkeyPatch.context() as patch:
+        known, real = functools.cache(sha256_of), sha256_of
+        patch.setattr(
+            models.facenet, "sha256_of", lambda p: (known if p == assets.FACENET else real)(p)
+        )
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Larger sets of real photos, where a checkout has them beside it."""
@@ -61,12 +74,13 @@ def postgres(tmp_path_factory):
     if url := os.environ.get("FACEKEEP_TEST_DATABASE_URL"):
         yield make_url(url)
         return
-    server = EmbeddedPostgres(tmp_path_factory.mktemp("postgres"))
+    server = EmbeddedPostgres(folder := tmp_path_factory.mktemp("postgres"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(embedded.OPTIONS, "fsync", "off")  # the tests of crashes start their own
         server.ensure_running()
     yield server.url
     server.release()
+    shutil.rmtree(folder)
 
 
 @pytest.fixture(scope="session")
@@ -85,7 +99,7 @@ def new_database(postgres):
     migrated.close()
     yield lambda empty=False: create("template0" if empty else names[0])
     with admin.connect() as connection:
-        for name in names:
+        for name in names if "FACEKEEP_TEST_DATABASE_URL" in os.environ else ():
             connection.execute(text(f"DROP DATABASE {name} WITH (FORCE)"))
     admin.close()
 
@@ -117,7 +131,7 @@ def settings_for(weights):
 @pytest.fixture(scope="session")
 def runtime(settings_for):
     """Shared, so that each network is loaded once."""
-    return Runtime(settings_for(), Metrics())
+    return CachingRuntime(settings_for(threads=1), Metrics())
 
 
 @pytest.fixture(scope="session")
@@ -177,7 +191,7 @@ def start_server(weights, tmp_path):
 def facekeep(weights, database_url, tmp_path):
     def call(*arguments, status=0, **settings):
         environment = weights | {"FACEKEEP_DATABASE_URL": database_url} | settings
-        done = run(environment, *arguments, cwd=tmp_path, input="")
+        done = forking.run(environment, *arguments, cwd=tmp_path)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done.stdout if status in (0, 3) else done.stderr

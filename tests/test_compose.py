@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from facekeep.cameras.capture import Camera
 from facekeep.settings import Settings
-from facekeep.video.cameras import Camera
 
 ROOT = Path(__file__).parents[1]
 CAMERA, BROKER = "rtsp://cam:pa$word@door/live", "mqtt://me:a$b$$c@broker"

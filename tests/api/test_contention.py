@@ -12,12 +12,11 @@ import pytest
 import uvicorn
 from urllib3 import encode_multipart_formdata
 
-from facekeep.api.application import create_app
 from facekeep.errors import BusyError
 from facekeep.matching import grouping
-from facekeep.vision.looks import Looker
+from facekeep.recognition.workers import Workers, Workload
+from facekeep.vision.frames import FrameAnalyser
 from facekeep.vision.models.sface import LIMITS
-from facekeep.workers import Task, Workers
 from tests.support.client import KEY, Api
 from tests.support.clips import filmed, shot
 from tests.support.oracle import embeddings
@@ -28,15 +27,15 @@ from tests.support.processes import eventually
 @pytest.fixture
 def stuck(new_api, monkeypatch):
     """A service on a real socket, in which no frame is finished until `release` is set."""
-    release, frames, look = threading.Event(), [], Looker.at
+    release, frames, look = threading.Event(), [], FrameAnalyser.observe
 
     def held(*arguments):
         frames.append(arguments[2])
         release.wait()
         return look(*arguments)
 
-    monkeypatch.setattr(Looker, "at", held)
-    app = create_app(new_api(threads=2).service, KEY)
+    monkeypatch.setattr(FrameAnalyser, "observe", held)
+    app = new_api(threads=2).app
     server = uvicorn.Server(uvicorn.Config(app, log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener, ExitStack() as callers:
         (thread := threading.Thread(target=server.run, args=[[listener]])).start()
@@ -92,7 +91,11 @@ def test_whoever_hangs_up_loses_their_place_and_their_work_stops(stuck):
 
 @pytest.mark.parametrize("steps", [0, 5, 100])
 def test_grouping_stops_at_its_next_step_once_it_is_cancelled(steps):
-    faces, task, taken = np.repeat(embeddings(np.random.default_rng(0), 100), 2, axis=0), Task(), []
+    faces, task, taken = (
+        np.repeat(embeddings(np.random.default_rng(0), 100), 2, axis=0),
+        Workload(),
+        [],
+    )
 
     def check():
         if len(taken) == steps:
@@ -117,7 +120,7 @@ def test_a_new_task_goes_before_one_that_has_cost_much():
 
     with ThreadPoolExecutor(3) as pool:
         for name, count, seconds in (("first", 1, 0), ("dear", 2, 600), ("cheap", 2, 0)):
-            pool.submit(list, workers.map(work, items(name, count), Task(seconds)))
+            pool.submit(list, workers.map(work, items(name, count), Workload(seconds)))
             eventually(lambda name=name: name in asked)
         gate.set()
     assert done == ["first", "cheap", "cheap", "dear", "dear"]

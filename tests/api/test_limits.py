@@ -54,10 +54,10 @@ def test_a_bad_request_is_a_problem_document(api, options, status, code):
 
 
 def test_a_photo_with_too_many_faces_is_refused(api):
-    crowd = scene(
+    batch = scene(
         (1500, 1400), *((orl(n % 40 + 1), n % 15 * 100, n // 15 * 100, 0.8) for n in range(210))
     )
-    problem(api.send("/identify", saved(crowd)), 422, "too_many_faces")
+    problem(api.send("/identify", saved(batch)), 422, "too_many_faces")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit and /proc")

@@ -7,10 +7,9 @@ from sqlalchemy import Engine, event, text
 
 from facekeep.access.callers import OPERATOR
 from facekeep.database import purging
-from facekeep.intake import Intake
-from facekeep.jobs import imports
-from facekeep.jobs.worker import work
-from facekeep.workflows.export import export, spooled
+from facekeep.enrolment.enroller import Enroller
+from facekeep.imports import handler
+from facekeep.maintenance.export import export, spooled
 from tests.support.client import ok, problem
 from tests.support.photos import orl, orl_tree, zipped
 
@@ -60,15 +59,15 @@ def test_a_download_that_is_paused_holds_no_transaction(api, database):
 def test_an_enrolment_needs_only_one_connection(api, new_api, monkeypatch):
     """Even where another replica has changed the gallery just before its lock is taken."""
     api.enrol("s1", orl(1))
-    other, from_photo = new_api(), Intake.from_photo
+    other, from_photo = new_api(), Enroller.from_photo
 
-    def overtaken(intake, *arguments, **options):
-        if intake.service is api.service:
+    def overtaken(enroller, *arguments, **options):
+        if enroller.service is api.service:
             with ThreadPoolExecutor(1) as pool:
                 pool.submit(other.enrol, "s2", orl(2)).result()
-        return from_photo(intake, *arguments, **options)
+        return from_photo(enroller, *arguments, **options)
 
-    monkeypatch.setattr(Intake, "from_photo", overtaken)
+    monkeypatch.setattr(Enroller, "from_photo", overtaken)
     with ExitStack() as stack:
         for _ in range(31):
             stack.enter_context(api.service.database.connect())
@@ -92,16 +91,16 @@ def test_a_try_is_on_record_before_the_file_is_opened(api, database, monkeypatch
             seen.append(connection.scalar(text("SELECT tries FROM job_files")))
         raise ValueError
 
-    monkeypatch.setattr(Intake, "from_photo", look)
+    monkeypatch.setattr(Enroller, "from_photo", look)
     assert (api.finish(job)["skipped"], seen) == (1, [1])
 
 
 def test_a_job_that_keeps_meeting_a_bug_fails_in_the_end(api, monkeypatch):
     job = api.start_import(zipped(orl_tree([1], [1])))
-    monkeypatch.setattr(imports, "_commit", lambda *_: 1 / 0)
+    monkeypatch.setattr(handler, "_commit", lambda *_: 1 / 0)
     for _ in range(5):
         with pytest.raises(ZeroDivisionError):
-            work(api.service)
+            api.step()
         with api.service.database.connect() as connection:
             connection.execute(text("UPDATE jobs SET leased_until = now()"))
     assert ok(api.get(f"/jobs/{job['id']}"))["state"] == "failed"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sqlalchemy import text
 
-from facekeep.workflows import restore as restoring
+from facekeep.maintenance import restore as restoring
 from tests.support.client import ok, problem
 from tests.support.oracle import assert_exact, dump
 from tests.support.photos import orl

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from facekeep import spreadsheets
+from tests.support.client import ok
 from tests.support.clips import filmed, shot
 from tests.support.photos import orl, saved, write_tree
 from tests.support.processes import FACEKEEP, eventually
@@ -92,7 +93,7 @@ def test_a_run_that_is_cut_short_keeps_its_results(api, database_url, start_serv
     ]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         eventually(lambda: server.log.read_text().count("/identify") > 20)
-        api.delete(f"/keys/{key['id']}")
+        ok(api.delete(f"/keys/{key['id']}"), 204)
         assert "only for the files before" in process.communicate()[1]
     assert (
         process.returncode,

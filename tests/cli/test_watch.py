@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from facekeep.video.cameras import Camera, CameraLostError
-from facekeep.video.certificates import Trust
+from facekeep.cameras.capture import Camera, CameraLostError
+from facekeep.cameras.certificates import Trust
+from tests.support.client import ok
 from tests.support.clips import shot
 from tests.support.processes import eventually
 from tests.support.receivers import (
@@ -25,7 +26,7 @@ from tests.support.watching import watching
 def server(start_server, database_url):
     server = start_server(database_url=database_url, backends="sface")
     server.api.enrol_orl([1, 2])
-    server.api.patch("/galleries/default", json={"keep_sightings_days": 1})
+    ok(server.api.patch("/galleries/default", json={"keep_sightings_days": 1}))
     return server
 
 
@@ -36,7 +37,7 @@ def test_it_names_people_and_outlasts_a_restart_of_the_rtsp_server(server, tmp_p
         RtspCamera(relay.port, shot()) as camera,
         watching(server, camera.url, tmp_path, "--camera", "door") as printed,
     ):
-        server.api.post("/webhooks", json={"url": receiver.url})
+        ok(server.api.post("/webhooks", json={"url": receiver.url}), 201)
         eventually(lambda: "No picture from door" in printed())
         with relay:
             eventually(lambda: "Watching door" in printed())

@@ -17,7 +17,12 @@ def test_erasing_a_gallery_tells_its_present_size_and_the_keys_that_stop(page, s
     visit(page, "Admin")
     server.api.enrol_orl([2, 3], gallery="door")
     for label, galleries in {"Bell": ["door"], "Desk": ["door", "hall"], "Gym": ["gym"]}.items():
-        server.api.post("/keys", json={"label": label, "role": "identify", "galleries": galleries})
+        ok(
+            server.api.post(
+                "/keys", json={"label": label, "role": "identify", "galleries": galleries}
+            ),
+            201,
+        )
     press(page.get_by_role("row", name="door"), "Erase")
     expect(dialog(page)).to_contain_text("3 people, 3 faces")
     expect(dialog(page)).to_contain_text("will stop working: Bell.")

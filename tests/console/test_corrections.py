@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.client import ok
 from tests.support.console import answer, choose, dialog, open_person, press, tray
 from tests.support.photos import orl, saved, scene
 from tests.support.processes import eventually
@@ -25,7 +26,7 @@ def faces_of(server):
 def test_a_misfiled_face_is_moved_and_no_copy_is_made(page, server):
     server.api.enrol("Bob", orl(2))
     server.api.enrol("Bob", orl(1), force=True)
-    server.api.post("/people", json={"name": "Ada"})
+    ok(server.api.post("/people", json={"name": "Ada"}), 201)
     correct(page, orl(1), "Move the stored face", "ada")
     expect(tray(page)).to_contain_text("This face is now Ada")
     expect(page.locator("article h2")).to_have_text("Ada")
@@ -59,7 +60,7 @@ def test_not_them_on_the_stored_photo_itself_erases_the_copy_and_can_be_undone(p
 def test_a_correction_that_is_not_enough_does_not_claim_success(page, server):
     for photo in (1, 3, 7):
         server.api.enrol("Bob", orl(1, photo))
-    server.api.post("/people", json={"name": "Ada"})
+    ok(server.api.post("/people", json={"name": "Ada"}), 201)
     correct(page, orl(1, 8), "Move the stored face", "Ada")
     expect(tray(page).get_by_role("alert")).to_contain_text("The change is saved, but")
 
@@ -79,7 +80,7 @@ def test_a_move_to_a_mistyped_name_asks_first(page, server):
 
 def test_enrol_anyway_on_a_small_face_also_warns_of_the_look_alike(page, server):
     server.api.enrol("Ada", orl(1))
-    server.api.post("/people", json={"name": "Bob"})
+    ok(server.api.post("/people", json={"name": "Bob"}), 201)
     open_person(page, "Bob")
     choose(page, "Add photos", saved(scene((200, 200), (orl(1, 3), 80, 70, 0.36))))
     expect(dialog(page)).to_contain_text("too small")
@@ -129,7 +130,7 @@ def test_a_correction_is_checked_against_the_other_faces_in_the_photo(page, serv
 def test_a_face_that_has_gone_to_someone_else_is_not_erased_from_an_old_page(page, server):
     first, _ = server.api.enrol_orl([1], photos=(1, 3))
     open_person(page, "s1")
-    server.api.patch(f"/faces/{first['id']}", json={"person": "Bob"})
+    ok(server.api.patch(f"/faces/{first['id']}", json={"person": "Bob"}))
     press(page.locator(".tile").first, "Erase")
     press(dialog(page), "Erase")
     expect(page.get_by_role("alert")).to_contain_text("has since gone to Bob")
@@ -141,7 +142,7 @@ def test_details_save_only_what_was_changed_and_in_local_time(page, server):
     zone = {"timezoneId": "America/Los_Angeles"}
     page.context.new_cdp_session(page).send("Emulation.setTimezoneOverride", zone)
     open_person(page, "1007")
-    server.api.patch("/people/1007", json={"display_name": "Ada"})
+    ok(server.api.patch("/people/1007", json={"display_name": "Ada"}))
     press(page, "Details")
     page.get_by_label("Erase on").fill("2099-01-10")
     press(page, "Save")
@@ -150,7 +151,7 @@ def test_details_save_only_what_was_changed_and_in_local_time(page, server):
 
 
 def test_a_merge_asks_which_of_two_expiries_holds(page, server):
-    server.api.post("/people", json={"name": "Guest", "expires_at": "2090-06-01T00:00Z"})
+    ok(server.api.post("/people", json={"name": "Guest", "expires_at": "2090-06-01T00:00Z"}), 201)
     server.api.enrol("Ann", orl(1))
     open_person(page, "Guest")
     press(page, "Merge")

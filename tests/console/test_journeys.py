@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from facekeep.gallery import people
 from facekeep.gallery.edits import editing
+from tests.support.client import ok
 from tests.support.console import (
     HOSTILE,
     PHONE,
@@ -116,7 +117,7 @@ def test_a_folder_and_a_zip_are_imported_and_the_gallery_is_reviewed(page, serve
 
 def test_a_wrong_name_is_stopped_and_findings_are_split_or_dismissed(page, server):
     server.api.enrol("Ada", orl(5, 5))
-    server.api.patch("/galleries/default", json={"stranger_rate": 0.2})
+    ok(server.api.patch("/galleries/default", json={"stranger_rate": 0.2}))
     choose(page, "Choose a photo", orl(21))
     press(page, "Not them")
     press(page, "Correct")
@@ -166,7 +167,7 @@ def test_an_import_asks_for_the_code_page_and_the_column_and_survives_a_reload(p
         "files": {"file": ("x", orl(2))},
         "data": {"path": "Bo/1.pgm", "hold": True, "total": 30},
     }
-    server.api.post("/imports", **half)
+    ok(server.api.post("/imports", **half), 202)
     visit(page, "Import")
     expect(page.locator("article").first).to_contain_text(re.compile("Incomplete.*1 of 30 files"))
 

@@ -5,6 +5,7 @@ from itertools import product
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.client import ok
 from tests.support.console import PHONE, choose, open_person, press, visit
 from tests.support.photos import orl, saved, scene, zipped
 
@@ -24,10 +25,10 @@ def overlap(a, b):
 
 def test_on_a_phone_a_tap_picks_that_face_and_shows_its_answer(page, server):
     page.set_viewport_size(PHONE)
-    crowd = [(orl(n + 1), 10 + 95 * (n % 4), 10 + 115 * (n // 4), 1) for n in range(8)]
+    batch = [(orl(n + 1), 10 + 95 * (n % 4), 10 + 115 * (n // 4), 1) for n in range(8)]
     for person in range(1, 9):
         server.api.enrol(f"Person with a long name {person}", orl(person))
-    choose(page, "Choose a photo", saved(scene((900, 300), *crowd)))
+    choose(page, "Choose a photo", saved(scene((900, 300), *batch)))
     boxes, cards = page.locator(".box"), page.locator("article")
     expect(boxes).to_have_count(8)
     expect(cards.first.get_by_role("heading")).to_be_in_viewport()
@@ -51,11 +52,13 @@ def test_nothing_runs_off_the_screen(page, server, width, text):
     gallery, name = "W" * 64, "Wolfeschlegelsteinhausenbergerdorff" * 2
     server.api.enrol(name, orl(1), gallery=gallery, metadata='{"room": "' + "9" * 60 + '"}')
     server.api.enrol("Twin", orl(1, 3), gallery=gallery, force=True)
-    server.api.send("/strangers", orl(4), gallery=gallery)
+    ok(server.api.send("/strangers", orl(4), gallery=gallery), 201)
     server.api.start_import(zipped({f"{name}/x.txt": b"x", "Bo/1.pgm": orl(2)}), gallery=gallery)
     server.api.new_key("identify", gallery)
-    server.api.patch(
-        f"/galleries/{gallery}", json={"keep_sightings_days": 1, "keep_unknown_faces": True}
+    ok(
+        server.api.patch(
+            f"/galleries/{gallery}", json={"keep_sightings_days": 1, "keep_unknown_faces": True}
+        )
     )
     server.api.identify(orl(7), gallery=gallery, camera="W" * 64)
     page.set_viewport_size({"width": width, "height": 640})

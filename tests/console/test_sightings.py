@@ -2,6 +2,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.support.client import ok
 from tests.support.console import answer, choose, dialog, open_person, press, tray, visit
 from tests.support.photos import orl
 from tests.support.receivers import Receiver
@@ -47,8 +48,10 @@ def test_the_log_is_switched_on_filtered_corrected_exported_and_switched_off(pag
 
 
 def test_each_visitor_in_the_inbox_takes_one_step(page, server):
-    server.api.patch(
-        "/galleries/default", json={"keep_sightings_days": 1, "keep_unknown_faces": True}
+    ok(
+        server.api.patch(
+            "/galleries/default", json={"keep_sightings_days": 1, "keep_unknown_faces": True}
+        )
     )
     for photo, person in enumerate((5, 5, 5, 7, 7, 8), 1):
         server.api.identify(orl(person, photo), camera=f"gate {photo}")

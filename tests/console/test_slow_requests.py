@@ -25,7 +25,7 @@ def twelve_photos():
 
 def test_photos_go_to_their_own_gallery_when_it_is_switched_meanwhile(page, server):
     server.api.enrol("Ada", orl(1))
-    server.api.post("/galleries", json={"name": "other"})
+    ok(server.api.post("/galleries", json={"name": "other"}), 201)
     open_person(page, "Ada")
     with delayed(page, "POST", "faces", after=3) as sent:
         choose(page, "Add photos", *twelve_photos())
@@ -51,7 +51,7 @@ def test_adding_photos_stops_when_the_person_is_erased(page, server):
 
 
 def test_a_stale_page_does_not_bring_an_erased_gallery_back(page, server):
-    server.api.post("/galleries", json={"name": "other"})
+    ok(server.api.post("/galleries", json={"name": "other"}), 201)
     page.reload()
     page.get_by_label("Gallery").select_option("other")
     visit(page, "Identify")
@@ -115,7 +115,7 @@ def test_a_failure_after_leaving_is_reported_and_stays(page, server):
         erase(page)
         sent()
         page.go_back()
-        server.api.patch("/people/Ada", json={"name": "Eve"})
+        ok(server.api.patch("/people/Ada", json={"name": "Eve"}))
     expect(tray(page)).to_contain_text("Erase Ada? That failed. Nobody of that name")
     page.clock.fast_forward("10:00")
     visit(page, "Health")

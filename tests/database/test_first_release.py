@@ -21,7 +21,7 @@ MANAGE_KEY = "fk_axRRNvHx6IBtdbLaq7PR_Y-3Hliu8ixLTyv2Ex7-xaw"
 def pictures(pipeline_of):
     made = {f"photo_5_{photo}": orl(5, photo) for photo in (1, 2)}
     for person, photo in ENROLLED:
-        crop = pipeline_of("facenet").portray(orl(person, photo), None).crop
+        crop = pipeline_of("facenet").observe_for_enrolment(orl(person, photo), None).crop
         made[f"crop_{person}_{photo}"] = to_jpeg(crop.pixels)
         made[f"warp_{person}_{photo}"] = pipeline_of("rsc").embed_crop(crop).tobytes()
     return made

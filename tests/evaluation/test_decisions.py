@@ -21,15 +21,15 @@ def test_evaluation_decides_as_the_service_does(new_api, pipeline_of, backend):
     api.enrol_orl(range(1, 16), photos=(1, 2))
     ok(api.patch("/galleries/default", json={"stranger_rate": 0.01}))
     faces, people, probes = embed(enrolled), np.array(enrolled)[:, 0], embed(asked)
-    prior, sound = model.prior, np.zeros(40, bool)
+    prior, good = model.prior, np.zeros(40, bool)
     offline, growing = (
-        OfflineGallery(faces, people, sound[:30]),
+        OfflineGallery(faces, people, good[:30]),
         GrowingGallery(30, model.dimensions, model),
     )
     for face, person in zip(faces, people, strict=True):
         growing.enrol(face, person, False)
     rule = Rule.calibrated(offline.calibrate(prior)["identify"], 0.01, model.limits)
-    by_template, by_face = offline.by_template(probes, sound), offline.by_best_face(probes, sound)
+    by_template, by_face = offline.by_template(probes, good), offline.by_best_face(probes, good)
     expected = {
         "fixed": by_face.named(Rule(Policy.FIXED, model.limits.fixed_threshold)),
         "paper": by_face.named(Rule(Policy.PAPER)),

@@ -16,6 +16,7 @@ def test_evaluate_reports_every_protocol_and_counts_a_faceless_photo_as_a_miss(f
     online = {row["policy"]: row["accuracy"] for row in results["online"]}
     assert online["paper"] < online["calibrated"] <= 64 / 65
     assert 0.9 < results["verification"][0]["accuracy"] < 1
+    assert len(results["open set"]) >= 4
     assert all(row["right"] > 0.85 and row["strangers_named"] < 0.03 for row in results["open set"])
     assert {file.name for file in report.glob("*.png")} == {"trade-off.png", "gallery-size.png"}
     measured = priors.load("sface", results["model"], report / "prior.json")
@@ -42,7 +43,7 @@ def test_evaluate_reports_groups_relatives_and_planted_mistakes(facekeep, tmp_pa
     assert alone["worst_gallery"] == 1
     assert len(results["review"]) == 5
     assert sum(row["found"] for row in results["review"]) >= 4  # a third name may point at the twin
-    assert all(row["per_thousand"] > 0 for row in results["false findings"])  # the twin
+    assert min(row["per_thousand"] for row in results["false findings"]) > 0  # the twin
     assert "--group" in facekeep("evaluate", "set", "--protocol=groups", status=1)
 
 
@@ -66,7 +67,7 @@ def test_evaluate_runs_the_rsc_paper_s_experiments(facekeep, tmp_path):
         "mesh warp and RSC",
     ]
     for table in ("table 1: alignment", "table 2: few photos", "solvers", "the service's rsc"):
-        assert all(row["rank_1"] > 0.6 for row in results[table])
+        assert min(row["rank_1"] for row in results[table]) > 0.6
 
 
 def test_evaluate_stages_visits_and_counts_their_events(facekeep, tmp_path):

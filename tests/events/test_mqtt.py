@@ -6,6 +6,7 @@ import pytest
 
 from facekeep.errors import SetupError
 from facekeep.events import mqtt, outbox
+from tests.support.client import ok
 from tests.support.photos import orl
 from tests.support.processes import eventually
 from tests.support.receivers import Subscriber, mosquitto
@@ -55,7 +56,7 @@ def test_what_a_stalled_broker_has_not_taken_is_not_sent_after_an_erasure(
     server = mosquitto(tmp_path)
     api = new_api(mqtt_url=f"mqtt://127.0.0.1:{server.port}")
     api.enrol_orl([1, 2])
-    broker, database = api.service.recorder.broker, api.service.database
+    broker, database = api.recorder.broker, api.service.database
 
     def tell_of(person):
         api.identify(orl(person), camera="door")
@@ -68,7 +69,7 @@ def test_what_a_stalled_broker_has_not_taken_is_not_sent_after_an_erasure(
         eventually(lambda: home.messages)
         server.freeze()
         assert broker.send(delivery) == "The broker did not answer."
-    api.delete("/people/s1")
+    ok(api.delete("/people/s1"), 204)
     with server, Subscriber(server.port) as home:
         delivery = tell_of(2)
         eventually(lambda: not broker.send(delivery))

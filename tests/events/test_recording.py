@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import text
 
-from facekeep.gallery import galleries, visits
+from facekeep.gallery import galleries, locks
 from tests.support.client import ok, problem
 from tests.support.clips import shot
 from tests.support.oracle import dump
@@ -52,7 +52,7 @@ def test_a_locked_gallery_holds_up_no_other(start_server, database_url, database
         watched(api, gallery)
         api.identify(orl(5), gallery=gallery)
     with ThreadPoolExecutor(8) as pool, database.transaction() as connection:
-        visits.lock(connection, galleries.find(connection, "busy").id)
+        locks.lock_visits(connection, galleries.find(connection, "busy").id)
         stuck = [pool.submit(api.who, orl(1, 3), gallery="busy") for _ in range(8)]
         assert api.who(orl(1, 3)) == "s1"
         assert len(api.read("/sightings")["items"]) == 2

@@ -5,8 +5,8 @@ from PIL import ImageFilter
 from sqlalchemy import text
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from facekeep.events.courier import Courier
-from facekeep.workflows import upkeep
+from facekeep.events import tasks
+from facekeep.events.sender import Sender
 from tests.support.client import ok, problem
 from tests.support.clips import shot
 from tests.support.oracle import dump
@@ -25,7 +25,7 @@ def waiting(api):
 
 
 def deliver(api, until):
-    courier = Courier(api.service.database, None)
+    courier = Sender(api.service.database, None)
     eventually(lambda: courier.dispatch() or until())
 
 
@@ -62,7 +62,7 @@ def test_it_is_retried_from_postgres_under_one_id_and_follows_no_redirect(api, n
         deliver(api, lambda: api.read("/webhooks")["items"][0]["last_error"])
         assert "redirects are not followed" in api.read("/webhooks")["items"][0]["last_error"]
         receiver.status, other = 200, new_api()
-        api.patch("/people/s1", json={"name": "Ada"})
+        ok(api.patch("/people/s1", json={"name": "Ada"}))
         deliver(other, lambda: waiting(other) == [0])
     assert (receiver.events[-1], elsewhere.requests) == (("person.seen", "Ada"), [])
     assert len({headers["webhook-id"] for headers, _ in receiver.requests}) == 1
@@ -121,12 +121,12 @@ def test_erasure_removal_and_age_empty_what_is_waiting(api, database):
         for person in (1, 2, 3):
             api.identify(orl(person))
         assert waiting(api) == [3, 3]
-        api.delete("/people/s1")
+        ok(api.delete("/people/s1"), 204)
         ok(api.delete(f"/webhooks/{first['id']}"), 204)
         assert waiting(api) == [2]
         with database.connect() as connection:
             connection.execute(text("UPDATE deliveries SET at = at - interval '25 hours'"))
-        upkeep.let_lapse(api.service)
+        tasks.expire(api.service.database)
         assert waiting(api) == [0]
 
 

@@ -16,8 +16,8 @@ from facekeep.errors import InvalidInputError, NotFoundError
 from facekeep.gallery import erasure, new_faces, relabelling, spaces, thresholds
 from facekeep.gallery.edits import editing
 from facekeep.gallery.new_faces import NewFace
-from facekeep.workflows.check import check
-from facekeep.workflows.scope import Scope
+from facekeep.gallery.scope import Scope
+from facekeep.maintenance.check import check
 from tests.support.oracle import add_faces, assert_exact, embeddings
 
 pytestmark = pytest.mark.database
@@ -112,8 +112,10 @@ def test_check_finds_and_repairs_wrong_thresholds(database):
     with editing(database, "default", "test", create=True) as edit:
         ids = add_faces(edit, made_up_faces(np.random.default_rng(0), 30))
         for face, shift in zip(ids, (0.1, -0.1), strict=False):
-            spoil = text("UPDATE embeddings SET threshold = threshold + :shift WHERE face_id = :id")
-            edit.connection.execute(spoil, {"shift": shift, "id": face})
+            degrade = text(
+                "UPDATE embeddings SET threshold = threshold + :shift WHERE face_id = :id"
+            )
+            edit.connection.execute(degrade, {"shift": shift, "id": face})
     found = [
         check(Scope(database, OPERATOR, "default"), repair=r).wrong for r in (False, True, False)
     ]

@@ -4,20 +4,30 @@ from urllib.parse import quote
 
 from fastapi.testclient import TestClient
 
+from facekeep import background
 from facekeep.api.application import create_app
-from facekeep.jobs.worker import work
+from facekeep.events.recorder import Recorder
 from tests.support.photos import orl
 
 KEY = "test-admin-key"
 
 
 class Api:
-    def __init__(self, http, service=None):
-        self.http, self.service = http, service
+    def __init__(self, http, service=None, recorder=None):
+        self.http, self.service, self.recorder = http, service, recorder
 
     @classmethod
     def in_process(cls, service):
-        return cls(TestClient(create_app(service, KEY), headers={"X-API-Key": KEY}), service)
+        recorder = Recorder(service.settings, service.database)
+        app = create_app(service, recorder, KEY)
+        return cls(TestClient(app, headers={"X-API-Key": KEY}), service, recorder)
+
+    def step(self):
+        """Does one step of one job, and says whether there was any."""
+        return background.job_runner(self.service).step()
+
+    def in_background(self):
+        return background.running(self.service, self.recorder)
 
     def __getattr__(self, name):
         return getattr(self.http, name)
@@ -59,7 +69,7 @@ class Api:
         return ok(self.http.post("/imports", files={"archive": archive}, data=fields), 202)
 
     def finish(self, job):
-        while work(self.service):
+        while self.step():
             pass
         return self.read(f"/jobs/{job['id']}", gallery=job["gallery"])
 

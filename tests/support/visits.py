@@ -13,7 +13,13 @@ def later(api, interval="2 minutes"):
     with api.service.database.connect() as connection:
         connection.execute(text(f"UPDATE sightings SET {moved['at']}, {moved['until']}"))
         connection.execute(text(f"UPDATE visits SET {', '.join(moved.values())}"))
-    api.service.recorder.tell_what_is_due()
+    api.recorder.emit_due_events()
+
+
+def just_seen(api):
+    """Makes every open visit's last view a fresh one, however slowly the test runs."""
+    with api.service.database.connect() as connection:
+        connection.execute(text("UPDATE visits SET until = now()"))
 
 
 def told(api):

@@ -11,8 +11,8 @@ from facekeep.matching.decision import Evidence, Outcome, Policy, Rule, decide
 from facekeep.matching.limits import Limits
 from facekeep.video.stream import Stream
 from facekeep.video.visits import Visits
-from facekeep.vision.faces import Box
-from facekeep.vision.looks import Look
+from facekeep.vision.faces import Box, Detection
+from facekeep.vision.observations import Observation
 from facekeep.vision.quality import Flaw
 
 LIMITS = Limits(0.45, 0.03, 0.5, 0.5, 0.45, 0.25, 0.6, 0.4)
@@ -40,28 +40,28 @@ class World:
     def noise(self):
         return unit(self.random.normal(size=256))
 
-    def look(self, who, x, poor=False, spread=0.3):
+    def observation(self, who, x, poor=False, spread=0.3):
         embedding = unit(self.faces[who] + (2.5 if poor else spread) * self.noise())
         flaws, clarity = (Flaw.BLURRED,) * poor, self.random.random()
-        return Look(who, self.at, Box(round(x), 0, 100, 100), flaws, clarity, embedding)
+        return Observation(_face(x), flaws, embedding, clarity=clarity, image=who, at=self.at)
 
     def match(self, probes):
         self.questions += probes
         for probe in probes:
             similarities = np.array(self.faces[:MEMBERS]) @ probe.embedding
             best = float(similarities.max())
-            evidence = Evidence(best, probe.flawed, similarity=best, to_sound=best)
+            evidence = Evidence(best, probe.flawed, similarity=best, to_good_faces=best)
             rule = Rule(Policy.CALIBRATED, 0.6, near_miss=0.5, limits=LIMITS)
             yield decide(evidence, rule), int(similarities.argmax())
 
-    def show(self, *looks):
+    def show(self, *observations):
         stream = self.stream
-        stream.see(self.at, looks, LIMITS)
+        stream.see(self.at, observations, LIMITS)
         answers = stream.decide(self.at, lambda probes: [*self.match(probes)], LIMITS)
         placed = stream.place(answers, visits := Visits(stream.visits, LIMITS, GAP))
         shown = filter(stream.is_shown, answers)
         self.answers += [(a, a.track.last.image, placed.get(a.track.id)) for a in shown]
-        self.events += [(v.id, v.decision, v.corrects) for v in visits.tell(self.at)]
+        self.events += [(v.id, v.decision, v.corrects) for v in visits.emit(self.at)]
         stream.forget(GAP)
         self.at += STEP
 
@@ -76,10 +76,14 @@ class World:
             poor = self.random.random(len(people)) < 0.3
             for step in range(self.random.integers(1, 8)):
                 places = enumerate(zip(people.tolist(), poor.tolist(), strict=True))
-                self.show(*(self.look(w, 400 * n + 30 * step, p) for n, (w, p) in places))
+                self.show(*(self.observation(w, 400 * n + 30 * step, p) for n, (w, p) in places))
             self.wait(self.random.choice([0, 2, 5, 20, 40]))
         self.wait(60)
         return self
+
+
+def _face(x):
+    return Detection.upright(Box(round(x), 0, 100, 100))
 
 
 def world(seed):
@@ -104,7 +108,7 @@ def test_nobodys_visit_is_removed_because_of_someone_else(seed):
     scene, pause = world(seed), np.random.default_rng(seed).choice([0, 1, 5, 20])
     for who, poor in ((4 + seed % 3, seed % 2 == 0), (seed % MEMBERS, False)):
         for step in range(5):
-            scene.show(scene.look(who, 20 * step, poor))
+            scene.show(scene.observation(who, 20 * step, poor))
         scene.wait(pause)
     scene.wait(60)
     people = [decision.person for _, decision, corrects in scene.events if not corrects]
@@ -124,7 +128,7 @@ def test_a_strangers_chances_add_up_to_one_however_often_they_come_and_go(seed):
     scene = world(seed)
     for _ in range(12):
         for step in range(scene.random.integers(1, 20)):
-            scene.show(scene.look(5, 10 * step, spread=0.55))
+            scene.show(scene.observation(5, 10 * step, spread=0.55))
         scene.wait(scene.random.choice([0, 3, 20]))
     asked = {probe.embedding.tobytes(): probe.tries for probe in scene.questions}
     assert len(asked) > 10
@@ -136,7 +140,7 @@ def test_every_visit_is_told_of_and_a_later_event_corrects_the_one_before(seed):
     scene, by_visit = world(seed), defaultdict(list)
     for step in range(80):  # for longer than any hold, and then in clear view
         scene.show(
-            scene.look(seed % EVERYONE, step, spread=0.1)
+            scene.observation(seed % EVERYONE, step, spread=0.1)
             if step > 70
             else _poorly(scene, seed, step)
         )
@@ -152,7 +156,7 @@ def test_every_visit_is_told_of_and_a_later_event_corrects_the_one_before(seed):
 def test_a_relative_who_takes_a_members_place_and_stays_gets_an_event(seed):
     scene = world(seed)
     for step in range(14):
-        scene.show(scene.look(2 if step < 4 else 3, 10 * min(step, 3), spread=0.1))
+        scene.show(scene.observation(2 if step < 4 else 3, 10 * min(step, 3), spread=0.1))
     scene.wait(60)
     assert [decision.person for _, decision, _ in scene.events] == [2, None]
 
@@ -160,7 +164,7 @@ def test_a_relative_who_takes_a_members_place_and_stays_gets_an_event(seed):
 def _poorly(scene, seed, step):
     """One poor view, held steadily."""
     steady = unit(0.5 * scene.faces[seed % EVERYONE] + unit(np.ones(256)))
-    return Look(seed % EVERYONE, scene.at, Box(step, 0, 100, 100), (Flaw.BLURRED,), 0.1, steady)
+    return Observation(_face(step), (Flaw.BLURRED,), steady, False, 0.1, seed % EVERYONE, scene.at)
 
 
 @seeded
@@ -169,12 +173,12 @@ def test_a_picture_is_no_visitor_but_whoever_walks_in_and_stands_still_is(seed):
     scene.stream = Stream.begin(endless=True)
 
     def portrait():
-        return scene.look(who, 900 + scene.random.integers(3), spread=0.01)
+        return scene.observation(who, 900 + scene.random.integers(3), spread=0.01)
 
     for _ in range(scene.random.integers(1, 20)):
         scene.show(portrait())
     for step in range(40):
-        scene.show(portrait(), scene.look(who, 30 * min(step, 6)))
+        scene.show(portrait(), scene.observation(who, 30 * min(step, 6)))
     assert [decision.person for _, decision, _ in scene.events] == [who]
     answer, _, visit = scene.answers[-1]
     assert (answer.track.last.box.x, answer.decision.person) == (180, who)

@@ -50,11 +50,13 @@ def test_few_ordinary_faces_are_refused_for_quality(pipeline_of, sample, backend
 @pytest.mark.parametrize("backend", ["sface", "facenet"])
 @pytest.mark.parametrize("kind", SPOILERS)
 def test_junk_gets_no_name_from_a_gallery_of_the_same_junk(new_api, sample, kind, backend):
-    api, spoilt = new_api(backend), [SPOILERS[kind](opened(data)) for data in sample[:65]]
-    for number, photo in enumerate(spoilt[:15]):
-        api.send("/faces", photo, person=f"p{number}", face="center", force=True)
+    api, degraded = new_api(backend), [SPOILERS[kind](opened(data)) for data in sample[:65]]
+    for number, photo in enumerate(degraded[:15]):
+        assert api.send(
+            "/faces", photo, person=f"p{number}", face="center", force=True
+        ).status_code in (201, 422)  # the face may not be found
     assert len(api.names()) >= 12
-    faces = [face for photo in spoilt[15:] for face in api.identify(photo, face="center")]
+    faces = [face for photo in degraded[15:] for face in api.identify(photo, face="center")]
     assert sum(bool(face["person"]) for face in faces) <= 1
     assert sum(face["reason"] == "poor_quality" for face in faces) >= 42
 
@@ -62,7 +64,9 @@ def test_junk_gets_no_name_from_a_gallery_of_the_same_junk(new_api, sample, kind
 def test_things_that_are_not_faces_get_no_name(api, shared, sample):
     for number, data in enumerate(sample[:15]):
         blurred = SPOILERS["blurred"](opened(data))
-        api.send("/faces", blurred, person=f"p{number}", face="center", force=True)
+        assert api.send(
+            "/faces", blurred, person=f"p{number}", face="center", force=True
+        ).status_code in (201, 422)  # the face may not be found
     assert len(api.names()) >= 12
     things = [file.read_bytes() for file in (shared / "formats").glob("p*/[bf]*.*")]
     things += [

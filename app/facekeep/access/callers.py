@@ -15,7 +15,7 @@ class Caller:
     galleries: tuple[str, ...] = ()
 
     @property
-    def discreet(self) -> bool:
+    def restricted(self) -> bool:
         """Whether answers must keep from them who else is enrolled."""
         return self.role is Role.IDENTIFY
 

@@ -11,15 +11,16 @@ from fastapi import Depends, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import APIKeyHeader, HTTPBearer
 
+from facekeep.access import key_management
 from facekeep.access.callers import ADMIN, Caller
 from facekeep.access.keys import Role, digest
 from facekeep.api.capacity import Capacity
 from facekeep.errors import PreparingError, UnauthorizedError
+from facekeep.events.recorder import Recorder
+from facekeep.events.visit_reporter import Recording
+from facekeep.gallery.scope import Existing, Scope
 from facekeep.names import DEFAULT_GALLERY
-from facekeep.service import Service
-from facekeep.workflows import keys
-from facekeep.workflows.scope import Existing, Scope
-from facekeep.workflows.visit_reporter import Recording
+from facekeep.recognition.service import Service
 
 T = TypeVar("T")
 PREPARATION_SECONDS = 45
@@ -33,6 +34,7 @@ class Access:
 
     caller: Caller
     service: Service
+    recorder: Recorder
     capacity: Capacity
     secret: bytes  # the same on every replica
     request: Request
@@ -76,15 +78,10 @@ async def authenticate(request: Request, secret: str | None, role: Role) -> Acce
     if hmac.compare_digest(digest(secret), state.admin_digest):
         caller = ADMIN
     else:
-        caller = await run_in_threadpool(keys.holder, state.service.database, secret)
+        caller = await run_in_threadpool(key_management.holder, state.service.database, secret)
     request.state.key_id = caller.id
-    return Access(
-        caller.require(role),
-        state.service,
-        state.capacity,
-        state.secret,
-        request,
-    )
+    resources = state.service, state.recorder, state.capacity, state.secret
+    return Access(caller.require(role), *resources, request)
 
 
 class NeedsRole:

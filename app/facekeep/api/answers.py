@@ -7,9 +7,9 @@ from uuid import UUID
 from pydantic import Field
 
 from facekeep.api.common import Box, Output
-from facekeep.backends.interface import Match
 from facekeep.gallery.search import Label
 from facekeep.matching.decision import Outcome, Policy, Reason
+from facekeep.recognition.backends.interface import Match
 from facekeep.vision.observations import Observation
 from facekeep.vision.quality import Flaw
 

@@ -8,11 +8,10 @@ import anyio
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from facekeep import seals
 from facekeep.access.keys import digest
 from facekeep.api import (
+    batches,
     console,
-    crowds,
     faces,
     galleries,
     imports,
@@ -27,13 +26,15 @@ from facekeep.api import (
     review,
     sightings,
     strangers,
+    tokens,
     webhooks,
 )
 from facekeep.api.capacity import Capacity
 from facekeep.api.compreface import application as compreface
 from facekeep.api.envelope import Envelope
 from facekeep.database.writers import MAX_WRITERS
-from facekeep.service import Service
+from facekeep.events.recorder import Recorder
+from facekeep.recognition.service import Service
 
 DESCRIPTION = """
 Face identification that knows when to say "unknown".
@@ -55,7 +56,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     yield
 
 
-def create_app(service: Service, key: str) -> FastAPI:
+def create_app(service: Service, recorder: Recorder, key: str) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="Facekeep",
         version=version("facekeep"),
@@ -65,9 +66,9 @@ def create_app(service: Service, key: str) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.service, app.state.admin_digest = service, digest(key)
-    app.state.capacity, app.state.secret = Capacity(service), seals.secret_of(key)
-    areas = (recognition, crowds, faces, people, strangers, review, galleries, imports, jobs)
+    app.state.service, app.state.recorder, app.state.admin_digest = service, recorder, digest(key)
+    app.state.capacity, app.state.secret = Capacity(service), tokens.token_secret(key)
+    areas = (recognition, batches, faces, people, strangers, review, galleries, imports, jobs)
     for area in (*areas, sightings, webhooks, maintenance, keys, operations):
         app.include_router(area.router)
     app.include_router(operations.open_router)

@@ -11,8 +11,8 @@ from fastapi import Request
 from facekeep.api import uploads
 from facekeep.api.recording import Recordings
 from facekeep.errors import BusyError
-from facekeep.service import Service
-from facekeep.workers import Task
+from facekeep.recognition.service import Service
+from facekeep.recognition.workers import Workload
 
 T = TypeVar("T")
 LARGE_PHOTO = 512 * 2**10  # bytes
@@ -34,25 +34,27 @@ class Queue:
         if self.length >= self._places:
             raise BusyError(f"Too many {self._name} are waiting. Try again shortly.")
 
-    async def run(self, request: Request, work: Callable[[], T], task: Task | None = None) -> T:
-        """A caller who hangs up gives up their place. If `work` has begun, its `task` is told."""
+    async def run(
+        self, request: Request, work: Callable[[], T], workload: Workload | None = None
+    ) -> T:
+        """A caller who hangs up gives up their place. Work that has begun is cancelled."""
         self.check()
         self.length += 1
         try:
-            if not (task or self._turns.locked()):
-                return await self._in_turn(work, Task())
-            return await _unless_hung_up(request, self._in_turn(work, task or Task()))
+            if not (workload or self._turns.locked()):
+                return await self._in_turn(work, Workload())
+            return await _unless_hung_up(request, self._in_turn(work, workload or Workload()))
         finally:
             self.length -= 1
 
-    async def _in_turn(self, work: Callable[[], T], task: Task) -> T:
+    async def _in_turn(self, work: Callable[[], T], workload: Workload) -> T:
         await self._turns.acquire()
         running = asyncio.get_running_loop().run_in_executor(self._pool, work)
         running.add_done_callback(self._finished)
         try:
             return await asyncio.shield(running)  # the turn lasts until the thread is free
         finally:
-            task.cancelled.set()
+            workload.cancelled.set()
 
     def _finished(self, running: asyncio.Future[Any]) -> None:
         self._turns.release()

@@ -29,12 +29,13 @@ from facekeep.api.common import (
     failures,
 )
 from facekeep.api.routing import keyed_router
+from facekeep.enrolment import enrol, faces
 from facekeep.gallery.faces import View
 from facekeep.gallery.people import Description
+from facekeep.gallery.scope import Scope
+from facekeep.maintenance import backends
+from facekeep.recognition.inputs import ReadyEmbedding, Upload
 from facekeep.vision.quality import Flaw
-from facekeep.workflows import backends, enrol, faces
-from facekeep.workflows.inputs import ReadyEmbedding, Upload
-from facekeep.workflows.scope import Scope
 
 router = keyed_router("faces")
 MISSING = failures(errors.NotFoundError)

@@ -20,18 +20,20 @@ from facekeep.api.common import (
 )
 from facekeep.api.jobs import Job
 from facekeep.api.routing import keyed_router
+from facekeep.events import sighting_log
+from facekeep.events.sightings import MOST_DAYS
 from facekeep.gallery.galleries import (
     DEFAULT_STRANGER_RATE,
     HIGHEST_STRANGER_RATE,
     LOWEST_STRANGER_RATE,
 )
 from facekeep.gallery.galleries import Gallery as StoredGallery
-from facekeep.gallery.sightings import MOST_DAYS
+from facekeep.gallery.scope import Scope
+from facekeep.maintenance import backends, galleries
 from facekeep.names import GALLERY_NAME
-from facekeep.service import Service
+from facekeep.recognition import calibration
+from facekeep.recognition.service import Service
 from facekeep.settings import BackendName
-from facekeep.workflows import backends, calibration, galleries, sightings
-from facekeep.workflows.scope import Scope
 
 router = keyed_router("galleries")
 Name = Annotated[str, Path(pattern=GALLERY_NAME)]
@@ -138,7 +140,7 @@ def create_gallery(access: Admin, form: NewGallery) -> GalleryReport:
     scope = access.scope(form.name)
     galleries.create(scope, form.stranger_rate, access.service.backend(form.backend).name)
     if form.keep_sightings_days:
-        sightings.configure(scope, form.keep_sightings_days, None)
+        sighting_log.configure(scope, form.keep_sightings_days, None)
     return _report(access.service, scope)
 
 
@@ -158,7 +160,7 @@ def configure_gallery(access: Manager, scope: Named, form: Setting) -> GalleryRe
     if form.backend:  # first, so that a refused move erases no log
         backends.choose(access.service, scope, form.backend)
     if form.keep_sightings_days is not None or form.keep_unknown_faces is not None:
-        sightings.configure(scope, form.keep_sightings_days, form.keep_unknown_faces)
+        sighting_log.configure(scope, form.keep_sightings_days, form.keep_unknown_faces)
     if form.share_metadata is not None:
         galleries.share_metadata(scope, form.share_metadata)
     if form.stranger_rate:

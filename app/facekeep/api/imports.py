@@ -22,13 +22,13 @@ from facekeep.api.common import (
 )
 from facekeep.api.jobs import Job
 from facekeep.api.routing import keyed_router
-from facekeep.sources import uploads, zips
-from facekeep.sources.entries import Entry, collection
-from facekeep.sources.readings import Hints, Layout, known_encoding
-from facekeep.workflows import imports, layouts
-from facekeep.workflows import uploads as held
-from facekeep.workflows.layouts import Options, Plan
-from facekeep.workflows.scope import Scope
+from facekeep.gallery.scope import Scope
+from facekeep.imports import planning, submission
+from facekeep.imports import uploads as held
+from facekeep.imports.planning import Options, Plan
+from facekeep.imports.sources import uploads, zips
+from facekeep.imports.sources.entries import Entry, collection
+from facekeep.imports.sources.layouts import Hints, LayoutKind, known_encoding
 
 router = keyed_router("imports")
 Encoding = Annotated[str | None, AfterValidator(known_encoding)]
@@ -55,7 +55,7 @@ class Files(InGallery):
 
 
 class Start(InGallery):
-    layout: Layout | None = Field(None, description="Default: the one that the faces bear out.")
+    layout: LayoutKind | None = Field(None, description="Default: the one that the faces bear out.")
     depth: int | None = Field(
         None, ge=-1, le=50, description="Of the people's folders: 1 is the top, -1 the innermost."
     )
@@ -106,7 +106,7 @@ class Passed(Output):
 
 
 class Choice(Output):
-    layout: Layout
+    layout: LayoutKind
     depth: int | None
     description: str
     people: int
@@ -139,10 +139,10 @@ def start_import(access: Manager, form: Import) -> Job | Response:
     entries = form.entries()
     if form.hold:
         return Job.of(held.begin(service, scope, entries, form.total or 0))
-    plan = layouts.plan(service, scope, collection(entries), form.options)
+    plan = planning.plan(service, scope, collection(entries), form.options)
     if form.dry_run:
         return _preview(scope, plan)
-    return Job.of(imports.submit(service, scope, plan, form.options))
+    return Job.of(submission.submit(service, scope, plan, form.options))
 
 
 @router.post("/imports/{id}/files", responses=FAILURES)
@@ -164,8 +164,6 @@ def start_held_import(access: Manager, id: UUID, form: Start) -> Job | Response:
 
 
 def _preview(scope: Scope, plan: Plan) -> Response:
-    fields = vars(imports.preview(scope, plan.reading.entries))
-    preview = Preview.model_validate(
-        fields | {"notes": plan.reading.notes, "choices": plan.choices}
-    )
+    fields = vars(submission.preview(scope, plan.layout.entries))
+    preview = Preview.model_validate(fields | {"notes": plan.layout.notes, "choices": plan.choices})
     return Response(preview.model_dump_json(), media_type="application/json")

@@ -20,9 +20,10 @@ from facekeep.api.common import (
     failures,
 )
 from facekeep.api.routing import keyed_router
-from facekeep.jobs import queue
-from facekeep.workflows import backends, jobs
-from facekeep.workflows.scope import Scope
+from facekeep.gallery.scope import Scope
+from facekeep.imports import submission
+from facekeep.maintenance import backends
+from facekeep.tasks import job_management, jobs
 
 router = keyed_router("jobs")
 MISSING = failures(errors.NotFoundError)
@@ -54,9 +55,9 @@ class Job(Output):
     created_at: datetime
 
     @classmethod
-    def of(cls, job: queue.Job, scope: Scope | None = None) -> Self:
+    def of(cls, job: jobs.Job, scope: Scope | None = None) -> Self:
         counts = {
-            name: job.counts.get(name, 0) for name in (*queue.OUTCOMES, "warnings", "people_made")
+            name: job.counts.get(name, 0) for name in (*jobs.OUTCOMES, "warnings", "people_made")
         }
         more = {
             "held": job.held,
@@ -64,7 +65,7 @@ class Job(Output):
             "processed": job.processed,
             "backend": job.options.get("backend"),
             "notes": job.options.get("notes", []),
-            "people_without_faces": jobs.faceless(scope, job) if scope else [],
+            "people_without_faces": submission.faceless(scope, job) if scope else [],
         }
         return cls.model_validate(vars(job) | counts | more)
 
@@ -95,13 +96,13 @@ def start_reembedding(access: Admin, query: Annotated[OnBackend, Query()]) -> Jo
 def list_jobs(access: Manager, query: GalleryQuery) -> Items[Job]:
     """The latest 100, newest first."""
     scope = access.scope(query.gallery)
-    return Items[Job](items=[Job.of(job, scope) for job in jobs.latest(scope)])
+    return Items[Job](items=[Job.of(job, scope) for job in job_management.latest(scope)])
 
 
 @router.get("/jobs/{id}", responses=MISSING)
 def get_job(access: Manager, id: UUID, query: GalleryQuery) -> Job:
     scope = access.scope(query.gallery)
-    return Job.of(jobs.get(scope, id), scope)
+    return Job.of(job_management.get(scope, id), scope)
 
 
 @router.get("/jobs/{id}/skipped", responses=MISSING)
@@ -109,7 +110,7 @@ def list_skipped(
     access: Manager, id: UUID, query: Annotated[SkippedQuery, Query()]
 ) -> PageOf[Skipped]:
     """Each file that was not enrolled, and why."""
-    page = jobs.skipped(access.scope(query.gallery), id, query.window)
+    page = submission.skipped(access.scope(query.gallery), id, query.window)
     return PageOf[Skipped].model_validate(page)
 
 
@@ -118,11 +119,11 @@ def list_warnings(
     access: Manager, id: UUID, query: Annotated[SkippedQuery, Query()]
 ) -> PageOf[Skipped]:
     """Each file that was enrolled in spite of something."""
-    page = jobs.skipped(access.scope(query.gallery), id, query.window, enrolled=True)
+    page = submission.skipped(access.scope(query.gallery), id, query.window, enrolled=True)
     return PageOf[Skipped].model_validate(page)
 
 
 @router.delete("/jobs/{id}", status_code=204, responses=MISSING)
 def remove_job(access: Manager, id: UUID, query: GalleryQuery) -> None:
     """Stops the job and drops its record. Faces that it has enrolled stay."""
-    jobs.remove(access.scope(query.gallery), id)
+    job_management.remove(access.scope(query.gallery), id)

@@ -8,6 +8,7 @@ from fastapi import Query
 from pydantic import Field
 
 from facekeep import errors
+from facekeep.access import key_management
 from facekeep.access.keys import Role
 from facekeep.api.access import Admin, AnyKey
 from facekeep.api.common import (
@@ -22,7 +23,7 @@ from facekeep.api.common import (
     failures,
 )
 from facekeep.api.routing import keyed_router
-from facekeep.workflows import backends, keys
+from facekeep.maintenance import backends
 
 router = keyed_router("keys")
 
@@ -80,22 +81,26 @@ def describe_access(access: AnyKey, query: Annotated[InGallery, Query()]) -> Me:
 def create_key(access: Admin, form: KeyRequest) -> NewKey:
     """`identify` asks about photos, `manage` also edits its galleries, and `admin` does all."""
     database = access.service.database
-    key, secret = keys.create(database, access.caller, form.label, form.role, form.galleries)
+    key, secret = key_management.create(
+        database, access.caller, form.label, form.role, form.galleries
+    )
     return NewKey(**vars(key), key=secret)
 
 
 @router.get("/keys", responses=failures())
 def list_keys(access: Admin) -> Items[Key]:
-    return Items[Key].model_validate({"items": keys.every(access.service.database)})
+    return Items[Key].model_validate({"items": key_management.every(access.service.database)})
 
 
 @router.delete("/keys/{id}", status_code=204, responses=failures(errors.NotFoundError))
 def revoke_key(access: Admin, id: UUID) -> None:
     """Takes effect at once, on every replica."""
-    keys.revoke(access.service.database, access.caller, id)
+    key_management.revoke(access.service.database, access.caller, id)
 
 
 @router.get("/audit", responses=failures())
 def list_events(access: Admin, query: Annotated[Paged, Query()]) -> PageOf[Event]:
     """Which key enrolled, changed, exported or erased what. Oldest first, and by id alone."""
-    return PageOf[Event].model_validate(keys.events(access.service.database, query.window))
+    return PageOf[Event].model_validate(
+        key_management.events(access.service.database, query.window)
+    )

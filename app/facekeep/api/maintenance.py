@@ -22,9 +22,9 @@ from facekeep.api.common import (
 )
 from facekeep.api.galleries import Gallery
 from facekeep.api.routing import keyed_router
-from facekeep.workflows.check import check
-from facekeep.workflows.export import export, spooled
-from facekeep.workflows.restore import restore
+from facekeep.maintenance.check import check
+from facekeep.maintenance.export import export, spooled
+from facekeep.maintenance.restore import restore
 
 router = keyed_router("maintenance")
 

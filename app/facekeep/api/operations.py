@@ -13,7 +13,7 @@ from facekeep.api.problems import documented
 from facekeep.api.routing import keyed_router
 from facekeep.database import health
 from facekeep.errors import DatabaseUnavailableError
-from facekeep.workflows import galleries
+from facekeep.maintenance import galleries
 
 router, open_router = keyed_router("operations"), APIRouter(tags=["operations"])
 

@@ -23,9 +23,10 @@ from facekeep.api.common import (
     failures,
 )
 from facekeep.api.routing import keyed_router
+from facekeep.enrolment import people
 from facekeep.gallery.people import Description
-from facekeep.workflows import erasure, people
-from facekeep.workflows.dossier import dossier
+from facekeep.maintenance import erasure
+from facekeep.maintenance.dossier import dossier
 
 router = keyed_router("people")
 MISSING = failures(errors.NotFoundError)

@@ -24,11 +24,12 @@ from facekeep.api.common import (
 )
 from facekeep.api.faces import PhotoOrEmbedding
 from facekeep.api.routing import keyed_router
-from facekeep.backends.interface import Question
+from facekeep.events.visit_reporter import Recording, VisitReporter
 from facekeep.matching.decision import Policy
+from facekeep.recognition import identify, photos, verify
+from facekeep.recognition.backends.interface import MatchOptions
+from facekeep.recognition.inputs import Upload
 from facekeep.vision.observations import Choice
-from facekeep.workflows import identify, photos, verify
-from facekeep.workflows.inputs import Upload
 
 router = keyed_router("recognition")
 
@@ -88,21 +89,21 @@ class PhotoFile(Input):
 async def identify_faces(access: AnyKey, form: Probe) -> Identification:
     """Names each face in the photo, or says why not."""
     scope, source = access.scope(form.gallery), form.source
-    question = Question(form.policy, form.threshold, form.candidates)
-    identifier = identify.Identifier(
-        access.service, scope, question, form.backend, sighting=form.sighting, camera=form.camera
-    )
+    options = MatchOptions(form.policy, form.threshold, form.candidates)
+    identifier = identify.Identifier(access.service, scope, options, form.backend)
+    reporter = VisitReporter(access.recorder, identifier, form.camera, form.sighting)
 
-    def work() -> identify.Identification:
+    def work() -> tuple[identify.Identification, Recording | None]:
         if isinstance(source, Upload):
-            return identifier.in_photo(source.data, Choice(source.selector))
-        return identifier.by_embedding(source)
+            found = identifier.in_photo(source.data, Choice(source.selector))
+            return found, reporter.of_photo(found, source.data)
+        return (found := identifier.by_embedding(source)), reporter.of_embedding(found)
 
-    found = await access.infer(work)
-    await access.record(scope, found.recording)
-    observations = found.survey.observations if found.survey else [None]
+    found, recording = await access.infer(work)
+    await access.record(scope, recording)
+    observations = found.analysis.observations if found.analysis else [None]
     faces = [answers.identified(*pair) for pair in zip(observations, found.matches, strict=True)]
-    return Identification(faces=faces, backend=found.backend, policy=form.policy)
+    return Identification(faces=faces, backend=found.backend.name, policy=form.policy)
 
 
 @router.post(
@@ -139,10 +140,10 @@ async def verify_claim(access: AnyKey, form: Claim) -> Verification:
 async def detect(access: AnyKey, form: Detect) -> Detections:
     """Where the faces are, largest first, and whether each is good enough to use."""
     service, scope, choice = access.service, access.scope_if_any(form.gallery), Choice(form.face)
-    survey = await access.infer(
+    analysis = await access.infer(
         lambda: photos.detect(service, scope, form.image, choice, form.backend)
     )
-    return Detections(faces=[answers.detected(face) for face in survey.observations])
+    return Detections(faces=[answers.detected(face) for face in analysis.observations])
 
 
 @router.post(

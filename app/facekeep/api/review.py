@@ -19,7 +19,8 @@ from facekeep.api.common import (
 )
 from facekeep.api.routing import keyed_router
 from facekeep.matching.review import Kind
-from facekeep.workflows import calibration, review
+from facekeep.recognition import calibration
+from facekeep.review import reviewing
 
 router = keyed_router("review")
 
@@ -59,7 +60,7 @@ class Dismissal(InGallery):
 @router.get("/review", responses=failures(*BACKEND_ERRORS))
 def list_findings(access: Manager, query: Annotated[ReviewQuery, Query()]) -> Items[Finding]:
     """Likely mistakes, the most certain first. Each stays until it is mended or dismissed."""
-    found = review.findings(access.service, access.scope(query.gallery), query.limit)
+    found = reviewing.findings(access.service, access.scope(query.gallery), query.limit)
     return Items[Finding].model_validate({"items": found})
 
 
@@ -70,7 +71,7 @@ def list_findings(access: Manager, query: Annotated[ReviewQuery, Query()]) -> It
 )
 def dismiss_finding(access: Manager, form: Dismissal) -> None:
     """Says that all is right, as with twins. It is never listed again."""
-    review.dismiss(access.service, access.scope(form.gallery), form.finding)
+    reviewing.dismiss(access.service, access.scope(form.gallery), form.finding)
 
 
 @router.get("/scores", responses=failures(*BACKEND_ERRORS))

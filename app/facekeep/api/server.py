@@ -12,14 +12,15 @@ import threading
 
 import uvicorn
 
-from facekeep import memory
+from facekeep import background, memory
 from facekeep.access.keys import ADMIN_KEY_FILE, admin_key
 from facekeep.api.application import create_app
 from facekeep.errors import SetupError
+from facekeep.events.recorder import Recorder
 from facekeep.logs import set_up_logs
-from facekeep.service import Service, open_service
+from facekeep.maintenance import startup
+from facekeep.recognition.service import Service, open_service
 from facekeep.settings import Settings
-from facekeep.workflows import startup, upkeep
 
 # A photo takes Python's lock dozens of times, and each time may wait so long for bulk work.
 SWITCH_SECONDS = 0.0005
@@ -44,9 +45,10 @@ def serve(settings: Settings, host: str, port: int) -> None:
 def _serve(settings: Settings, host: str, port: int) -> None:
     with _bind(host, port) as listener, open_service(settings) as service:
         service.workers.behind_requests = True
+        recorder = Recorder(settings, service.database)
         startup.start(service)
         config = uvicorn.Config(
-            create_app(service, admin_key(settings)),
+            create_app(service, recorder, admin_key(settings)),
             log_config=None,
             access_log=False,
             server_header=False,
@@ -54,7 +56,7 @@ def _serve(settings: Settings, host: str, port: int) -> None:
         )
         service.database.bound_statements(settings.statement_seconds)
         gc.freeze()  # or every full collection walks all that start-up has made
-        with upkeep.running(service):
+        with background.running(service, recorder):
             listener.listen(config.backlog)
             _announce(service, host, listener.getsockname()[1])
             uvicorn.Server(config).run([listener])

@@ -25,9 +25,9 @@ from facekeep.api.common import (
 )
 from facekeep.api.faces import ENROL_ERRORS, EnrolledFace
 from facekeep.api.routing import keyed_router
-from facekeep.gallery import sightings as log
+from facekeep.events import inbox, sighting_log
+from facekeep.events import sightings as log
 from facekeep.matching.decision import Outcome
-from facekeep.workflows import inbox, sightings
 
 router = keyed_router("sightings")
 MISSING = failures(errors.NotFoundError)
@@ -92,7 +92,7 @@ class Naming(Chosen):
 @router.get("/sightings", responses=MISSING)
 def list_sightings(access: Manager, query: Annotated[PagedSearch, Query()]) -> PageOf[Sighting]:
     """Newest first. Empty unless the gallery's `keep_sightings_days` is set."""
-    page = sightings.page(access.scope(query.gallery), query.search, query.window)
+    page = sighting_log.page(access.scope(query.gallery), query.search, query.window)
     return PageOf[Sighting].model_validate(page)
 
 
@@ -103,7 +103,7 @@ def list_sightings(access: Manager, query: Annotated[PagedSearch, Query()]) -> P
 )
 def export_sightings(access: Manager, query: Annotated[Search, Query()]) -> Response:
     """The same as CSV, with times in UTC."""
-    lines = sightings.as_csv(access.scope(query.gallery), query.search)
+    lines = sighting_log.as_csv(access.scope(query.gallery), query.search)
     headers = {"Content-Disposition": 'attachment; filename="sightings.csv"'}
     return StreamingResponse(lines, headers=headers, media_type="text/csv")
 
@@ -115,19 +115,19 @@ def export_sightings(access: Manager, query: Annotated[Search, Query()]) -> Resp
 )
 def get_sighting_crop(access: Manager, id: UUID, query: GalleryQuery) -> Response:
     """An unknown visitor's face, in a gallery with `keep_unknown_faces`."""
-    return Response(sightings.crop(access.scope(query.gallery), id), media_type="image/jpeg")
+    return Response(sighting_log.crop(access.scope(query.gallery), id), media_type="image/jpeg")
 
 
 @router.patch("/sightings/{id}", responses=failures(*CHANGE))
 def correct_sighting(access: Manager, id: UUID, form: Correction) -> Sighting:
     """Changes the log alone: no face is enrolled or moved."""
-    [corrected] = sightings.correct(access.scope(form.gallery), [id], form.person)
+    [corrected] = sighting_log.correct(access.scope(form.gallery), [id], form.person)
     return Sighting.model_validate(corrected)
 
 
 @router.delete("/sightings/{id}", status_code=204, responses=MISSING)
 def forget_sighting(access: Manager, id: UUID, query: GalleryQuery) -> None:
-    sightings.forget(access.scope(query.gallery), [id])
+    sighting_log.forget(access.scope(query.gallery), [id])
 
 
 @router.get("/visitors", responses=MISSING)
@@ -161,4 +161,4 @@ def mark_visitor(access: Manager, form: Chosen) -> None:
 @router.post("/visitors/forget", status_code=204, responses=failures(*CHANGE))
 def forget_visitor(access: Manager, form: Chosen) -> None:
     """Erases the sightings and their faces."""
-    sightings.forget(access.scope(form.gallery), form.sighting_ids)
+    sighting_log.forget(access.scope(form.gallery), form.sighting_ids)

@@ -24,8 +24,9 @@ from facekeep.api.common import (
 from facekeep.api.faces import Face, Move
 from facekeep.api.recognition import Photo
 from facekeep.api.routing import keyed_router
-from facekeep.workflows import erasure, strangers
-from facekeep.workflows.inputs import Upload
+from facekeep.enrolment import strangers
+from facekeep.maintenance import erasure
+from facekeep.recognition.inputs import Upload
 
 router = keyed_router("strangers")
 

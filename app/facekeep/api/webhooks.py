@@ -11,7 +11,7 @@ from facekeep import errors
 from facekeep.api.access import Admin
 from facekeep.api.common import BODY_ERRORS, GalleryName, InGallery, Input, Items, Output, failures
 from facekeep.api.routing import keyed_router
-from facekeep.workflows import webhooks
+from facekeep.events import webhook_management
 
 router = keyed_router("webhooks")
 MISSING = failures(errors.NotFoundError)
@@ -52,23 +52,23 @@ class WebhooksQuery(Input):
 )
 def add_webhook(access: Admin, form: WebhookRequest) -> NewWebhook:
     """Each visit is posted to `url` once, signed, and without a picture."""
-    webhook, secret = webhooks.add(access.scope(form.gallery), form.url, form.events)
+    webhook, secret = webhook_management.add(access.scope(form.gallery), form.url, form.events)
     return NewWebhook(**vars(webhook), secret=secret)
 
 
 @router.get("/webhooks", responses=failures())
 def list_webhooks(access: Admin, query: Annotated[WebhooksQuery, Query()]) -> Items[Webhook]:
-    every = webhooks.every(access.service.database, query.gallery)
+    every = webhook_management.every(access.service.database, query.gallery)
     return Items[Webhook].model_validate({"items": every})
 
 
 @router.post("/webhooks/{id}/test", status_code=204, responses=MISSING)
 def try_webhook(access: Admin, id: UUID) -> None:
     """Queues a `webhook.test`, which is tried once. `last_error` then tells how it went."""
-    webhooks.send_test(access.service.database, access.caller, id)
+    webhook_management.send_test(access.service.database, access.caller, id)
 
 
 @router.delete("/webhooks/{id}", status_code=204, responses=MISSING)
 def remove_webhook(access: Admin, id: UUID) -> None:
     """What waits for it is dropped."""
-    webhooks.remove(access.service.database, access.caller, id)
+    webhook_management.remove(access.service.database, access.caller, id)

@@ -24,15 +24,17 @@ from typer import Option
 from facekeep.access.callers import OPERATOR
 from facekeep.database.engine import Database
 from facekeep.database.opening import NoDatabaseError, open_database
+from facekeep.enrolment import people
 from facekeep.errors import BusyError, DatabaseUnavailableError, FacekeepError, NotReadyError
-from facekeep.jobs.queue import Job
+from facekeep.events import sighting_log
+from facekeep.gallery.scope import Scope
+from facekeep.imports.sources.layouts import known_encoding
+from facekeep.maintenance import purge
 from facekeep.settings import load_settings
-from facekeep.sources.readings import known_encoding
-from facekeep.workflows import people, purge, sightings
-from facekeep.workflows.scope import Scope
+from facekeep.tasks.jobs import Job
 
 if TYPE_CHECKING:
-    from facekeep.service import Service
+    from facekeep.recognition.service import Service
 
 T = TypeVar("T")
 FAULTS_FOUND = 3  # exit status: the command ran, but not all was well
@@ -86,7 +88,7 @@ def serving(
     gallery: str, *, create: bool = False, trial: bool = False
 ) -> Iterator[tuple["Service", Scope]]:
     """As `scope`, with the backends too. A `trial` needs neither, and makes neither."""
-    from facekeep.service import open_service
+    from facekeep.recognition.service import open_service
 
     settings = load_settings()
     with ExitStack() as stack:
@@ -113,11 +115,11 @@ def _scope(opened: Database, gallery: str, create: bool) -> Scope:
 def _kept_up(opened: Database) -> Iterator[None]:
     """Does what a service would, since none may be running."""
     if people.any_expired(opened):
-        from facekeep.service import assemble
-        from facekeep.workflows import erasure
+        from facekeep.maintenance import erasure
+        from facekeep.recognition.service import assemble
 
         erasure.erase_expired(assemble(load_settings(), opened))
-    sightings.erase_expired(opened)
+    sighting_log.erase_expired(opened)
     yield
     with suppress(BusyError, DatabaseUnavailableError):
         purge.purge_if_due(opened, patience=timedelta(0))
@@ -125,7 +127,7 @@ def _kept_up(opened: Database) -> Iterator[None]:
 
 def follow(scope: Scope, job: Job, steps: Iterable[Job]) -> Job:
     """Shows a job's progress, and gives its last state."""
-    from facekeep.workflows import jobs
+    from facekeep.tasks import job_management
 
     columns, over = (*Progress.get_default_columns(), MofNCompleteColumn()), threading.Event()
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
@@ -134,7 +136,7 @@ def follow(scope: Scope, job: Job, steps: Iterable[Job]) -> Job:
         def watch() -> None:
             while not over.wait(0.5):
                 with suppress(FacekeepError):
-                    progress.update(bar, completed=jobs.get(scope, job.id).processed)
+                    progress.update(bar, completed=job_management.get(scope, job.id).processed)
 
         threading.Thread(target=watch, daemon=True).start()
         try:
@@ -150,14 +152,15 @@ def as_options(text: str) -> str:
 
 def when_ready(service: "Service", scope: Scope, call: Callable[[], T]) -> T:
     """Builds a large gallery's templates first, where `call` needs them."""
-    from facekeep.workflows import jobs
+    from facekeep import background
+    from facekeep.tasks import job_management
 
     while True:
         try:
             return call()
         except NotReadyError as error:
-            job = jobs.awaited(scope, error)
-        follow(scope, job, jobs.see_through(service, scope, job))
+            job = job_management.awaited(scope, error)
+        follow(scope, job, background.job_runner(service).finish(job))
 
 
 def shown(name: str, display_name: str | None) -> str:

@@ -11,14 +11,14 @@ from typer import Argument, BadParameter, Exit, Option
 from facekeep.cli import common
 from facekeep.cli.common import FAULTS_FOUND, AsJson, Encoding, Face, GalleryName
 from facekeep.database.paging import Window
-from facekeep.jobs.queue import OUTCOMES, Job
-from facekeep.sources.entries import Entry
-from facekeep.sources.readings import Hints, Layout
-from facekeep.workflows import people
-from facekeep.workflows.scope import Scope
+from facekeep.enrolment import people
+from facekeep.gallery.scope import Scope
+from facekeep.imports.sources.entries import Entry
+from facekeep.imports.sources.layouts import Hints, LayoutKind
+from facekeep.tasks.jobs import OUTCOMES, Job
 
 if TYPE_CHECKING:
-    from facekeep.service import Service
+    from facekeep.recognition.service import Service
 
 Force = Annotated[bool, Option("--force", help="Enrol poor and doubtful faces too, with warnings.")]
 Column = Annotated[str | None, Option(help="A table's heading. Several can be joined by +.")]
@@ -33,7 +33,7 @@ def enrol(
     ],
     person: Annotated[str | None, Option(help="Enrol every photo as this person.")] = None,
     layout: Annotated[
-        Layout | None, Option(help="Default: the one that the faces bear out.")
+        LayoutKind | None, Option(help="Default: the one that the faces bear out.")
     ] = None,
     depth: Annotated[
         int | None, Option(min=-1, help="Of the people's folders: 1 is the top, -1 the innermost.")
@@ -50,13 +50,13 @@ def enrol(
     as_json: AsJson = False,
 ) -> None:
     """Enrol photos. Running it again adds nothing twice."""
-    from facekeep.sources.opening import open_collection
-    from facekeep.workflows import imports, layouts
+    from facekeep.imports import planning, submission
+    from facekeep.imports.sources.opening import open_collection
 
     hints = Hints(layout, depth, table, photo_column, person_column, display_column, encoding)
     if person is not None and hints != Hints(encoding=encoding):
         raise BadParameter("--person cannot go with a layout, a depth or a table's columns")
-    options = layouts.Options(hints, face, force)
+    options = planning.Options(hints, face, force)
     entries: list[Entry] = []
     notes: list[str] = []
     with (
@@ -68,14 +68,14 @@ def enrol(
                 open_collection(path, encoding, photo=person is not None)
             )
             if person is None:
-                reading = layouts.plan(service, scope, collection, options).reading
-                entries, notes = entries + reading.entries, [*notes, *reading.notes]
+                chosen = planning.plan(service, scope, collection, options).layout
+                entries, notes = entries + chosen.entries, [*notes, *chosen.notes]
             else:
                 entries += [replace(file, person=person) for file in collection.files]
         if dry_run:
             _preview(scope, entries, notes, as_json)
         else:
-            _import(service, scope, entries, imports.stored_options(options, notes), as_json)
+            _import(service, scope, entries, submission.stored_options(options, notes), as_json)
 
 
 def from_compreface(
@@ -91,10 +91,10 @@ def from_compreface(
     as_json: AsJson = False,
 ) -> None:
     """Copy the subjects and photos of a running CompreFace. Running it again adds nothing twice."""
-    from facekeep.sources import compreface
-    from facekeep.workflows import imports, layouts
+    from facekeep.imports import planning, submission
+    from facekeep.imports.sources import compreface
 
-    options = imports.stored_options(layouts.Options(Hints(), "largest", force), notes=[])
+    options = submission.stored_options(planning.Options(Hints(), "largest", force), notes=[])
     with compreface.connect(url, key) as client:
         subjects, entries = compreface.subjects(client), compreface.entries(client)
         with common.serving(gallery, create=True) as (service, scope):
@@ -106,9 +106,9 @@ def from_compreface(
 
 
 def _preview(scope: Scope, entries: list[Entry], notes: list[str], as_json: bool) -> None:
-    from facekeep.workflows import imports
+    from facekeep.imports import submission
 
-    preview = imports.preview(scope, entries)
+    preview = submission.preview(scope, entries)
     if as_json:
         common.print_json(asdict(preview) | {"notes": notes})
         return
@@ -130,29 +130,31 @@ def _import(
     options: dict[str, object],
     as_json: bool,
 ) -> None:
-    from facekeep.workflows import imports, jobs
+    from facekeep import background
+    from facekeep.imports import submission
+    from facekeep.tasks import job_management
 
     job = common.when_ready(
-        service, scope, partial(imports.start, service, scope, len(entries), options)
+        service, scope, partial(submission.start, service, scope, len(entries), options)
     )
-    feeding = imports.feed(scope, job, entries)
-    job = common.follow(scope, job, jobs.see_through(service, scope, job, feeding))
+    feeding = submission.feed(scope, job, entries)
+    job = common.follow(scope, job, background.job_runner(service).finish(job, feeding))
     _report(scope, job, as_json)
     if scope.find().provisional:  # nobody was enrolled, so leave no gallery behind
-        jobs.remove(scope, job.id)
+        job_management.remove(scope, job.id)
     if job.counts.get("skipped"):
         raise Exit(FAULTS_FOUND)
 
 
 def _report(scope: Scope, job: Job, as_json: bool) -> None:
-    from facekeep.workflows import jobs
+    from facekeep.imports import submission
 
     skipped, warnings = (
-        jobs.skipped(scope, job.id, Window(limit=job.total + 1), enrolled=enrolled).items
+        submission.skipped(scope, job.id, Window(limit=job.total + 1), enrolled=enrolled).items
         for enrolled in (False, True)
     )
     counts = {name: job.counts.get(name, 0) for name in (*OUTCOMES, "people_made")}
-    faceless, notes = jobs.faceless(scope, job), job.options["notes"]
+    faceless, notes = submission.faceless(scope, job), job.options["notes"]
     if as_json:
         listed = {"skipped": [*map(asdict, skipped)], "warnings": [*map(asdict, warnings)]}
         common.print_json(counts | listed | {"people_without_faces": faceless, "notes": notes})

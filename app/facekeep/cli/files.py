@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from facekeep.errors import FacekeepError, InvalidInputError
+from facekeep.imports.sources import folders
 from facekeep.names import printable
-from facekeep.sources import folders
 
 
 class BadFileError(FacekeepError):

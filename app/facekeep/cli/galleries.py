@@ -8,7 +8,8 @@ from typer import Argument, Option, Typer
 from facekeep.access.callers import OPERATOR
 from facekeep.cli import common
 from facekeep.cli.common import AsJson, Yes
-from facekeep.workflows import galleries, sightings
+from facekeep.events import sighting_log
+from facekeep.maintenance import galleries
 
 commands = Typer(help="List, configure and erase galleries.", no_args_is_help=True)
 
@@ -55,7 +56,7 @@ def keep_sightings(
 ) -> None:
     """Keep a log of who was seen."""
     with common.scope(name, create=True) as scope:
-        sightings.configure(scope, days, unknown_faces)
+        sighting_log.configure(scope, days, unknown_faces)
 
 
 @commands.command()

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Exit, Option
 
-from facekeep.cli import asking, common, files, listings
-from facekeep.cli.asking import Answer, Asker
+from facekeep.cli import common, connection, files, listings
 from facekeep.cli.common import FAULTS_FOUND, AsJson
-from facekeep.sources.entries import looks_like_photo
-from facekeep.workers import in_turn
+from facekeep.cli.recogniser import Answer, Recogniser
+from facekeep.imports.sources.entries import looks_like_photo
+from facekeep.recognition.workers import in_turn
 
 PART_FILES, PART_BYTES = 16, 8 * 2**20
 SHOWN = 30  # rows of the table
@@ -25,21 +25,21 @@ def group(
     ] = Path("unknown-people"),
     min_photos: Annotated[int, Option(min=1, help="Leave out those who are in fewer photos.")] = 1,
     as_json: AsJson = False,
-    backend: asking.Backend = None,
-    gallery: asking.Gallery = None,
-    url: asking.Url = None,
-    key: asking.Key = None,
+    backend: connection.Backend = None,
+    gallery: connection.Gallery = None,
+    url: connection.Url = None,
+    key: connection.Key = None,
 ) -> None:
     """Sort the faces in photos into people. Rename their folders, and give those to enrol."""
     if out.exists() and any(out.iterdir()):
         raise BadParameter(f"{out} is not empty. Choose another --out")
     paths = files.gather(sources, looks_like_photo)
-    with asking.asker(url, key, gallery, backend, trial=True) as asker:
+    with connection.recogniser(url, key, gallery, backend, trial=True) as recogniser:
         out.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Crops wait on disk, so that memory holds only embeddings.
         with tempfile.TemporaryDirectory(prefix=".", dir=out) as scratch:
-            read, parts, skipped = _survey(asker, paths, Path(scratch))
-            answer = asker.group(parts) if parts else {"groups": [], "skipped": []}
+            read, parts, skipped = _analyse(recogniser, paths, Path(scratch))
+            answer = recogniser.group(parts) if parts else {"groups": [], "skipped": []}
             groups = [one for one in answer["groups"] if len(one["faces"]) >= min_photos]
             _write(groups, Path(scratch), out)
     skipped |= {read[one["image"]]: common.as_options(one["reason"]) for one in answer["skipped"]}
@@ -56,8 +56,8 @@ def group(
         raise Exit(FAULTS_FOUND)
 
 
-def _survey(
-    asker: Asker, paths: list[Path], scratch: Path
+def _analyse(
+    recogniser: Recogniser, paths: list[Path], scratch: Path
 ) -> tuple[list[Path], list[Any], dict[Path, str]]:
     """The photos that could be read, their parts, and what is wrong with the others."""
     read: list[Path] = []
@@ -78,7 +78,9 @@ def _survey(
 
     parts, faces = [], 0
     with files.progress(paths) as advance:
-        for count, seen in in_turn(asker.at_once, lambda b: (len(b), asker.survey(b)), batches()):
+        for count, seen in in_turn(
+            recogniser.at_once, lambda b: (len(b), recogniser.analyse(b)), batches()
+        ):
             parts.append(seen.part)
             for index, crop in enumerate(seen.crops, faces):
                 (scratch / str(index)).write_bytes(crop)

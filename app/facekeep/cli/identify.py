@@ -9,13 +9,14 @@ from typing import Annotated
 from typer import Argument, BadParameter, Exit, Option
 
 from facekeep import spreadsheets
-from facekeep.cli import asking, common, files, listings
-from facekeep.cli.asking import ABOUT_THE_FILE, Answer, Asker
+from facekeep.cli import common, connection, files, listings
 from facekeep.cli.common import FAULTS_FOUND, AsJson, Face
+from facekeep.cli.connection import ABOUT_THE_FILE
+from facekeep.cli.recogniser import Answer, Recogniser
 from facekeep.errors import FacekeepError
+from facekeep.imports.sources.entries import looks_like_clip, looks_like_photo
 from facekeep.names import name_key
-from facekeep.sources.entries import looks_like_clip, looks_like_photo
-from facekeep.workers import in_turn
+from facekeep.recognition.workers import in_turn
 
 
 def identify(
@@ -30,10 +31,10 @@ def identify(
     annotate: Annotated[
         Path | None, Option(dir_okay=False, help="Also write the photo with boxes and names here.")
     ] = None,
-    backend: asking.Backend = None,
-    gallery: asking.Gallery = None,
-    url: asking.Url = None,
-    key: asking.Key = None,
+    backend: connection.Backend = None,
+    gallery: connection.Gallery = None,
+    url: connection.Url = None,
+    key: connection.Key = None,
 ) -> None:
     """Say who is in photos and clips."""
     paths = files.gather(sources, lambda path: looks_like_photo(path) or looks_like_clip(path))
@@ -50,8 +51,8 @@ def identify(
         _check_annotate(annotate, paths[0], alone)
     failed: list[Path] = []
     stops: list[FacekeepError] = []
-    with asking.asker(url, key, gallery, backend) as asker, _printing_to(out):
-        answers: Iterable[Answer] = _ask(asker, paths, face, None if alone else failed)
+    with connection.recogniser(url, key, gallery, backend) as recogniser, _printing_to(out):
+        answers: Iterable[Answer] = _ask(recogniser, paths, face, None if alone else failed)
         answers = list(answers) if alone else _until_stopped(answers, stops)
         if annotate:
             _annotate(paths[0], next(iter(answers))["faces"], annotate)
@@ -81,15 +82,15 @@ def _printing_to(out: Path | None) -> Iterator[None]:
 
 
 def _ask(
-    asker: Asker, paths: list[Path], face: str | None, failed: list[Path] | None
+    recogniser: Recogniser, paths: list[Path], face: str | None, failed: list[Path] | None
 ) -> Iterator[Answer]:
     """Carries on past a bad file if there is a list to note it in."""
 
     def ask(path: Path) -> Answer:
         try:
             if looks_like_clip(path.name):
-                return asker.track(path)
-            return asker.identify(files.read(path), face)
+                return recogniser.track(path)
+            return recogniser.identify(files.read(path), face)
         except (FacekeepError, OSError) as error:
             code = error.code if isinstance(error, FacekeepError) else "bad_file"
             if failed is None or code not in ABOUT_THE_FILE:
@@ -97,7 +98,7 @@ def _ask(
             return {"error": {"code": code, "reason": common.as_options(str(error))}}
 
     with files.progress(paths) as advance:
-        for path, answer in zip(paths, in_turn(asker.at_once, ask, paths), strict=True):
+        for path, answer in zip(paths, in_turn(recogniser.at_once, ask, paths), strict=True):
             if "error" in answer and failed is not None:
                 failed.append(path)
                 files.complain(path, answer["error"]["reason"])

@@ -7,13 +7,13 @@ from uuid import UUID
 
 from typer import Option, Typer
 
+from facekeep.access import key_management
 from facekeep.access.callers import OPERATOR
 from facekeep.access.keys import Role, admin_key
 from facekeep.cli import common
 from facekeep.cli.common import AsJson
 from facekeep.names import DEFAULT_GALLERY
 from facekeep.settings import load_settings
-from facekeep.workflows import keys
 
 commands = Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
 
@@ -35,7 +35,7 @@ def create(
     """Make a key, and print it for the only time."""
     reach = gallery or ([] if role is Role.ADMIN else [DEFAULT_GALLERY])
     with common.database(create=True) as database:
-        key, secret = keys.create(database, OPERATOR, label, role, reach)
+        key, secret = key_management.create(database, OPERATOR, label, role, reach)
     print(f"Key {key.id} is made. Its secret is shown only now:", file=sys.stderr)
     print(secret)
 
@@ -44,7 +44,7 @@ def create(
 def list_keys(as_json: AsJson = False) -> None:
     """List keys, without their secrets."""
     with common.database() as database:
-        every = keys.every(database)
+        every = key_management.every(database)
     if as_json:
         common.print_json([asdict(key) for key in every])
     else:
@@ -56,4 +56,4 @@ def list_keys(as_json: AsJson = False) -> None:
 def revoke(id: UUID) -> None:
     """End a key at once."""
     with common.database() as database:
-        keys.revoke(database, OPERATOR, id)
+        key_management.revoke(database, OPERATOR, id)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from facekeep import spreadsheets
 from facekeep.cli import common
-from facekeep.cli.asking import Answer
+from facekeep.cli.recogniser import Answer
 
 BOX = ("x", "y", "width", "height")
 COLUMNS = (

@@ -10,11 +10,11 @@ from facekeep.access.callers import OPERATOR
 from facekeep.cli import common
 from facekeep.cli.common import FAULTS_FOUND
 from facekeep.errors import ConflictError
-from facekeep.workflows import galleries
-from facekeep.workflows.check import check as check_gallery
-from facekeep.workflows.export import export as export_archive
-from facekeep.workflows.purge import purge as purge_database
-from facekeep.workflows.scope import Scope
+from facekeep.gallery.scope import Scope
+from facekeep.maintenance import galleries
+from facekeep.maintenance.check import check as check_gallery
+from facekeep.maintenance.export import export as export_archive
+from facekeep.maintenance.purge import purge as purge_database
 
 OneGallery = Annotated[str | None, Option("--gallery", "-g", help="Default: every gallery.")]
 
@@ -41,7 +41,7 @@ def restore(
     ] = False,
 ) -> None:
     """Read an archive, all or nothing."""
-    from facekeep.workflows.restore import restore as restore_archive
+    from facekeep.maintenance.restore import restore as restore_archive
 
     with common.database(create=True) as database, file.open("rb") as source:
         for gallery in restore_archive(database, OPERATOR, source, replace=replace):

@@ -12,9 +12,9 @@ from typer import Argument, BadParameter, Context, Option, Typer
 from facekeep.cli import common, review
 from facekeep.cli.common import AsJson, GalleryName, Yes
 from facekeep.database.paging import Window
+from facekeep.enrolment import faces, people
 from facekeep.gallery.people import Description
-from facekeep.workflows import faces, people
-from facekeep.workflows.dossier import dossier
+from facekeep.maintenance.dossier import dossier
 
 commands = Typer(help="List, add, rename, merge, describe, export and erase people.")
 
@@ -187,7 +187,7 @@ def erase_face(face: UUID, gallery: GalleryName = "default") -> None:
 @commands.command()
 def erase(names: list[str], gallery: GalleryName = "default", yes: Yes = False) -> None:
     """Erase people's names, faces and metadata for good: all of them, or nobody."""
-    from facekeep.workflows import erasure
+    from facekeep.maintenance import erasure
 
     common.confirm(f"Erase {'; '.join(names)} and all their faces from gallery {gallery}?", yes)
     with common.serving(gallery) as (service, scope):

@@ -16,9 +16,10 @@ def reembed(
     gallery: GalleryName = "default",
 ) -> None:
     """Move a gallery to another backend or other weights, from its stored crops."""
-    from facekeep.workflows import backends, jobs
+    from facekeep import background
+    from facekeep.maintenance import backends
 
     with common.serving(gallery) as (service, scope):
         job = backends.move(service, scope, backend)
-        common.follow(scope, job, jobs.see_through(service, scope, job))
+        common.follow(scope, job, background.job_runner(service).finish(job))
         print(f"Gallery {gallery} now uses {job.options['model']}.")

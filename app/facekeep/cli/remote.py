@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 from typer import BadParameter
 
-from facekeep.cli.asking import Answer, Surveyed
+from facekeep.cli.recogniser import Answer, GroupingPart
 from facekeep.errors import FacekeepError, TooLargeError
 
 CLIP_BYTES = 128 * 2**20  # the service would refuse more, but only once some of it had been sent
@@ -67,10 +67,10 @@ class Remote:
             "tracks": self.post("track", {"video": [clip.read_bytes()]}, sighting=False)["tracks"]
         }
 
-    def survey(self, photos: Sequence[bytes]) -> Surveyed:
+    def analyse(self, photos: Sequence[bytes]) -> GroupingPart:
         answer = self.post("group/parts", {"image": photos}, crops=True)
         crops = [base64.b64decode(face["crop"]) for face in answer["faces"]]
-        return Surveyed(base64.b64decode(answer["part"]), crops)
+        return GroupingPart(base64.b64decode(answer["part"]), crops)
 
     def group(self, parts: Sequence[bytes]) -> Answer:
         return self.post("group", {"part": parts})

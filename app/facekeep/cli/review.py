@@ -15,10 +15,12 @@ def list_findings(
     as_json: AsJson = False,
 ) -> None:
     """List likely duplicates, wrong labels, and names that hold two people."""
-    from facekeep.workflows import review
+    from facekeep.review import reviewing
 
     with common.serving(gallery) as (service, scope):
-        findings = common.when_ready(service, scope, lambda: review.findings(service, scope, limit))
+        findings = common.when_ready(
+            service, scope, lambda: reviewing.findings(service, scope, limit)
+        )
     if as_json:
         common.print_json([asdict(one) | {"pair": sorted(one.pair)} for one in findings])
     else:
@@ -37,7 +39,7 @@ def list_findings(
 
 def dismiss(finding: str, gallery: GalleryName = "default") -> None:
     """Say that a finding of `review` is no mistake, as with twins."""
-    from facekeep.workflows import review
+    from facekeep.review import reviewing
 
     with common.serving(gallery) as (service, scope):
-        common.when_ready(service, scope, lambda: review.dismiss(service, scope, finding))
+        common.when_ready(service, scope, lambda: reviewing.dismiss(service, scope, finding))

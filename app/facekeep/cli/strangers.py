@@ -21,9 +21,9 @@ def add(
     gallery: GalleryName = "default",
 ) -> None:
     """Keep a face as a known stranger, and print its id."""
-    from facekeep.sources.folders import read_file
-    from facekeep.workflows import strangers
-    from facekeep.workflows.inputs import Upload
+    from facekeep.enrolment import strangers
+    from facekeep.imports.sources.folders import read_file
+    from facekeep.recognition.inputs import Upload
 
     upload = Upload(read_file(photo), face)
     with common.serving(gallery, create=True) as (service, scope):
@@ -39,7 +39,7 @@ def add(
 @commands.command("list")
 def list_strangers(gallery: GalleryName = "default", as_json: AsJson = False) -> None:
     """List known strangers. `people crop` writes a picture of one."""
-    from facekeep.workflows import strangers
+    from facekeep.enrolment import strangers
 
     with common.scope(gallery) as scope:
         every = strangers.page(scope, None).items
@@ -53,7 +53,7 @@ def list_strangers(gallery: GalleryName = "default", as_json: AsJson = False) ->
 @commands.command()
 def erase(id: UUID, gallery: GalleryName = "default") -> None:
     """Erase a known stranger for good."""
-    from facekeep.workflows import erasure
+    from facekeep.maintenance import erasure
 
     with common.serving(gallery) as (service, scope):
         erasure.erase_stranger(service, scope, id)

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from facekeep.cli import asking, common, listings
-from facekeep.cli.asking import Answer
+from facekeep.cli import common, connection, listings
+from facekeep.cli.recogniser import Answer
 from facekeep.names import clean_text
 
 if TYPE_CHECKING:
-    from facekeep.cli.feed import Feed
+    from facekeep.cameras.feed import Feed
     from facekeep.cli.remote import Remote
 
 FATAL = {"unauthorized", "forbidden", "not_found", "invalid_input"}  # waiting would not help
@@ -36,13 +36,13 @@ def watch(
     url: Annotated[
         str, Option(envvar="FACEKEEP_URL", help="The service's address.")
     ] = "http://127.0.0.1:8000",
-    key: asking.Key = None,
+    key: connection.Key = None,
     camera: Annotated[
         str | None, Option(help="Its name in the log. Default: from its address.")
     ] = None,
     quiet: Annotated[bool, Option("--quiet", help="Print no names, as under a log.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print a line of JSON for each event.")] = False,
-    gallery: asking.Gallery = None,
+    gallery: connection.Gallery = None,
     ca_file: Annotated[
         Path | None,
         Option(exists=True, dir_okay=False, help="The camera's own certificate, or its issuer's."),
@@ -52,10 +52,10 @@ def watch(
     ] = False,
 ) -> None:
     """Follow a camera, and say who comes by. It needs no weights, and no database."""
-    from facekeep.cli.feed import Feed
+    from facekeep.cameras.capture import Camera
+    from facekeep.cameras.certificates import Trust
+    from facekeep.cameras.feed import Feed
     from facekeep.cli.remote import connect
-    from facekeep.video.cameras import Camera
-    from facekeep.video.certificates import Trust
 
     device = replace(Camera.at(source), trust=Trust(ca_file, verify=not insecure))
     device = replace(device, name=clean_text(camera, "camera") or device.name)

@@ -1,22 +1,22 @@
 // @ts-nocheck
 // The header, and the choice of page.
 
-import { adminPage } from "./admin.js";
-import { Client } from "./client.js";
-import { dialogsDone } from "./dialogs.js";
-import { brand, button, empty, fill, h, loading, notice, select } from "./dom.js";
-import { healthPage } from "./health.js";
-import { identifyPage } from "./identify.js";
-import { importPage } from "./import.js";
-import { peoplePage } from "./people.js";
-import { personPage } from "./person.js";
-import { sightingsPage } from "./sightings.js";
-import { confirmSignOut } from "./sign_out.js";
-import { signInForm, signedIn } from "./session.js";
-import { strangersPage } from "./strangers.js";
-import { clearTray } from "./tray.js";
-import { View, address, whereabouts } from "./view.js";
-import { currentVisit, forgetVisits, leave, resume, suspend } from "./visits.js";
+import { adminPage } from "./pages/admin.js";
+import { Client } from "./lib/client.js";
+import { dialogsDone } from "./components/dialogs.js";
+import { brand, button, empty, fill, h, loading, notice, select } from "./lib/dom.js";
+import { healthPage } from "./pages/health.js";
+import { identifyPage } from "./pages/identify.js";
+import { importPage } from "./pages/import.js";
+import { peoplePage } from "./pages/people.js";
+import { personPage } from "./pages/person.js";
+import { sightingsPage } from "./pages/sightings.js";
+import { confirmSignOut } from "./components/sign_out.js";
+import { signInForm, signedIn } from "./components/session.js";
+import { strangersPage } from "./pages/strangers.js";
+import { clearTray } from "./components/tray.js";
+import { View, address, whereabouts } from "./lib/view.js";
+import { currentEntry, forgetEntries, leave, resume, suspend } from "./lib/history.js";
 
 const ROLES = ["identify", "manage", "admin"];
 const PAGES = {
@@ -50,7 +50,7 @@ function drawHeader(view, allowed, page, galleries) {
   document.title = `${PAGES[page].title} · Facekeep`;
 }
 
-async function build(visit, signal) {
+async function build(entry, signal) {
   const account = await signedIn();
   if (!account) {
     fill(header);
@@ -62,7 +62,7 @@ async function build(visit, signal) {
   const asked = whereabouts(), page = allowed.includes(asked.page) ? asked.page : "identify";
   const missing = asked.gallery && !galleries.includes(asked.gallery);
   const gallery = asked.gallery && !(missing && page === "admin") ? asked.gallery : galleries[0];
-  const view = new View(account, gallery, visit.memory, signal);
+  const view = new View(account, gallery, entry.memory, signal);
   drawHeader(view, allowed, page, galleries);
   if (!galleries.includes(gallery)) {
     return empty(`There is no gallery ${gallery} for this key`, "It may have been erased. ",
@@ -80,12 +80,12 @@ async function draw({ blank }) {
   await dialogsDone();
   if (signal.aborted) return;
   if (blank) fill(main, loading());
-  const visit = currentVisit();
-  const content = await build(visit, signal).catch((error) =>
+  const entry = currentEntry();
+  const content = await build(entry, signal).catch((error) =>
     h(".stack", {}, notice(error.message), h(".row", {}, button("Try again", () => draw({ blank: true })))));
   if (signal.aborted) return;
   fill(main, content).inert = false;
-  resume(visit, main);
+  resume(entry, main);
 }
 
 function arrive() {
@@ -96,7 +96,7 @@ function arrive() {
 addEventListener("hashchange", arrive);
 addEventListener("refresh", () => draw({ blank: false }));
 addEventListener("account", () => {
-  forgetVisits();
+  forgetEntries();
   clearTray();
   if (!sessionStorage.getItem("key")) history.replaceState(null, "", location.pathname);
   arrive();

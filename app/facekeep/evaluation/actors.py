@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 
 from facekeep.errors import FacekeepError
-from facekeep.evaluation.spoiling import BACKGROUND, JPEG_QUALITY, SPAN
+from facekeep.evaluation.degradations import BACKGROUND, JPEG_QUALITY, SPAN
+from facekeep.imports.sources.entries import Entry
 from facekeep.names import name_key
-from facekeep.sources.entries import Entry
 from facekeep.vision.crops import resample, rotation, to_jpeg
 from facekeep.vision.decoding import decode
-from facekeep.vision.looks import Look, Looker
+from facekeep.vision.frames import FrameAnalyser
 from facekeep.vision.observations import Observation
 from facekeep.vision.pipeline import Pipeline
 
@@ -33,7 +33,7 @@ class Actor:
     pipeline: Pipeline
     photos: dict[Pose, list[Entry]]
     seed: int
-    _frames: dict[tuple[str, bool], list[Look | None]] = field(default_factory=dict)
+    _frames: dict[tuple[str, bool], list[Observation | None]] = field(default_factory=dict)
     _observed: dict[str, Observation | None] = field(default_factory=dict)
 
     def enrolment(self, count: int) -> list[Observation]:
@@ -47,7 +47,7 @@ class Actor:
         left = frontal[enrolled:] if len(frontal) > 1 else frontal
         return (self.photos[pose] if pose in ("profile", "masked") else left)[:MOST_PHOTOS]
 
-    def frames(self, entry: Entry, blurred: bool) -> list[Look | None]:
+    def frames(self, entry: Entry, blurred: bool) -> list[Observation | None]:
         """None for a frame in which the detector misses the face."""
         if (entry.path, blurred) not in self._frames:
             random = np.random.default_rng([self.seed, len(self._frames)])
@@ -63,7 +63,9 @@ class Actor:
                 self._observed[entry.path] = None
         return self._observed[entry.path]
 
-    def _frame(self, entry: Entry, blurred: bool, random: np.random.Generator) -> Look | None:
+    def _frame(
+        self, entry: Entry, blurred: bool, random: np.random.Generator
+    ) -> Observation | None:
         if not (seen := self._observe(entry)):
             return None
         side, face = round(SPAN * random.uniform(*FACE_SIZES)), seen.face
@@ -71,7 +73,7 @@ class Actor:
         pixels = resample(decode(entry.read()), np.array([face.x, face.y]), edges, side, BACKGROUND)
         pixels = cv2.GaussianBlur(pixels, (0, 0), BLUR) if blurred else pixels
         noisy = (pixels + random.normal(0, NOISE, (side, side, 1))).clip(0, 255).astype(np.uint8)
-        found = Looker(self.pipeline).at(to_jpeg(noisy, JPEG_QUALITY), 0, 0)
+        found = FrameAnalyser(self.pipeline).observe(to_jpeg(noisy, JPEG_QUALITY), 0, 0)
         central = (o for o in found if np.abs(np.subtract(o.box.centre, side / 2)).max() < side / 5)
         return next(central, None)
 

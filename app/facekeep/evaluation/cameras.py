@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from facekeep.errors import FacekeepError, InvalidInputError
+from facekeep.evaluation.degradations import CONDITIONS, Condition, Source
 from facekeep.evaluation.offline import NOBODY
 from facekeep.evaluation.samples import Samples, progress
-from facekeep.evaluation.spoiling import CONDITIONS, Condition, Source
+from facekeep.imports.sources.entries import Entry
 from facekeep.names import name_key
-from facekeep.sources.entries import Entry
 from facekeep.vision.decoding import decode
 from facekeep.vision.observations import Observation
 from facekeep.vision.pipeline import Pipeline
@@ -60,11 +60,11 @@ class Cameras:
         others = random.permutation(np.flatnonzero(poor.people >= len(clean.photos_of)))
         forced, strangers = np.split(others, [min(FORCED, len(others) // 2)])
         probes = poor.subset(np.isin(poor.people, chosen))
-        spoilt = enrolled.joined(poor.subset(forced[poor.found[forced]]))
+        degraded = enrolled.joined(poor.subset(forced[poor.found[forced]]))
         return [
             (self.name(enrolled, probes) == probes.people).mean(),
             (self.name(enrolled, poor.subset(strangers)) != NOBODY).mean(),
-            (self.name(spoilt, poor.subset(strangers)) != NOBODY).mean(),
+            (self.name(degraded, poor.subset(strangers)) != NOBODY).mean(),
         ]
 
     def _shoot(
@@ -99,7 +99,7 @@ class Cameras:
 
     def _samples(self, seen: Sequence[Observation | None], people: np.ndarray) -> Samples:
         blank = np.zeros(self.pipeline.model.dimensions, np.float32)
-        vectors = np.array([one.probe.embedding if one else blank for one in seen])
+        vectors = np.array([one.embedding if one else blank for one in seen])
         found, flawed = [bool(one) for one in seen], [not one or bool(one.flaws) for one in seen]
         return Samples([], people, vectors, np.array(found), np.array(flawed))
 

@@ -13,11 +13,11 @@ import numpy as np
 
 from facekeep.errors import InvalidInputError
 from facekeep.evaluation.name_lists import listed
+from facekeep.imports.sources.entries import Entry, looks_like_photo
+from facekeep.imports.sources.folders import files_in, read_file
+from facekeep.imports.sources.layouts import Hints
+from facekeep.imports.sources.opening import layouts, open_collection
 from facekeep.names import name_key
-from facekeep.sources.entries import Entry, looks_like_photo
-from facekeep.sources.folders import files_in, read_file
-from facekeep.sources.opening import open_collection, readings
-from facekeep.sources.readings import Hints
 from facekeep.vision.crops import to_jpeg
 from facekeep.vision.decoding import decode
 
@@ -32,7 +32,7 @@ def open_dataset(path: Path, encoding: str | None = None) -> Iterator[list[Entry
         return
     with open_collection(path, encoding) as collection:
         hints = Hints(None if collection.beside else "folders", encoding=encoding)
-        entries = readings(collection, hints)[0].entries
+        entries = layouts(collection, hints)[0].entries
         labelled = [entry for entry in entries if entry.person]
         if len({entry.person for entry in labelled}) < 2:
             raise InvalidInputError(

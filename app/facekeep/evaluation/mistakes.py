@@ -109,13 +109,13 @@ class Planting:
             yield from ((host, len(held[host]) - 1) in listed for host in hosts)
 
     def _pools(self, photos: int) -> Iterator[Held]:
-        """Everyone's sound faces, shuffled; first the people who have so many."""
+        """Everyone's good faces, shuffled; first the people who have so many."""
         samples = self.samples
         for draw in range(self.repeats):
             random = np.random.default_rng([self.seed, photos, draw])
-            sound = [random.permutation(own[~samples.flawed[own]]) for own in samples.photos_of]
-            order = sorted(random.permutation(len(sound)), key=lambda p: len(sound[p]) < photos)
-            yield {int(person): sound[person] for person in order if len(sound[person])}
+            good = [random.permutation(own[~samples.flawed[own]]) for own in samples.photos_of]
+            order = sorted(random.permutation(len(good)), key=lambda p: len(good[p]) < photos)
+            yield {int(person): good[person] for person in order if len(good[person])}
 
     def _held(self, photos: int, pool: Held) -> Held:
         return {person: own[:photos] for person, own in list(pool.items())[: self.people]}

@@ -5,11 +5,10 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from bs4 import UnicodeDammit
-
 from facekeep.errors import InvalidInputError
+from facekeep.imports.sources.folders import read_file
+from facekeep.imports.sources.sheets import decode
 from facekeep.names import name_key
-from facekeep.sources.folders import read_file
 
 
 def listed(file: Path, people: Collection[str]) -> set[str]:
@@ -35,9 +34,9 @@ def related(file: Path | None, people: Collection[str]) -> list[list[str]]:
 
 def _lines(file: Path, people: Collection[str]) -> Iterator[list[str]]:
     """The people on each line, however it parts them. Headings and other cells are passed over."""
-    text = UnicodeDammit(read_file(file), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    text, _ = decode(read_file(file), file.name)
     known = set(people)
-    for line in (text or "").splitlines():
+    for line in text.splitlines():
         rows = (next(csv.reader([line], delimiter=d, skipinitialspace=True), []) for d in ",;\t ")
         readings = [[key for key in map(name_key, row) if key in known] for row in ([line], *rows)]
         yield readings[0] or max(readings[1:4], key=len) or readings[4]

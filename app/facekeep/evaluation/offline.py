@@ -40,7 +40,7 @@ class OfflineGallery:
         self._people, self._rows = np.unique(people, return_inverse=True)
         sums = np.zeros((2, len(self._people), faces.shape[1]), np.float32)
         np.add.at(sums, (flawed.astype(int), self._rows), faces)
-        self.templates, self._sound_templates = unit(sums.sum(axis=0)), unit(sums[0])
+        self.templates, self._good_templates = unit(sums.sum(axis=0)), unit(sums[0])
 
     @classmethod
     def of(cls, samples: Samples, rows: np.ndarray) -> Self:
@@ -62,10 +62,10 @@ class OfflineGallery:
         similarities = adaptive.similarity(probes, self._faces)
         similarities[self._rows != ranking.rows] = adaptive.NO_RIVAL
         answers = self._answers(ranking.scores, flawed, similarities, ranking.similarities[:, 0])
-        sound = self._sound_templates[ranking.rows[:, 0]]
+        good = self._good_templates[ranking.rows[:, 0]]
         evidence = [
-            replace(one, to_sound=float(own @ probe)) if one.flawed and own.any() else one
-            for one, own, probe in zip(answers.evidence, sound, probes, strict=True)
+            replace(one, to_good_faces=float(own @ probe)) if one.flawed and own.any() else one
+            for one, own, probe in zip(answers.evidence, good, probes, strict=True)
         ]
         return Answers(answers.people, evidence)
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from facekeep.backends.embedding import PACE
 from facekeep.evaluation.offline import NOBODY, OfflineGallery, as_h
 from facekeep.evaluation.samples import Samples, progress
 from facekeep.gallery.galleries import DEFAULT_STRANGER_RATE
@@ -16,6 +15,7 @@ from facekeep.matching.arrays import unit
 from facekeep.matching.calibration import Curve, wary
 from facekeep.matching.decision import Evidence, Policy, Rule, decide
 from facekeep.matching.index import Index
+from facekeep.recognition.backends.embedding import RENEWAL
 from facekeep.vision.model import EmbeddingModel
 
 POLICIES = (Policy.FIXED, Policy.PAPER, Policy.CALIBRATED)
@@ -55,12 +55,12 @@ class GrowingGallery:
         ranking = scores.rank(probe[None], self._templates[: len(self.people)])
         winner = ranking.rows[0, 0]
         nearest = int(np.where(rows == winner, similarities, adaptive.NO_RIVAL).argmax())
-        sound = self._faces[: self.size][(rows == winner) & ~self._flawed[: self.size]]
+        good = self._faces[: self.size][(rows == winner) & ~self._flawed[: self.size]]
         by_face = Evidence(similarities[best], flawed, h=as_h(self._h[best]))
         by_template = Evidence(
             ranking.scores[0],
             flawed,
-            to_sound=scores.template(sound) @ probe if len(sound) else None,
+            to_good_faces=scores.template(good) @ probe if len(good) else None,
             nearest=similarities[nearest],
             h=as_h(self._h[nearest]),
             similarity=ranking.similarities[0, 0],
@@ -79,7 +79,7 @@ class GrowingGallery:
     def _curve(self) -> Curve:
         """As a service that is never idle would have it: often a little stale."""
         change = 1 - self._calibrated[0] / self.size if self._calibrated else 1
-        if self._calibrated is None or PACE.waits(self.size, change):
+        if self._calibrated is None or RENEWAL.waits(self.size, change):
             held = np.s_[: self.size]
             gallery = OfflineGallery(self._faces[held], self._rows[held], self._flawed[held])
             self._calibrated, change = (self.size, gallery.calibrate(self._prior)["identify"]), 0

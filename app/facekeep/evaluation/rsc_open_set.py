@@ -28,8 +28,8 @@ def names(start: Prior, rate: float, enrolled: Samples, probes: Samples) -> np.n
     rule = Rule.calibrated(rsc.calibrate(start, dictionary, SERVICE_RECIPE), rate)
     codings = [dictionary.code(probe, SERVICE_RECIPE) for probe in probes.vectors]
     winners = dictionary.people[[coding.residuals.argmin() for coding in codings]]
-    sound = probes.found & ~np.isin(winners, enrolled.people[enrolled.flawed])
-    evidence = list(map(rsc.evidence, codings, probes.flawed, sound))
+    good = probes.found & ~np.isin(winners, enrolled.people[enrolled.flawed])
+    evidence = list(map(rsc.evidence, codings, probes.flawed, good))
     return Answers(winners, evidence).named(rule)
 
 

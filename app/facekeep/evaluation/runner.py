@@ -13,8 +13,8 @@ import numpy as np
 
 from facekeep.errors import BackendOffError, InvalidInputError
 from facekeep.evaluation import (
+    batches,
     closed_set,
-    crowds,
     look_alikes,
     mistakes,
     name_lists,
@@ -33,11 +33,11 @@ from facekeep.evaluation.cameras import Cameras, Namer
 from facekeep.evaluation.datasets import open_dataset
 from facekeep.evaluation.rows import Rows
 from facekeep.evaluation.samples import Describe, Samples, describe_all
+from facekeep.imports.sources.entries import Entry
 from facekeep.matching.calibration import Curve, Prior
 from facekeep.metrics import Metrics
 from facekeep.names import name_key
 from facekeep.settings import Settings
-from facekeep.sources.entries import Entry
 from facekeep.vision import models
 from facekeep.vision.decoding import decode
 from facekeep.vision.model import EmbeddingModel
@@ -133,7 +133,7 @@ class Evaluation:
         plan, model = self._plan, self._chosen[1]
         shapes = list(product(plan.people or (5, 100, 1000), plan.photos or (1, 3)))
         rate, repeats, seed = plan.rates[0], plan.repeats, plan.seed
-        return {"tracks": crowds.tracks(self._embeddings, model, shapes, rate, repeats, seed)}
+        return {"tracks": batches.tracks(self._embeddings, model, shapes, rate, repeats, seed)}
 
     def visits(self) -> dict[str, Rows]:
         plan, model = self._plan, self._chosen[1]
@@ -149,7 +149,7 @@ class Evaluation:
             return trial.run(plan.people or (5, 100), plan.repeats, plan.seed)
 
     def grouping(self) -> dict[str, Rows]:
-        return {"grouping": crowds.groups(self._embeddings, self._chosen[1], self._plan.seed)}
+        return {"grouping": batches.groups(self._embeddings, self._chosen[1], self._plan.seed)}
 
     def prior(self) -> dict[str, Rows]:
         name, model = self._chosen

@@ -14,8 +14,8 @@ from rich.progress import track
 
 from facekeep import vision
 from facekeep.errors import FacekeepError, InvalidInputError
+from facekeep.imports.sources.entries import Entry
 from facekeep.names import name_key
-from facekeep.sources.entries import Entry
 
 T = TypeVar("T")
 Describe = Callable[[bytes], tuple[np.ndarray, bool]]  # a photo → its vector, and whether flawed

@@ -14,8 +14,8 @@ from facekeep.matching.limits import Limits
 from facekeep.video.clips import INTERVAL
 from facekeep.video.stream import Matcher, Stream
 from facekeep.video.visits import Visit, Visits
-from facekeep.vision.faces import Box
-from facekeep.vision.looks import Look
+from facekeep.vision.faces import Box, Detection
+from facekeep.vision.observations import Observation
 
 GAP = 30  # seconds, as by default
 SIZE = 90  # of a face, in pixels
@@ -47,14 +47,14 @@ def play(
     in_passing: dict[int, tuple[UUID, Player]] = {}  # by track: where it stays, unless it lasts
     events: list[tuple[Visit, Outcome, bool]] = []
 
-    def tell(visits: Visits, now: float) -> None:
-        events.extend((v, v.decision.outcome, bool(v.corrects)) for v in visits.tell(now))
+    def emit(visits: Visits, now: float) -> None:
+        events.extend((v, v.decision.outcome, bool(v.corrects)) for v in visits.emit(now))
 
     for step in range(1 + max((max(script, default=0) for script in scripts), default=0)):
         at, frame = step * INTERVAL, _frame(scripts, step)
-        for look in frame:
-            players[look.image].frames += 1
-            players[look.image].frontal_frames += scripts[look.image][step][1]
+        for observation in frame:
+            players[observation.image].frames += 1
+            players[observation.image].frontal_frames += scripts[observation.image][step][1]
         stream.see(at, frame, limits)
         answers, visits = stream.decide(at, match, limits), Visits(stream.visits, limits, GAP)
         placed = stream.place(answers, visits)
@@ -67,9 +67,9 @@ def play(
                 in_passing[track.id] = visit.id, player
             else:
                 seen[visit.id].append(player)
-        tell(visits, at)
+        emit(visits, at)
         stream.forget(GAP)
-    tell(Visits(stream.visits, limits, GAP), np.inf)
+    emit(Visits(stream.visits, limits, GAP), np.inf)
     for visit_id, player in in_passing.values():
         seen[visit_id].append(player)
     for visit, outcome, correction in events:
@@ -82,25 +82,25 @@ def play(
             one.names.add(person or 0)
 
 
-def _frame(scripts: Sequence[dict[int, tuple[Look, bool]]], step: int) -> list[Look]:
+def _frame(scripts: Sequence[dict[int, tuple[Observation, bool]]], step: int) -> list[Observation]:
     """Earlier players are in front. A look's `image` says whose it is."""
-    frame: list[Look] = []
+    frame: list[Observation] = []
     for number, script in enumerate(scripts):
         if step in script:
-            look = replace(script[step][0], image=number, at=step * INTERVAL)
-            if all(look.box.distance(other.box) > HIDDEN_WITHIN for other in frame):
-                frame.append(look)
+            observation = replace(script[step][0], image=number, at=step * INTERVAL)
+            if all(observation.box.distance(other.box) > HIDDEN_WITHIN for other in frame):
+                frame.append(observation)
     return frame
 
 
-def _script(player: Player, random: np.random.Generator) -> dict[int, tuple[Look, bool]]:
+def _script(player: Player, random: np.random.Generator) -> dict[int, tuple[Observation, bool]]:
     """By step: their face, and whether they face the camera."""
     return {step: face for part in player.parts for step, face in _steps(player, part, random)}
 
 
 def _steps(
     player: Player, part: Part, random: np.random.Generator
-) -> Iterator[tuple[int, tuple[Look, bool]]]:
+) -> Iterator[tuple[int, tuple[Observation, bool]]]:
     steps, first_photo, phase = round(part.seconds / INTERVAL), random.integers(12), random.random()
     still = part.kind == "picture"
     for step in range(steps + 1):
@@ -110,10 +110,13 @@ def _steps(
         takes = player.actor.takes(pose, 0 if still else player.enrolled)
         cuts = 0 if still else first_photo + int(seconds / (PHOTO_SECONDS + INTERVAL))
         frames = player.actor.frames(takes[cuts % len(takes)], pose == "blurred")
-        if look := frames[0 if still else random.integers(len(frames))]:
+        if observation := frames[0 if still else random.integers(len(frames))]:
             along = min(1, seconds / min(part.seconds, WALK_SECONDS))
             x = np.interp(along, (0, 1), part.path) + (not still) * SWAY * np.sin(
                 2 * seconds + 7 * phase
             )
             box = Box(round(x * SIZE), SIZE, SIZE, SIZE)
-            yield round(part.start / INTERVAL) + step, (replace(look, box=box), pose == "frontal")
+            yield (
+                round(part.start / INTERVAL) + step,
+                (replace(observation, face=Detection.upright(box)), pose == "frontal"),
+            )

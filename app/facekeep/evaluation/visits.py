@@ -131,7 +131,7 @@ class Trial:
         gallery = OfflineGallery(
             embeddings, np.array([n for n, _ in faces]), np.zeros(len(faces), bool)
         )
-        known = [one.probe.embedding for actor in strangers for one in actor.enrolment(PHOTOS)]
+        known = [one.embedding for actor in strangers for one in actor.enrolment(PHOTOS)]
         curve = gallery.calibrate(self.model.prior)["identify"]
 
         @cache

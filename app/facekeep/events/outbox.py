@@ -10,13 +10,14 @@ from sqlalchemy import Connection, Text, cast, delete, exists, func, insert, sel
 from sqlalchemy.orm import aliased
 
 from facekeep.database.tables import Deliveries, Galleries, Keys, People, Webhooks
+from facekeep.events.sightings import Entry
 from facekeep.events.webhooks import SEEN, TEST, wants
-from facekeep.gallery.sightings import Entry
 from facekeep.matching.decision import Outcome
+from facekeep.tasks.queue import Key, Queue
 
 PAUSES = [timedelta(seconds=s) for s in (2, 10, 30, 120, 600, 1800, 3600)]  # the last repeats
 LIFE, MQTT_LIFE = timedelta(days=1), timedelta(minutes=5)  # a home acts on what it hears at once
-LEASE = timedelta(seconds=30)  # after which a try that never ended is made again
+QUEUE = Queue(Deliveries.due)
 OUTCOMES = {kind: outcome for outcome, kind in SEEN.items()}
 Receiver = UUID | None  # a webhook, or None for MQTT
 
@@ -32,6 +33,10 @@ class Delivery:
     type: str
     at: datetime
     data: dict[str, Any]
+
+    @property
+    def key(self) -> Key:
+        return self.gallery_id, self.id
 
 
 @dataclass(frozen=True)
@@ -74,23 +79,22 @@ def _row(gallery_id: UUID, to: Receiver, kind: str, event: Event) -> dict[str, A
 
 
 def receivers_due(connection: Connection, *, mqtt: bool) -> list[Receiver]:
-    due = exists().where(_due_for(Webhooks.id))
-    found: list[Receiver] = list(connection.scalars(select(Webhooks.id).where(due)))
-    if mqtt and connection.scalar(select(exists().where(_due_for(None)))):
+    due = select(Webhooks.id).where(_next_due_for(Webhooks.id) <= func.now())
+    found: list[Receiver] = list(connection.scalars(due))
+    if mqtt and connection.scalar(select(_next_due_for(None) <= func.now())):
         found.append(None)
     return found
 
 
+def next_due(*, mqtt: bool) -> Any:
+    webhooks = select(func.min(_next_due_for(Webhooks.id))).select_from(Webhooks).scalar_subquery()
+    return func.least(webhooks, _next_due_for(None)) if mqtt else webhooks
+
+
 def claim(connection: Connection, receiver: Receiver) -> Delivery | None:
     """The next one, which no other replica takes meanwhile. Its names are as they are now."""
-    first = select(Deliveries.gallery_id, Deliveries.id).where(_due_for(receiver))
-    first = first.order_by(Deliveries.due).limit(1).with_for_update(skip_locked=True)
-    if not (found := connection.execute(first).first()):
+    if not (key := QUEUE.claim(connection, _waits_for(receiver), tries=Deliveries.tries + 1)):
         return None
-    one = _one(*found)
-    connection.execute(
-        update(Deliveries).where(one).values(due=func.now() + LEASE, tries=Deliveries.tries + 1)
-    )
     label = select(Keys.label).where(cast(Keys.id, Text) == Deliveries.key).scalar_subquery()
     data = {
         "id": cast(Deliveries.visit_id, Text),
@@ -107,19 +111,17 @@ def claim(connection: Connection, receiver: Receiver) -> Delivery | None:
     head = (Deliveries.tries, Webhooks.url, Webhooks.secret, Deliveries.type, Deliveries.at)
     query = select(*head, *data.values()).join_from(Deliveries, Galleries)
     query = query.outerjoin_from(Deliveries, Webhooks).outerjoin_from(Deliveries, People)
-    tries, url, secret, kind, at, *values = connection.execute(query.where(one)).one()
+    tries, url, secret, kind, at, *values = connection.execute(query.where(QUEUE.row(key))).one()
     told = dict(zip(data, values, strict=True)) | {"outcome": OUTCOMES.get(kind)}
-    return Delivery(found[0], found[1], receiver, tries, url, secret, kind, at, told)
+    return Delivery(*key, receiver, tries, url, secret, kind, at, told)
 
 
 def settle(connection: Connection, delivery: Delivery, error: str | None) -> None:
-    one = _one(delivery.gallery_id, delivery.id)
     if error and delivery.type != TEST:
         pauses = PAUSES if delivery.receiver else PAUSES[:1]
-        pause = pauses[min(delivery.tries, len(pauses)) - 1]
-        connection.execute(update(Deliveries).where(one).values(due=func.now() + pause))
+        QUEUE.release(connection, delivery.key, pauses[min(delivery.tries, len(pauses)) - 1])
     else:
-        connection.execute(delete(Deliveries).where(one))
+        connection.execute(delete(Deliveries).where(QUEUE.row(delivery.key)))
     hook = update(Webhooks).filter_by(gallery_id=delivery.gallery_id, id=delivery.receiver)
     connection.execute(
         hook.where(Webhooks.last_error.is_distinct_from(error)).values(last_error=error)
@@ -135,7 +137,11 @@ def expire(connection: Connection) -> None:
     )
 
 
-def _due_for(receiver: Any) -> Any:
+def _next_due_for(receiver: Any) -> Any:
+    return QUEUE.next_due(_waits_for(receiver)).correlate(Webhooks)
+
+
+def _waits_for(receiver: Any) -> Any:
     """A correction waits until what it corrects has been taken."""
     earlier = aliased(Deliveries)
     held_up = exists().where(
@@ -144,8 +150,4 @@ def _due_for(receiver: Any) -> Any:
         earlier.webhook_id.is_not_distinct_from(Deliveries.webhook_id),
         earlier.number < Deliveries.number,
     )
-    return (Deliveries.webhook_id == receiver) & (Deliveries.due <= func.now()) & ~held_up
-
-
-def _one(gallery_id: UUID, delivery_id: UUID) -> Any:
-    return (Deliveries.gallery_id == gallery_id) & (Deliveries.id == delivery_id)
+    return (Deliveries.webhook_id == receiver) & ~held_up

@@ -1,8 +1,8 @@
 """Stores a request's visits, their sightings and their events, all in one transaction."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
@@ -10,16 +10,17 @@ from uuid import UUID
 from sqlalchemy import Connection
 
 from facekeep.database.engine import Database
+from facekeep.database.notifications import notify
 from facekeep.errors import BusyError, DatabaseTimeoutError
-from facekeep.events import outbox, reports
+from facekeep.events import outbox, reports, sightings, unknown_faces, visits
 from facekeep.events.mqtt import Broker
 from facekeep.events.outbox import Event
 from facekeep.events.reports import Report
-from facekeep.gallery import sightings, unknown_faces, visits
+from facekeep.events.sightings import Entry
+from facekeep.events.unknown_faces import UnknownFace
+from facekeep.events.visits import OpenVisit, VisitSettings
+from facekeep.gallery import locks
 from facekeep.gallery.galleries import Gallery
-from facekeep.gallery.sightings import Entry
-from facekeep.gallery.unknown_faces import UnknownFace
-from facekeep.gallery.visits import OpenVisit, VisitSettings
 from facekeep.matching.decision import Outcome, Reason
 from facekeep.settings import Settings
 from facekeep.video.visits import Visit, Visits
@@ -52,6 +53,15 @@ class Recorder:
         # With their embeddings, and the model that made those. They are never stored.
         self._seen: dict[UUID, tuple[str | None, Visit]] = {}
 
+    @contextmanager
+    def connected(self) -> Iterator[None]:
+        """To the MQTT broker, if there is one."""
+        with ExitStack() as stack:
+            if self.broker:
+                self.broker.start()
+                stack.callback(self.broker.stop)
+            yield
+
     def watches(self, gallery: Gallery) -> bool:
         return gallery.exists and self._is_wanted(gallery)
 
@@ -63,14 +73,14 @@ class Recorder:
         """False, with nothing placed, if the gallery no longer wants its visits."""
         gallery_id = report.gallery.id
         with self._database.transaction() as connection:
-            visits.lock(connection, gallery_id)
+            locks.lock_visits(connection, gallery_id)
             settings = visits.pin_gallery(connection, gallery_id)
             if not (settings and self._is_wanted(settings)):
                 return False
             rows = self._under_way(connection, report, arrivals.people)
             own = self._visits(rows.values(), report, arrivals)
             placed = arrivals.place(own)
-            changed = dict.fromkeys([*placed.values(), *own.merged.values(), *own.tell(report.now)])
+            changed = dict.fromkeys([*placed.values(), *own.merged.values(), *own.emit(report.now)])
             if own.merged:
                 self._drop(connection, gallery_id, list(own.merged))
             after = [reports.row_of(v, rows.get(v.id), report, self.gap) for v in changed]
@@ -87,14 +97,14 @@ class Recorder:
                 for id in held - visits.ids(connection):
                     del self._seen[id]
 
-    def tell_what_is_due(self) -> None:
+    def emit_due_events(self) -> None:
         """Of visits whose hold has run out between two requests. A busy gallery is passed over."""
         now = datetime.now(UTC)
         with self._database.connect() as connection:
             due = visits.galleries_due(connection, now)
         for gallery_id in due:
             with suppress(DatabaseTimeoutError), self._database.transaction() as connection:
-                free = visits.try_lock(connection, gallery_id)
+                free = locks.try_lock_visits(connection, gallery_id)
                 if free and (settings := visits.pin_gallery(connection, gallery_id)):
                     rows = {row.id: row for row in visits.due(connection, gallery_id, now)}
                     told = [
@@ -150,6 +160,8 @@ class Recorder:
                 events.append(Event(_entry(row), row.events, corrects))
         if settings.has_webhooks or self.broker:
             outbox.post(connection, gallery_id, events, mqtt=self.broker is not None)
+        if events or any(row.id not in before or _is_sooner(row, before[row.id]) for row in after):
+            notify(connection)
 
     def _faces_wanted(
         self,
@@ -160,7 +172,7 @@ class Recorder:
         placed: Mapping[int, Visit],
         arrivals: Arrivals,
     ) -> dict[UUID, PendingCrop]:
-        """A visit's face gives way only to a sound one, and only if it is flawed."""
+        """A visit's face gives way only to a good one, and only if it is flawed."""
         open_ids = {row.id for row in rows if _awaits_a_name(row) and not row.settled}
         faces = sorted(arrivals.crops.items(), key=lambda pair: not pair[1].flawed)
         best = {placed[id].id: face for id, face in faces if id in placed}
@@ -175,7 +187,7 @@ class Recorder:
         if not (faces := {id: crop.cut() for id, crop in wanted.items()}):
             return
         with self._database.transaction() as connection:
-            visits.lock(connection, gallery_id)
+            locks.lock_visits(connection, gallery_id)
             settings = visits.pin_gallery(connection, gallery_id)
             if settings and settings.keep_unknown_faces:
                 unknown_faces.keep(connection, gallery_id, faces)
@@ -193,6 +205,10 @@ def _log(
     sightings.revise(connection, gallery_id, [_entry(row) for row in old if not row.settled])
     found = [row.id for row in old if _awaits_a_name(before[row.id]) and not _awaits_a_name(row)]
     unknown_faces.erase(connection, gallery_id, found)
+
+
+def _is_sooner(row: OpenVisit, before: OpenVisit) -> bool:
+    return row.due is not None and (before.due is None or row.due < before.due)
 
 
 def _awaits_a_name(row: OpenVisit) -> bool:

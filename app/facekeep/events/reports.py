@@ -6,8 +6,8 @@ from uuid import UUID
 
 import msgspec
 
+from facekeep.events.visits import OpenVisit
 from facekeep.gallery.galleries import Gallery
-from facekeep.gallery.visits import OpenVisit
 from facekeep.matching.decision import Outcome
 from facekeep.matching.limits import Limits
 from facekeep.video.links import View

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from facekeep.access import audit
 from facekeep.database import purge_requests
 from facekeep.database.engine import Database
+from facekeep.database.notifications import notify
 from facekeep.database.purge_requests import Deleted
 from facekeep.database.tables import Embeddings, Faces, Galleries, People, Spaces, Templates
 from facekeep.errors import InvalidInputError, NotFoundError
@@ -133,3 +134,4 @@ def editing_within(connection: Connection, name: str, actor: str, create: bool) 
     edit = Edit(connection, galleries.lock(connection, name, create=create), actor)
     yield edit
     edit._finish()
+    notify(connection)

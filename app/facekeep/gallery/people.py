@@ -147,6 +147,9 @@ def present_names(connection: Connection, gallery_id: UUID, names: Iterable[str]
     return former | {key: name for key, _, name in rows}
 
 
+NEXT_EXPIRY = select(func.min(People.expires_at)).scalar_subquery()
+
+
 def expired(connection: Connection) -> list[tuple[str, int]]:
     """The gallery's name and the id of everyone whose time is up."""
     query = select(Galleries.name, People.id).join_from(People, Galleries)

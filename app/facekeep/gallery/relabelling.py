@@ -1,13 +1,14 @@
 """Giving faces to another person: some, or all of them in a merge."""
 
 from collections.abc import Collection
+from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import update
+from sqlalchemy import select, update
 
-from facekeep.database.tables import Faces
+from facekeep.database.tables import Deliveries, Faces, Sightings, Visits
 from facekeep.errors import ExpiryConflictError, InvalidInputError
-from facekeep.gallery import dismissals, faces, people, sightings, thresholds
+from facekeep.gallery import dismissals, faces, locks, people, thresholds
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.faces import PLAIN, View
 from facekeep.gallery.people import Description, Person
@@ -21,8 +22,8 @@ def move_faces(edit: Edit, face_ids: Collection[UUID], name: str, view: View = P
     for owner in owners:
         enrolled = min(face.created_at for face in moved if face.person_id == owner)
         # Whoever was seen under that name was these faces, unless it had others before them.
-        if people.is_bare(edit, owner) and not sightings.any_named_before(edit, owner, enrolled):
-            sightings.hand_over(edit, owner, target)
+        if people.is_bare(edit, owner) and not _any_named_before(edit, owner, enrolled):
+            _hand_over_visits(edit, owner, target)
         people.drop_if_blank(edit, owner)
     edit.record("face.moved", [f"{face_id} to {target}" for face_id in face_ids])
 
@@ -39,7 +40,7 @@ def merge(edit: Edit, name: str, into: str, chosen: Description | None = None) -
         raise _differing_expiries(source, target)
     _reassign(edit, people.face_ids(edit, source.id), [source.id], target.id)
     dismissals.hand_over(edit, source.id, target.id)
-    sightings.hand_over(edit, source.id, target.id)
+    _hand_over_visits(edit, source.id, target.id)
     description: Description = {
         "display_name": target.display_name or source.display_name,
         "metadata": source.metadata | target.metadata,
@@ -69,3 +70,18 @@ def _reassign(
     with thresholds.resettling(edit, face_ids):
         edit.connection.execute(moved.values(person_id=target, **values))
     edit.touch([*owners, target], len(face_ids))
+
+
+def _any_named_before(edit: Edit, person_id: int, moment: datetime) -> bool:
+    """Whether the service itself gave this person's name to someone before then."""
+    own = select(Sightings.id).filter_by(gallery_id=edit.gallery.id, person_id=person_id)
+    earlier = own.where(Sightings.confidence.is_not(None), Sightings.at < moment)
+    return bool(edit.connection.scalar(earlier.limit(1)))
+
+
+def _hand_over_visits(edit: Edit, old: int, new: int) -> None:
+    """For a person who has turned out to be another."""
+    locks.lock_visits(edit.connection, edit.gallery.id)
+    for table in (Sightings, Visits, Deliveries):
+        own = update(table).filter_by(gallery_id=edit.gallery.id, person_id=old)
+        edit.connection.execute(own.values(person_id=new))

@@ -39,7 +39,7 @@ class Nearest:
     face_id: UUID
     similarity: float
     threshold: float | None
-    to_sound: float | None  # the similarity to the template of their sound faces, if any is
+    to_good_faces: float | None  # the similarity to the template of their good faces, if any is
 
 
 @dataclass(frozen=True)
@@ -48,18 +48,18 @@ class OwnFaces:
     face_ids: Sequence[UUID]
     thresholds: Sequence[float | None]
     embeddings: np.ndarray  # (faces, dimensions)
-    sound: np.ndarray  # (faces,) bool: without a flaw
+    good: np.ndarray  # (faces,) bool: without a flaw
 
     @cached_property
-    def sound_template(self) -> np.ndarray | None:
-        return template(self.embeddings[self.sound]) if self.sound.any() else None
+    def good_template(self) -> np.ndarray | None:
+        return template(self.embeddings[self.good]) if self.good.any() else None
 
     def nearest(self, probe: np.ndarray) -> Nearest:
         similarities = self.embeddings @ probe
         row = int(similarities.argmax())
-        to_sound = None if self.sound_template is None else float(self.sound_template @ probe)
+        to_good_faces = None if self.good_template is None else float(self.good_template @ probe)
         face_id, similarity = self.face_ids[row], float(similarities[row])
-        return Nearest(self.person, face_id, similarity, self.thresholds[row], to_sound)
+        return Nearest(self.person, face_id, similarity, self.thresholds[row], to_good_faces)
 
 
 def templates(
@@ -107,8 +107,8 @@ def faces_of(connection: Connection, space: Space, person_ids: list[int]) -> dic
         rows[person_id].append(face)
     found = {}
     for person_id, label in labels_of(connection, space.gallery_id, rows).items():
-        face_ids, thresholds, vectors, sound = zip(*rows[person_id], strict=True)
-        found[person_id] = OwnFaces(label, face_ids, thresholds, unpack(vectors), np.array(sound))
+        face_ids, thresholds, vectors, good = zip(*rows[person_id], strict=True)
+        found[person_id] = OwnFaces(label, face_ids, thresholds, unpack(vectors), np.array(good))
     return found
 
 
@@ -151,7 +151,7 @@ def names_of(connection: Connection, gallery_id: UUID, ids: Collection[int]) -> 
     return {id: label.name for id, label in labels_of(connection, gallery_id, ids).items()}
 
 
-def all_sound(connection: Connection, gallery_id: UUID, person_id: int) -> bool:
+def all_good(connection: Connection, gallery_id: UUID, person_id: int) -> bool:
     own = select(func.bool_and(func.cardinality(Faces.flaws) == 0))
     return bool(
         connection.scalar(own.where(Faces.gallery_id == gallery_id, Faces.person_id == person_id))

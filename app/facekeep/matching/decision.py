@@ -67,9 +67,9 @@ class Evidence:
     nearest: float | None = None  # the similarity to the candidate's nearest face, if it has an h
     h: float | None = None  # that face's; None while nobody else is enrolled
     similarity: float = math.inf  # to the candidate's template, if it has one
-    # For a flawed probe: to the template of the candidate's sound faces. Poor faces embed close
+    # For a flawed probe: to the template of the candidate's good faces. Poor faces embed close
     # together whoever they are, so without any there is no name.
-    to_sound: float | None = None
+    to_good_faces: float | None = None
     stranger: float = -math.inf  # the similarity to the nearest known stranger
     obstacle: Reason | None = None  # why no name can be given, whatever the score
     partial: bool = False
@@ -137,7 +137,7 @@ class Verdict:
             return self
         return replace(self, confidence=max(0, 1 - tries * (1 - self.confidence)))
 
-    def discreet(self) -> "Verdict":
+    def restricted(self) -> "Verdict":
         """Coarse figures for a name, and none for a stranger."""
         if not self.named or self.score is None or self.threshold is None:
             return Verdict(self.reason, threshold=self.threshold, ruled_out=self.ruled_out)
@@ -168,16 +168,16 @@ def _rules_out(reason: Reason | None, evidence: Evidence, rule: Rule) -> bool:
 def _resembles(reason: Reason | None, evidence: Evidence, rule: Rule) -> bool:
     if evidence.obstacle or reason not in (Reason.BELOW_THRESHOLD, Reason.POOR_QUALITY):
         return False
-    if not rule.limits or (evidence.flawed and evidence.to_sound is None):
+    if not rule.limits or (evidence.flawed and evidence.to_good_faces is None):
         return False
     rate = POORLY_RESEMBLING_RATE if evidence.flawed or evidence.partial else RESEMBLING_RATE
     return _similarity(evidence) >= rule.limits.floor_at(rate)
 
 
 def _similarity(evidence: Evidence) -> float:
-    """A flawed probe is held against the candidate's sound faces too."""
-    if evidence.flawed and evidence.to_sound is not None:
-        return min(evidence.similarity, evidence.to_sound)
+    """A flawed probe is held against the candidate's good faces too."""
+    if evidence.flawed and evidence.to_good_faces is not None:
+        return min(evidence.similarity, evidence.to_good_faces)
     return evidence.similarity
 
 
@@ -186,7 +186,7 @@ def _name_or_reason(evidence: Evidence, rule: Rule) -> Verdict:
         return Verdict(Reason.POOR_QUALITY if evidence.flawed else evidence.obstacle)
     score = rule.judged(evidence.score, _similarity(evidence))
     threshold = adaptive.required(evidence.h) if rule.policy is Policy.PAPER else rule.cut
-    if evidence.flawed and evidence.to_sound is None:
+    if evidence.flawed and evidence.to_good_faces is None:
         return Verdict(Reason.POOR_QUALITY, score, threshold)
     reason = None if score >= threshold else Reason.BELOW_THRESHOLD
     if evidence.stranger >= max(evidence.similarity, rule.floor):

@@ -19,13 +19,11 @@ def group(
 ) -> list[list[int]]:
     """Rows of the (n, d) embeddings, largest group first. No group has two faces of one photo.
 
-    Poor faces embed close together whoever they are. So they may join a group of sound ones, but
+    Poor faces embed close together whoever they are. So they may join a group of good ones, but
     take a closer likeness to form their own.
     """
-    sound = np.flatnonzero(~flawed)
-    groups = [
-        sound[rows].tolist() for rows in link(faces[sound], photos[sound], limits.same, check)
-    ]
+    good = np.flatnonzero(~flawed)
+    groups = [good[rows].tolist() for rows in link(faces[good], photos[good], limits.same, check)]
     means = np.array([faces[rows].mean(axis=0) for rows in groups]).reshape(-1, faces.shape[1])
     left: list[int] = []
     for row in np.flatnonzero(flawed).tolist():
@@ -69,14 +67,14 @@ def _chain(faces: np.ndarray, photos: np.ndarray, least: float, check: Check) ->
     shown_in: dict[int, list[int]] = {}
     for row, photo in enumerate(photos.tolist()):
         shown_in.setdefault(photo, []).append(row)
-    company = {row: shown_in[photo] for row, photo in enumerate(photos.tolist())}
+    same_photo = {row: shown_in[photo] for row, photo in enumerate(photos.tolist())}
     chain: list[int] = []
     while open_groups.any():
         check()
         chain = chain or [int(open_groups.argmax())]
         last = chain[-1]
         similarities = np.where(open_groups, means @ means[last], -np.inf)
-        similarities[owners[company[last]]] = -np.inf  # which includes itself
+        similarities[owners[same_photo[last]]] = -np.inf  # which includes itself
         nearest = int(similarities.argmax())
         if similarities[nearest] < least:  # and no merger of others can bring one closer
             open_groups[chain.pop()] = False
@@ -85,7 +83,7 @@ def _chain(faces: np.ndarray, photos: np.ndarray, least: float, check: Check) ->
         else:  # the one before it; or, by rounding, an earlier one that is just as near
             del chain[chain.index(nearest) :]
             members[nearest] += members.pop(last)
-            company[nearest] = company[nearest] + company.pop(last)
+            same_photo[nearest] = same_photo[nearest] + same_photo.pop(last)
             owners[members[nearest]], open_groups[last] = nearest, False
             means[nearest] = faces[members[nearest]].mean(axis=0)
     return list(members.values())

@@ -153,11 +153,11 @@ def standing(coding: Coding) -> float:
     return float(excess[0] / max(excess[1:].std(), 1e-9))
 
 
-def evidence(coding: Coding, flawed: bool, winner_sound: bool) -> Evidence:
+def evidence(coding: Coding, flawed: bool, winner_good: bool) -> Evidence:
     """Every face of the winner's takes part, so a flawed probe needs them all to be sound."""
     if len(coding.residuals) < MIN_PEOPLE:
         return Evidence(-np.inf, flawed, obstacle=Reason.GALLERY_TOO_SMALL)
-    return Evidence(standing(coding), flawed, to_sound=np.inf if winner_sound else None)
+    return Evidence(standing(coding), flawed, to_good_faces=np.inf if winner_good else None)
 
 
 def calibrate(prior: Prior, dictionary: Dictionary, recipe: Recipe) -> Curve:

@@ -9,7 +9,7 @@ import numpy as np
 from facekeep.matching.limits import Limits
 from facekeep.video.tracker import Track
 from facekeep.vision.faces import Box
-from facekeep.vision.looks import Look
+from facekeep.vision.observations import Observation
 
 Kind = Literal["picture", "screen"]
 
@@ -41,9 +41,9 @@ class Picture:
     seen: float
     certain: bool = False  # until then, its face is followed, in case it moves
 
-    def shows(self, look: Look, limits: Limits) -> bool:
-        there = self.box.distance(look.box) <= STILL
-        return there and float(self.embedding @ look.embedding) >= limits.look_alike
+    def shows(self, observation: Observation, limits: Limits) -> bool:
+        there = self.box.distance(observation.box) <= STILL
+        return there and float(self.embedding @ observation.embedding) >= limits.look_alike
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +71,15 @@ class Background:
     started: bool = False
     in_last_frame: set[int] = field(default_factory=set)
 
-    def without_pictures(self, frame: Sequence[Look], limits: Limits) -> list[Look]:
+    def without_pictures(self, frame: Sequence[Observation], limits: Limits) -> list[Observation]:
         """Call for each frame, before the tracker sees it."""
         if not self.started:
-            self.pictures = [Picture(look.box, look.embedding, look.at) for look in frame]
+            self.pictures = [
+                Picture(observation.box, observation.embedding, observation.at)
+                for observation in frame
+            ]
             self.started = True
-        return [look for look in frame if not self._is_picture(look, limits)]
+        return [observation for observation in frame if not self._is_picture(observation, limits)]
 
     def note(self, present: Sequence[Track], every: Sequence[Track], limits: Limits) -> list[Track]:
         """Call with each frame's tracks. Gives those that have now turned out to be pictures."""
@@ -127,10 +130,10 @@ class Background:
         self.unmoved &= tracks
         self.on_screen &= tracks
 
-    def _is_picture(self, look: Look, limits: Limits) -> bool:
-        showing = [picture for picture in self.pictures if picture.shows(look, limits)]
+    def _is_picture(self, observation: Observation, limits: Limits) -> bool:
+        showing = [picture for picture in self.pictures if picture.shows(observation, limits)]
         for picture in showing:
-            picture.seen = look.at
+            picture.seen = observation.at
         return any(picture.certain for picture in showing)
 
     def _forget_picture(self, track: Track, limits: Limits) -> None:
@@ -146,15 +149,17 @@ class Background:
         return from_start or doubled or (self.endless and still >= STILL_ALONE_SECONDS)
 
     def _note_arrival(self, track: Track, every: Sequence[Track], limits: Limits) -> None:
-        look = track.first
+        observation = track.first
         if track.origin in self.unmoved or any(
-            picture.shows(look, limits) for picture in self.pictures
+            picture.shows(observation, limits) for picture in self.pictures
         ):
             self.unmoved.add(track.id)
         elif self.endless:
-            if any(_is_cut(one, look, limits, one.id in self.in_last_frame) for one in every):
-                self._note_cut(Cut(look.at, look.box, look.embedding), limits)
-            if self._screen_at(look.box):
+            if any(
+                _is_cut(one, observation, limits, one.id in self.in_last_frame) for one in every
+            ):
+                self._note_cut(Cut(observation.at, observation.box, observation.embedding), limits)
+            if self._screen_at(observation.box):
                 self.on_screen.add(track.id)
 
     def _note_cut(self, cut: Cut, limits: Limits) -> None:
@@ -185,18 +190,18 @@ def has_moved(track: Track) -> bool:
     return track.travel > STILL
 
 
-def _is_cut(before: Track, look: Look, limits: Limits, at_once: bool) -> bool:
+def _is_cut(before: Track, observation: Observation, limits: Limits, at_once: bool) -> bool:
     """Whether another face, which had stayed in that place, has just given way to this one.
 
     People in a queue do that too, but they move, and the place is empty between two of them.
     """
     return (
-        0 < look.at - before.last.at <= CUT_WITHIN_SECONDS
+        0 < observation.at - before.last.at <= CUT_WITHIN_SECONDS
         and before.count > 1
-        and not (before.last.partial or look.partial)  # one person may be looking about
+        and not (before.last.partial or observation.partial)  # one person may be looking about
         and before.travel <= (CUT_TRAVEL if at_once else STILL)
-        and before.last.box.distance(look.box) <= SCREEN_RADIUS
-        and float(before.embedding @ look.embedding) < limits.alike
+        and before.last.box.distance(observation.box) <= SCREEN_RADIUS
+        and float(before.embedding @ observation.embedding) < limits.alike
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from facekeep.matching.limits import Limits
 from facekeep.video.tracker import BREAK_SECONDS, IN_PLACE, NEAR
 from facekeep.vision.faces import Box
-from facekeep.vision.looks import Look
+from facekeep.vision.observations import Observation
 
 AT_ONCE_SECONDS = 0.3  # no two people change places so fast
 UNSEEN_SECONDS = 4
@@ -21,8 +21,13 @@ class View:
     embedding: np.ndarray | None = None  # a service with rsc alone makes none
 
     @classmethod
-    def of(cls, look: Look) -> "View":
-        return cls(look.at, bool(look.flaws) or look.partial, look.box, look.embedding)
+    def of(cls, observation: Observation) -> "View":
+        return cls(
+            observation.at,
+            bool(observation.flaws) or observation.partial,
+            observation.box,
+            observation.embedding,
+        )
 
 
 def is_unbroken(last: View, first: View, limits: Limits | None, *, for_a_name: bool) -> bool:

@@ -14,13 +14,13 @@ import numpy as np
 
 from facekeep.matching.decision import Probe, Reason, Verdict, one_face_a_name
 from facekeep.matching.limits import Limits
-from facekeep.video import chances
+from facekeep.video import error_budget
 from facekeep.video.background import Background, has_moved
-from facekeep.video.chances import Question
+from facekeep.video.error_budget import Attempt
 from facekeep.video.links import View
 from facekeep.video.tracker import BREAK_SECONDS, Track, Tracker
 from facekeep.video.visits import DecidedTrack, Decision, Visit, Visits
-from facekeep.vision.looks import Look
+from facekeep.vision.observations import Observation
 
 # What `decide` says of each probe, and the id of its best candidate.
 Matcher = Callable[[list[Probe]], Sequence[tuple[Verdict, int | None]]]
@@ -30,7 +30,7 @@ Matcher = Callable[[list[Probe]], Sequence[tuple[Verdict, int | None]]]
 class Progress:
     """How far one track has come."""
 
-    question: Question
+    attempt: Attempt
     decision: Decision | None = None
     lost_name: int | None = None  # the person whose name a moving face beside it has kept
     visit: UUID | None = None
@@ -59,7 +59,7 @@ class Stream:
     def begin(cls, *, endless: bool) -> Self:
         return cls(Background(endless))
 
-    def see(self, at: float, frame: Sequence[Look], limits: Limits) -> None:
+    def see(self, at: float, frame: Sequence[Observation], limits: Limits) -> None:
         background, tracker, self.now = self.background, self.tracker, at
         present = tracker.see(background.without_pictures(frame, limits), limits)
         if pictures := background.note(present, tracker.tracks, limits):
@@ -72,7 +72,7 @@ class Stream:
         tracks = [t for t in every if since - t.last.at <= BREAK_SECONDS or t in departed]
         if not tracks:
             return []
-        probes = self._ask(tracks, limits)
+        probes = self._probes(tracks, limits)
         verdicts, people = zip(*match(probes), strict=True)
         answers = []
         for track, probe, verdict, person in zip(
@@ -125,14 +125,16 @@ class Stream:
                 replace(o, crop=None, warp=None) for o in (track.first, track.last)
             )
             kept = int(track.id in self.background.unmoved)  # it may yet need a crop for its visit
-            track.best = best[:kept] + [replace(look, crop=None) for look in best[kept:]]
+            track.best = best[:kept] + [
+                replace(observation, crop=None) for observation in best[kept:]
+            ]
         ids = {track.id for track in recent}
         self.background.forget(self.now, ids)
         self.progress = {id: progress for id, progress in self.progress.items() if id in ids}
         self.visits = [visit for visit in self.visits if self.now - visit.end <= gap]
         self.numbers = {visit.id: self.numbers[visit.id] for visit in self.visits}
 
-    def _ask(self, tracks: list[Track], limits: Limits) -> list[Probe]:
+    def _probes(self, tracks: list[Track], limits: Limits) -> list[Probe]:
         every = self.tracker.tracks
         embeddings = np.array([track.embedding for track in every])
         for track in tracks:
@@ -144,22 +146,22 @@ class Stream:
             )
             pieces = [o.id for o in alike if o is not track and o.id not in track.co_occurring]
             if self.background.endless:
-                last = progress.question if progress else None
-                question = chances.next_question(track, last, self._asked_in_vain(pieces))
+                last = progress.attempt if progress else None
+                attempt = error_budget.next_attempt(track, last, self._failed_attempts(pieces))
             else:
-                question = chances.only_question(track, 1 + len(pieces))
-            self.progress.setdefault(track.id, Progress(question)).question = question
-        probes = (self.progress[track.id].question.probe for track in tracks)
+                attempt = error_budget.only_attempt(track, 1 + len(pieces))
+            self.progress.setdefault(track.id, Progress(attempt)).attempt = attempt
+        probes = (self.progress[track.id].attempt.probe for track in tracks)
         return [  # a face that has just changed rules nobody out
             replace(probe, partial=True) if track.passing else probe
             for track, probe in zip(tracks, probes, strict=True)
         ]
 
-    def _asked_in_vain(self, tracks: Sequence[int]) -> list[chances.Asked]:
+    def _failed_attempts(self, tracks: Sequence[int]) -> list[error_budget.AttemptCounts]:
         """A track that has a name is no stranger's chance, or else that chance has been taken."""
         known = (self.progress[id] for id in tracks if id in self.progress)
         return [
-            one.question.asked for one in known if not one.decision or one.decision.person is None
+            one.attempt.counts for one in known if not one.decision or one.decision.person is None
         ]
 
     def _one_face_a_name(

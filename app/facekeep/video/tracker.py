@@ -13,9 +13,9 @@ import scipy
 from facekeep.errors import TooManyFacesError
 from facekeep.matching.arrays import unit
 from facekeep.matching.limits import Limits
-from facekeep.vision import looks
+from facekeep.vision import pooling
 from facekeep.vision.faces import Box
-from facekeep.vision.looks import Look
+from facekeep.vision.observations import Observation
 from facekeep.vision.quality import Flaw
 
 MAX_TRACKS = 5000
@@ -25,7 +25,7 @@ FASTEST = 8  # face sizes a second, beyond that
 NEARNESS = 0.05  # what being near adds to a similarity: enough to settle a tie between twins
 IN_PLACE = 0.5  # face sizes
 NEXT_FRAME_SECONDS = 0.6  # at two frames a second
-BRIEF_LOOKS, BRIEF_SECONDS = 3, 0.9
+BRIEF_FRAMES, BRIEF_SECONDS = 3, 0.9
 
 
 @dataclass(eq=False)
@@ -33,9 +33,9 @@ class Track:
     """Its size does not grow with the number of frames."""
 
     id: int
-    first: Look
-    last: Look
-    best: list[Look]
+    first: Observation
+    last: Observation
+    best: list[Observation]
     # A hand or a toss of the head can change a face so much that its track ends. The next track
     # is decided apart, but keeps the id and the starting place of the first one in such a run.
     origin: int
@@ -46,7 +46,7 @@ class Track:
 
     @property
     def embedding(self) -> np.ndarray:
-        return unit(np.mean([look.embedding for look in self.best], axis=0))
+        return unit(np.mean([observation.embedding for observation in self.best], axis=0))
 
     @property
     def changed(self) -> bool:
@@ -60,13 +60,13 @@ class Track:
     @property
     def credible(self) -> bool:
         """A print or an ear passes the detector now and then, but never clearly or for long."""
-        lasting = self.count > BRIEF_LOOKS or self.last.at - self.first.at > BRIEF_SECONDS
+        lasting = self.count > BRIEF_FRAMES or self.last.at - self.first.at > BRIEF_SECONDS
         return lasting or Flaw.UNCLEAR not in self.best[0].flaws
 
-    def extend(self, look: Look) -> None:
-        away = min(self.start.distance(one.box) for one in (self.last, look))
+    def extend(self, observation: Observation) -> None:
+        away = min(self.start.distance(one.box) for one in (self.last, observation))
         self.travel, self.count = max(self.travel, away), self.count + 1
-        self.best, self.last = looks.best([*self.best, look]), look
+        self.best, self.last = pooling.best([*self.best, observation]), observation
 
 
 @dataclass
@@ -74,20 +74,22 @@ class Tracker:
     tracks: list[Track] = field(default_factory=list)  # in order of start; those that ended too
     made: int = 0
 
-    def see(self, frame: Sequence[Look], limits: Limits) -> list[Track]:
+    def see(self, frame: Sequence[Observation], limits: Limits) -> list[Track]:
         """The track of each face in the next frame."""
         if not frame:
             return []
         going = [track for track in self.tracks if frame[0].at - track.last.at <= BREAK_SECONDS]
-        affinities = np.array([[_affinity(t, look, limits) for t in going] for look in frame])
+        affinities = np.array(
+            [[_affinity(t, observation, limits) for t in going] for observation in frame]
+        )
         pairs = zip(*scipy.optimize.linear_sum_assignment(affinities, maximize=True), strict=True)
         found = {row: going[column] for row, column in pairs if affinities[row, column] > 0}
         for row, track in found.items():
             track.extend(frame[row])
         ended = [track for track in going if track not in found.values()]
         present = [
-            found.get(row) or self._begin(look, _changed_track(ended, look, limits))
-            for row, look in enumerate(frame)
+            found.get(row) or self._begin(observation, _changed_track(ended, observation, limits))
+            for row, observation in enumerate(frame)
         ]
         for track in present:
             track.co_occurring |= {other.id for other in present if other is not track}
@@ -98,12 +100,14 @@ class Tracker:
         for track in tracks:
             track.co_occurring &= ids
 
-    def _begin(self, look: Look, before: Track | None) -> Track:
+    def _begin(self, observation: Observation, before: Track | None) -> Track:
         if len(self.tracks) == MAX_TRACKS:
             raise TooManyFacesError(
                 f"Faces come into view over {MAX_TRACKS:,} times. Send fewer frames at once."
             )
-        track = Track(self.made, look, look, [look], self.made, look.box)
+        track = Track(
+            self.made, observation, observation, [observation], self.made, observation.box
+        )
         if before:
             track.origin, track.start = before.origin, before.start
         self.tracks.append(track)
@@ -111,28 +115,36 @@ class Tracker:
         return track
 
 
-def _changed_track(ended: Sequence[Track], look: Look, limits: Limits) -> Track | None:
+def _changed_track(
+    ended: Sequence[Track], observation: Observation, limits: Limits
+) -> Track | None:
     """The track whose good view has changed into this one, from one frame to the next."""
     for track in ended:
         last = track.last
         in_place = (
-            last.box.distance(look.box) <= IN_PLACE and look.at - last.at <= NEXT_FRAME_SECONDS
+            last.box.distance(observation.box) <= IN_PLACE
+            and observation.at - last.at <= NEXT_FRAME_SECONDS
         )
         good = not (last.flaws or last.partial)
-        if in_place and good and last.embedding @ look.embedding >= limits.unlike_own:
+        if in_place and good and last.embedding @ observation.embedding >= limits.unlike_own:
             return track
     return None
 
 
-def _affinity(track: Track, look: Look, limits: Limits) -> float:
+def _affinity(track: Track, observation: Observation, limits: Limits) -> float:
     """0 where the look cannot go on with the track."""
-    distance = track.last.box.distance(look.box)
-    if distance > NEAR + FASTEST * (look.at - track.last.at):
+    distance = track.last.box.distance(observation.box)
+    if distance > NEAR + FASTEST * (observation.at - track.last.at):
         return 0
-    similarity, near = float(track.last.embedding @ look.embedding), distance <= NEAR
-    if near and all(Flaw.UNCLEAR in one.flaws for one in (look, track.best[0])):  # these vary more
+    similarity, near = float(track.last.embedding @ observation.embedding), distance <= NEAR
+    if near and all(
+        Flaw.UNCLEAR in one.flaws for one in (observation, track.best[0])
+    ):  # these vary more
         same = similarity >= limits.same
     else:  # poor frames in between must not lead from one face to another
-        like_best = bool(look.flaws) or float(track.embedding @ look.embedding) >= limits.unlike_own
+        like_best = (
+            bool(observation.flaws)
+            or float(track.embedding @ observation.embedding) >= limits.unlike_own
+        )
         same = similarity >= limits.next_frame and like_best
     return similarity + NEARNESS * near if same else 0

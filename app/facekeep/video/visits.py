@@ -81,7 +81,7 @@ class Visit:
     events: int = 0
     id: UUID = field(default_factory=uuid4)
 
-    def tell(self) -> None:
+    def emit(self) -> None:
         self.corrects, self.told = self.told, self.decision.outcome
         self.due, self.events = None, self.events + 1
 
@@ -108,11 +108,11 @@ class Visits:
         visits = {visit.id: visit for visit in self.open}
         return [visits[self._current(placed[track.id])] for track in tracks]
 
-    def tell(self, now: float) -> list[Visit]:
+    def emit(self, now: float) -> list[Visit]:
         """Those that have an event now. A visit that ends is told of at once."""
         due = [visit for visit in self.open if now >= self.due(visit)]
         for visit in due:
-            visit.tell()
+            visit.emit()
         return due
 
     def due(self, visit: Visit) -> float:

@@ -13,7 +13,7 @@ LENS = (32, 20)
 BLANK_MOUTH = 0.35  # of the detail around the eyes: under 0.1% of LFW
 EYE, EYES, CHEEKS, MOUTH = (24, 14), (80, 24), (70, 44), (44, 24)  # in the levelled box's pixels
 BRIDGE, UNDER_NOSE = (24, 16), (56, 20)
-OTHER_COLOUR = 0.3  # 1.5% of LFW's sound faces, and 85% of the real masks that show no flaw
+OTHER_COLOUR = 0.3  # 1.5% of LFW's good faces, and 85% of the real masks that show no flaw
 
 
 def is_covered(grey: np.ndarray, face: Detection) -> bool:

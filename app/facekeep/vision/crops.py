@@ -48,7 +48,7 @@ def crop_of(photo: Photo, face: Detection) -> Crop:
 
 
 def snapshot(photo: Photo, face: Detection) -> bytes:
-    """A crop as a JPEG, but never enlarged, or a small face would pass for a sound one."""
+    """A crop as a JPEG, but never enlarged, or a small face would pass for a good one."""
     span = CROP_SPAN * face.size
     return to_jpeg(_cut(photo, face, span, span, min(CROP_SIDE, round(span))))
 

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -51,6 +52,10 @@ class Detection:
     box: Box
     roll: float = 0  # radians, clockwise
     landmarks: np.ndarray | None = None  # (5, 2): the eyes, nose and mouth corners
+
+    @classmethod
+    def upright(cls, box: Box) -> Self:
+        return cls(*box.centre, box.width, box.height, 1.0, box)
 
     @property
     def size(self) -> float:

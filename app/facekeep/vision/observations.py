@@ -1,27 +1,36 @@
-"""What vision reports of a photo. None of it holds the photo's pixels."""
+"""What vision reports of a photo. None of it holds the whole photo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from facekeep.matching.decision import Probe
 from facekeep.vision.crops import Crop
-from facekeep.vision.faces import Detection
+from facekeep.vision.faces import Box, Detection
 from facekeep.vision.quality import Flaw
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Observation:
-    """One face in one photo."""
+    """One face in one photo or frame."""
 
     face: Detection
     flaws: tuple[Flaw, ...]
-    embedding: np.ndarray | None = None  # (model.dimensions,), where it was asked for
+    # (model.dimensions,); empty where it was not asked for
+    embedding: np.ndarray = field(default_factory=lambda: np.empty(0))
     partial: bool = False  # see `Probe`
+    clarity: float = 1  # from 0 to 1. It ranks views, and knows nothing of whom they resemble.
+    image: int = 0  # the number of the frame or photo, among several
+    at: float = 0  # seconds; where there is no clock, the same number
+    warp: np.ndarray | None = None  # for frames that the rsc backend is to decide
+    crop: bytes | None = None  # a JPEG, where it was asked for
+
+    @property
+    def box(self) -> Box:
+        return self.face.box
 
     @property
     def probe(self) -> Probe:
-        assert self.embedding is not None
         return Probe(self.embedding, bool(self.flaws), partial=self.partial)
 
 
@@ -36,7 +45,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Survey:
+class Analysis:
     width: int  # of the upright original
     height: int
     observations: list[Observation]  # largest first
@@ -47,7 +56,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Portrait:
+class FaceToEnrol:
     """A face to enrol."""
 
     observation: Observation

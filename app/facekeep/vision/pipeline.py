@@ -15,9 +15,9 @@ from facekeep.vision.decoding import Photo
 from facekeep.vision.faces import Detection, select
 from facekeep.vision.light import brightened
 from facekeep.vision.model import EmbeddingModel, Model
-from facekeep.vision.observations import Choice, Observation, Portrait, Survey
+from facekeep.vision.observations import Analysis, Choice, FaceToEnrol, Observation
 from facekeep.vision.preparation import Preparation
-from facekeep.vision.quality import Flaw, find_flaws, is_partial
+from facekeep.vision.quality import Flaw, clarity, find_flaws, is_partial
 from facekeep.vision.runtime import Runtime
 
 MAX_FACES = 200
@@ -47,7 +47,7 @@ class Pipeline:
         self.runtime.get(self.model.detector)
         self.runtime.get(self.model.embedder)
 
-    def survey(self, data: bytes, choice: Choice, *, embed: bool = True) -> Survey:
+    def analyse(self, data: bytes, choice: Choice, *, embed: bool = True) -> Analysis:
         started = time.perf_counter()
         photo, faces = self._find(data, lambda photo: self._chosen(photo, choice))
         observations = [self._assess(photo, face) for face in faces]
@@ -56,11 +56,11 @@ class Pipeline:
             observations = [self._embedded(photo, one) for one in observations]
         seconds = found - started, time.perf_counter() - found
         makers = self.model.id, self.model.detector.name
-        return Survey(photo.width, photo.height, observations, *makers, *seconds)
+        return Analysis(photo.width, photo.height, observations, *makers, *seconds)
 
     def observe(self, data: bytes, selector: str | None = None) -> list[Observation]:
         """Every face, largest first; or just the one that `selector` picks."""
-        return self.survey(data, Choice(selector)).observations
+        return self.analyse(data, Choice(selector)).observations
 
     def observe_with_pixels(self, source: bytes | Photo) -> tuple[Photo, list[Observation]]:
         """Every face of a file or a frame."""
@@ -82,13 +82,13 @@ class Pipeline:
         photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
         return self._embedded(photo, self._assess(photo, face))
 
-    def portray(self, data: bytes, selector: str | None) -> Portrait:
+    def observe_for_enrolment(self, data: bytes, selector: str | None) -> FaceToEnrol:
         photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
         observation = self._embedded(photo, self._assess(photo, face))
         crop = crops.crop_of(photo, face)
         if max(photo.width, photo.height) > digests.SIDE:
             photo = self._decode(data, digests.SIDE)
-        return Portrait(observation, crop, *digests.of(photo, face))
+        return FaceToEnrol(observation, crop, *digests.of(photo, face))
 
     def embed_crop(self, crop: Crop) -> np.ndarray:
         """Even if the detector cannot find the crop's face again."""
@@ -136,7 +136,7 @@ class Pipeline:
         with self.runtime.stage("quality"):
             box = crops.levelled_box(photo, face)
             flaws = find_flaws(photo, box, face, self.model.quality)
-            return Observation(face, flaws, partial=is_partial(box, face))
+            return Observation(face, flaws, partial=is_partial(box, face), clarity=clarity(face))
 
     def _embedded(self, photo: Photo, observation: Observation) -> Observation:
         aligned = self.model.alignment.cut(photo, observation.face)

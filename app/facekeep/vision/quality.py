@@ -14,8 +14,9 @@ MIN_HIGHLIGHT, MIN_CONTRAST = 60, 12  # grey levels
 MAX_BLOCKINESS, MAX_FLAT_SHARE = 2.2, 0.55
 BLOCKS_VANISH_AT = 200  # pixels: from here on, an embedder's input averages JPEG blocks away
 # A face that is turned further can get a name, but the lack of one proves nothing. This takes in
-# 2% of LFW's sound faces, and 90% of the full profiles in CFP that have no flaw.
+# 2% of LFW's good faces, and 90% of the full profiles in CFP that have no flaw.
 FRONTAL_WITHIN = 0.35
+AMPLE = 112  # pixels: no embedder sees more of a face
 INNER = np.s_[30:140, 30:130]  # of the levelled box: brows to mouth, without background
 PAD, PADDED = 12, np.s_[18:152, 18:142]  # the same, with room for a blur
 
@@ -124,6 +125,10 @@ def _grid_strength(steps: np.ndarray) -> float:
     """How much larger the steps are on JPEG's 8-pixel grid than between its lines."""
     by_phase = steps[: len(steps) // 8 * 8].reshape(-1, 8).mean(axis=0)
     return float(by_phase.max() / (np.sort(by_phase)[3:5].mean() + 1e-3))
+
+
+def clarity(face: Detection) -> float:
+    return face.confidence / (1 + turn(face)) * min(1, face.size / AMPLE)
 
 
 def is_partial(box: np.ndarray, face: Detection) -> bool:

@@ -13,11 +13,12 @@ from facekeep.api.bodies import FIELD_BYTES
 from facekeep.api.compreface.protocol import Call, Managing, ProtocolError, image_in, parse
 from facekeep.api.compreface.shapes import Json
 from facekeep.api.faces import admit
+from facekeep.enrolment import faces, people
+from facekeep.enrolment.enrol import Enrolment
 from facekeep.errors import ConflictError, NotFoundError
 from facekeep.gallery.faces import Face
-from facekeep.workflows import erasure, faces, people
-from facekeep.workflows.enrol import Enrolment
-from facekeep.workflows.inputs import Upload
+from facekeep.maintenance import erasure
+from facekeep.recognition.inputs import Upload
 
 router = APIRouter(prefix="/recognition")
 

@@ -14,10 +14,10 @@ from facekeep import errors
 from facekeep.access.keys import Role
 from facekeep.api.access import Access, authenticate
 from facekeep.api.bodies import Allowance, from_base64, read_fields
-from facekeep.service import Service
+from facekeep.gallery.scope import Scope
+from facekeep.recognition.service import Service
 from facekeep.vision.decoding import MAX_BYTES
 from facekeep.vision.observations import Choice
-from facekeep.workflows.scope import Scope
 
 M = TypeVar("M", bound=BaseModel)
 NO_FACE = "No face is found in the given image"  # a client compares this text exactly

@@ -15,14 +15,14 @@ from facekeep.api.compreface.protocol import (
     parse,
 )
 from facekeep.api.compreface.shapes import UNKNOWN, Json, Scene, similarity, subjects
-from facekeep.backends.interface import Question
 from facekeep.errors import NotFoundError, SeveralFacesError
+from facekeep.events.visit_reporter import Recording, VisitReporter
 from facekeep.matching.decision import Probe, Verdict
-from facekeep.workflows import photos
-from facekeep.workflows.identify import Identifier
-from facekeep.workflows.inputs import ReadyEmbedding
-from facekeep.workflows.verify import Verifier
-from facekeep.workflows.visit_reporter import Recording
+from facekeep.recognition import photos
+from facekeep.recognition.backends.interface import MatchOptions
+from facekeep.recognition.identify import Identifier
+from facekeep.recognition.inputs import ReadyEmbedding
+from facekeep.recognition.verify import Verifier
 
 router = APIRouter()
 MAX_CANDIDATES = 50
@@ -43,19 +43,18 @@ async def recognize(call: Asking) -> Json:
     options, data, service = parse(Options, fields), image_in(fields), call.service
 
     embeds = options.wants("calculator")
-    identifier = Identifier(
-        service, call.scope, _question(options), needs_embeddings=embeds, sighting=True
-    )
+    identifier = Identifier(service, call.scope, _match_options(options), needs_embeddings=embeds)
+    reporter = VisitReporter(call.access.recorder, identifier)
 
     def work() -> tuple[Json, Recording | None]:
         found = identifier.in_photo(data, options.choice)
-        assert found.survey
-        scene = Scene(found.survey, options)
+        assert found.analysis
+        scene = Scene(found.analysis, options)
         result = [
             scene.describe(seen) | {"subjects": subjects(call, match)}
             for seen, match in zip(scene.observations, found.matches, strict=True)
         ]
-        return {"result": result} | scene.versions, found.recording
+        return {"result": result} | scene.versions, reporter.of_photo(found, data)
 
     answer, recording = await call.infer(work)
     await call.access.record(call.scope, recording)
@@ -68,10 +67,10 @@ async def detect(call: Asking) -> Json:
     options, data = parse(Options, fields), image_in(fields)
 
     def work() -> Json:
-        survey = photos.detect(
+        analysis = photos.detect(
             call.service, call.scope, data, options.choice, embed=options.wants("calculator")
         )
-        scene = Scene(survey, options)
+        scene = Scene(analysis, options)
         return {"result": [scene.describe(seen) for seen in scene.observations]} | scene.versions
 
     return await call.infer(work)
@@ -85,10 +84,10 @@ async def verify_against_face(call: Asking, image_id: str) -> Json:
     def work() -> Json:
         verifier = Verifier(call.service, call.scope)
         person, claimed = _enrolled(verifier, image_id)
-        scene, result = Scene(verifier.survey(data, options.choice), options), []
+        scene, result = Scene(verifier.analyse(data, options.choice), options), []
         for seen in scene.observations:
             verdict = verifier.compare(seen.probe, claimed, enrolled=True)
-            hidden = call.scope.caller.discreet and not verdict.named
+            hidden = call.scope.caller.restricted and not verdict.named
             answer = {"subject": UNKNOWN if hidden else person, "similarity": _shown(call, verdict)}
             result.append(scene.describe(seen) | answer)
         return {"result": result} | scene.versions
@@ -104,7 +103,7 @@ async def verify_two_photos(call: Asking) -> Json:
 
     def work() -> Json:
         verifier = Verifier(call.service, call.scope)
-        source, target = (Scene(verifier.survey(data, options.choice), options) for data in files)
+        source, target = (Scene(verifier.analyse(data, options.choice), options) for data in files)
         [face, *others] = source.observations
         if others:
             raise SeveralFacesError("")
@@ -123,12 +122,13 @@ async def verify_two_photos(call: Asking) -> Json:
 async def recognize_embeddings(call: Asking) -> Json:
     form = parse(Embeddings, await call.fields())
 
-    identifier = Identifier(call.service, call.scope, _question(form), sighting=True)
+    identifier = Identifier(call.service, call.scope, _match_options(form))
+    reporter = VisitReporter(call.access.recorder, identifier)
 
     def one(values: list[float]) -> tuple[Json, Recording | None]:
         found = identifier.by_embedding(ReadyEmbedding(values))
         answer = {"embedding": values, "similarities": subjects(call, found.matches[0])}
-        return answer, found.recording
+        return answer, reporter.of_embedding(found)
 
     answers = await call.infer(lambda: [one(values) for values in form.embeddings])
     for _, recording in answers:
@@ -161,8 +161,8 @@ async def verify_embeddings(call: Asking) -> Json:
     return await call.infer(work)
 
 
-def _question(options: Options) -> Question:
-    return Question(candidates=min(options.prediction_count, MAX_CANDIDATES))
+def _match_options(options: Options) -> MatchOptions:
+    return MatchOptions(candidates=min(options.prediction_count, MAX_CANDIDATES))
 
 
 def _enrolled(verifier: Verifier, image_id: str) -> tuple[str, Probe]:
@@ -173,7 +173,7 @@ def _enrolled(verifier: Verifier, image_id: str) -> tuple[str, Probe]:
 
 
 def _shown(call: Call, verdict: Verdict) -> float:
-    verdict = verdict.discreet() if call.scope.caller.discreet else verdict
+    verdict = verdict.restricted() if call.scope.caller.restricted else verdict
     return similarity(verdict.score or 0, verdict.named)
 
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from facekeep.api.compreface.protocol import NO_FACE, Call, Options, ProtocolError
-from facekeep.backends.interface import Match
 from facekeep.matching.decision import Reason
+from facekeep.recognition.backends.interface import Match
 from facekeep.vision.faces import box_within
-from facekeep.vision.observations import Observation, Survey
+from facekeep.vision.observations import Analysis, Observation
 
 Json = dict[str, Any]
 WIDENING = np.array([-0.21, -0.11, 1.22, 1.10])  # CompreFace's; a client gates on the box's area
@@ -27,7 +27,7 @@ def similarity(value: float, accepted: bool) -> float:
 def subjects(call: Call, match: Match) -> list[Json]:
     """Never empty unless the gallery is, since clients read the first without looking."""
     named, candidates = match.verdict.named, match.candidates
-    if call.scope.caller.discreet and not named and match.verdict.reason != Reason.EMPTY_GALLERY:
+    if call.scope.caller.restricted and not named and match.verdict.reason != Reason.EMPTY_GALLERY:
         return [{"subject": UNKNOWN, "similarity": 0.0}]
     return [
         {"subject": one.person, "similarity": similarity(one.similarity, named and not rank)}
@@ -38,16 +38,16 @@ def subjects(call: Call, match: Match) -> list[Json]:
 class Scene:
     """The faces of one photo that the options have let through."""
 
-    def __init__(self, survey: Survey, options: Options) -> None:
-        if not survey.observations:
+    def __init__(self, analysis: Analysis, options: Options) -> None:
+        if not analysis.observations:
             raise ProtocolError(28, NO_FACE)
-        self._survey, self._options, self.observations = survey, options, survey.observations
+        self._analyse, self._options, self.observations = analysis, options, analysis.observations
 
     def describe(self, observation: Observation) -> Json:
-        face, survey, options = observation.face, self._survey, self._options
+        face, analysis, options = observation.face, self._analyse, self._options
         x, y, width, height = vars(face.box).values()
         widened = np.array([x, y, x, y]) + WIDENING * [width, height, width, height]
-        box = box_within(survey.width, survey.height, widened)
+        box = box_within(analysis.width, analysis.height, widened)
         edges = {
             "x_min": box.x,
             "y_min": box.y,
@@ -55,19 +55,19 @@ class Scene:
             "y_max": box.y + box.height,
         }
         answer: Json = {"box": {"probability": round(face.confidence, 5), **edges}}
-        times = {"detector": round(1000 * survey.finding_seconds)}
+        times = {"detector": round(1000 * analysis.finding_seconds)}
         if options.wants("landmarks") and face.landmarks is not None:
             answer["landmarks"] = face.landmarks.round().astype(int).tolist()
         if options.wants("calculator"):
-            answer["embedding"] = observation.probe.embedding.tolist()
-            times["calculator"] = round(1000 * survey.embedding_seconds / len(self.observations))
+            answer["embedding"] = observation.embedding.tolist()
+            times["calculator"] = round(1000 * analysis.embedding_seconds / len(self.observations))
         return answer | ({"execution_time": times} if options.status else {})
 
     @property
     def versions(self) -> Json:
-        survey = self._survey
+        analysis = self._analyse
         names = {
-            "detector": f"facekeep.{survey.detector}",
-            "calculator": f"facekeep.{survey.model}",
+            "detector": f"facekeep.{analysis.detector}",
+            "calculator": f"facekeep.{analysis.model}",
         }
         return {"plugins_versions": names} if self._options.status else {}

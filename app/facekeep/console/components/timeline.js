@@ -1,0 +1,192 @@
+// The log, newest first, with its filters.
+
+import {
+  button,
+  download,
+  empty,
+  field,
+  h,
+  keyed,
+  load,
+  muted,
+  percent,
+  select,
+  shown,
+} from "../lib/dom.js";
+import { nameless } from "../lib/messages.js";
+import { ask, confirmLoss } from "./dialogs.js";
+import { pagedGrid } from "./grid.js";
+import { nameField } from "./names.js";
+import { stored } from "./photos.js";
+import { toast } from "./tray.js";
+
+/** @import { View } from "../lib/view.js" */
+
+/**
+ * @typedef {object} Sighting
+ * @property {string} id
+ * @property {string} outcome
+ * @property {string | null} person
+ * @property {string | null} display_name
+ * @property {string} at
+ * @property {string} until
+ * @property {string | null} camera
+ * @property {string} key
+ * @property {string | null} key_label
+ * @property {number | null} confidence
+ * @property {string | null} reason
+ * @property {boolean} has_crop
+ */
+
+/** @type {Record<string, string>} */
+const REASONS = {
+  poor_quality: "never seen clearly",
+  ambiguous: "like two enrolled people",
+  known_stranger: "a known stranger",
+  corrected: "corrected",
+};
+
+/** @param {Sighting} sighting */
+export const where = ({ camera, key, key_label }) =>
+  camera ?? (key_label || (key === "admin" ? "Admin key" : `Key ${key.slice(0, 8)}`));
+
+/** @param {string} at */
+export const when = (at) =>
+  new Date(at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {View} view */
+export async function timeline(view) {
+  view.memory.filters ??= {};
+  const { filters } = view.memory;
+  const person = nameField(view, "Person", { required: false });
+  const inputs = {
+    person: person.input,
+    outcome: select({ "": "Any", named: "Named", unknown: "Unknown", unclear: "Unclear" }, ""),
+    camera: h("input", { maxLength: 64, dir: "auto" }),
+    from: h("input", { type: "date" }),
+    to: h("input", { type: "date" }),
+  };
+  for (const [name, input] of Object.entries(inputs))
+    keyed(name, input).value = filters[name] ?? "";
+  const results = h(".stack");
+
+  /** @type {(day: string, later: number) => string | null} */
+  const midnight = (day, later) => {
+    const date = new Date(`${day}T00:00`);
+    return day ? new Date(date.setDate(date.getDate() + later)).toISOString() : null;
+  };
+  const query = () => ({
+    person: filters.person || null,
+    outcome: filters.outcome || null,
+    camera: filters.camera || null,
+    since: midnight(filters.from, 0),
+    before: midnight(filters.to, 1),
+  });
+  function show() {
+    for (const [name, input] of Object.entries(inputs)) filters[name] = input.value.trim();
+    const none = Object.values(filters).some(Boolean)
+      ? empty("No such sighting", "Try fewer filters.")
+      : empty(
+          "Nobody has been seen yet",
+          "Visits appear once a camera or a program asks about a face. Photos that you try under Identify do not count.",
+        );
+    const list = { path: "sightings", query: query(), none, style: ".card.sightings" };
+    return load(results, () => pagedGrid(view, { ...list, tile: (one) => row(view, one) }));
+  }
+  const csv = async () =>
+    download(
+      await view.api.request("GET", "sightings/export", { query: query() }),
+      "sightings.csv",
+    );
+  /** @param {Event} event */
+  const onsubmit = (event) => {
+    event.preventDefault();
+    show();
+  };
+  const form = h("form.filters", { onsubmit }, [
+    person.element,
+    field("Outcome", inputs.outcome),
+    field("Camera", inputs.camera),
+    field("From", inputs.from),
+    field("To", inputs.to),
+    h(
+      ".row",
+      {},
+      h("button.primary", { key: "show" }, "Show"),
+      button("Export CSV", () => show().then(csv)),
+    ),
+  ]);
+  await show();
+  return [form, results];
+}
+
+/**
+ * @param {View} view
+ * @param {Sighting} sighting
+ */
+function row(view, sighting) {
+  const { id, person, display_name, at, until, confidence, reason, has_crop } = sighting;
+  const minutes = Math.round((Date.parse(until) - Date.parse(at)) / 60_000);
+  const sure =
+    confidence === null
+      ? "named by an operator"
+      : `at most ${percent(Math.max(1 - confidence, 0.0001))} of strangers would score this high`;
+  const facts = [
+    when(at),
+    minutes > 0 && `for ${minutes} min`,
+    where(sighting),
+    person ? sure : REASONS[reason ?? ""],
+  ];
+  const forget = () =>
+    confirmLoss(view, "Forget this sighting?", "It will be erased for good.", "Forget", () =>
+      view.api.call("DELETE", `sightings/${id}`).then(view.refresh),
+    );
+  const name = person
+    ? keyed(`who ${id}`, view.personLink(person, display_name))
+    : nameless(sighting);
+  return h(".row.sighting", {}, [
+    has_crop && stored(view, `sightings/${id}/crop`),
+    h(
+      ".stack.tight.grow",
+      {},
+      h("strong", {}, name),
+      h("span.muted.small", {}, facts.filter(Boolean).join(" · ")),
+    ),
+    h(
+      ".row",
+      {},
+      keyed(
+        `correct ${id}`,
+        button("Correct", () => correct(view, sighting)),
+      ),
+      button("Forget", forget, ".danger"),
+    ),
+  ]);
+}
+
+/**
+ * @param {View} view
+ * @param {Sighting} sighting
+ */
+function correct(view, { id, person, display_name, at }) {
+  const { input, element } = nameField(view, "Who was it?", { required: !person });
+  async function submit() {
+    const json = { person: input.value.trim() || null };
+    const now = await view.api.call("PATCH", `sightings/${id}`, { json });
+    toast(`The log now says ${shown(now.person, now.display_name) ?? "unknown"}.`);
+    view.refresh();
+  }
+  const advice =
+    person &&
+    muted(
+      "Leave it empty if it was nobody enrolled. This changes the log alone. If it happens again, check the faces of ",
+      view.personLink(person, display_name),
+      ", or give a photo of the visitor to Identify and press “Not them”.",
+    );
+  return ask(view, {
+    title: `The sighting of ${when(at)}`,
+    body: [element, advice],
+    action: "Save",
+    submit,
+  });
+}

@@ -1,0 +1,1 @@
+"""Enrolling faces and known strangers, and managing people."""

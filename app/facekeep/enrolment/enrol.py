@@ -1,0 +1,95 @@
+"""Enrolling one face, from a photo or a ready embedding."""
+
+from dataclasses import dataclass, replace
+
+from facekeep.enrolment.enroller import Enroller, OvertakenError
+from facekeep.errors import ModelMismatchError
+from facekeep.gallery import faces, new_faces, people
+from facekeep.gallery.new_faces import NewFace
+from facekeep.gallery.people import Description
+from facekeep.gallery.scope import Scope
+from facekeep.names import clean_text
+from facekeep.recognition import building
+from facekeep.recognition.inputs import ReadyEmbedding, Upload
+from facekeep.recognition.service import Service
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    person: str
+    source: Upload | ReadyEmbedding
+    force: bool = False  # even a poor face, or one that seems not to be theirs
+    backend: str | None = None  # by default, the gallery's
+    reference: str | None = None
+    about: Description | None = None  # the person
+
+
+@dataclass(frozen=True)
+class Prepared:
+    scope: Scope
+    enrolment: Enrolment
+    enroller: Enroller
+    face: NewFace
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    face: faces.Face
+    created: bool  # or else the person already had it
+    warnings: list[str]
+
+
+def prepare(service: Service, scope: Scope, enrolment: Enrolment) -> Prepared:
+    """The inference. It stands apart from `admit`, which may wait for other writers."""
+    gallery, source = scope.find(), enrolment.source
+    if isinstance(source, Upload):
+        backend = service.backend_for(gallery, enrolment.backend)
+        enroller = Enroller(service, building.ready(service, gallery, backend), backend)
+        face = enroller.from_photo(source.data, enrolment.person, source.selector, force=True)
+        return Prepared(scope, enrolment, enroller, face)
+    maker, embedding = source.accept(service, gallery, enrolment.backend)
+    if gallery.backend not in (None, maker.name):  # its own backend could never name the person
+        raise ModelMismatchError(
+            f"Gallery {gallery.name} uses {gallery.backend}, so it cannot keep a face that is "
+            f"known only by an embedding from {maker.name}. Send the photo."
+        )
+    enroller = Enroller(service, building.ready(service, gallery, maker), maker)
+    return Prepared(
+        scope, enrolment, enroller, enroller.from_embedding(embedding, enrolment.person)
+    )
+
+
+def admit(prepared: Prepared) -> Enrolled:
+    try:
+        return _admit(prepared)
+    except OvertakenError:
+        return _admit(prepare(prepared.enroller.service, prepared.scope, prepared.enrolment))
+
+
+def _admit(prepared: Prepared) -> Enrolled:
+    enroller, enrolment = prepared.enroller, prepared.enrolment
+    new = replace(prepared.face, reference=clean_text(enrolment.reference, "reference"))
+    scope = prepared.scope
+    with enroller.editing(scope.caller.id, create=True, existing=scope.existing) as edit:
+        if edit.existing:  # before screening, which would take them for a newcomer
+            people.ensure(edit, [new.person])
+        too_poor = bool(new.flaws) and not enrolment.force
+        [screening] = enroller.screen(edit, [new], wary=too_poor)
+        if too_poor:
+            raise enroller.too_poor(new.flaws, screening)
+        if (objection := screening.objection) and not enrolment.force:
+            raise objection
+        [face_id] = new_faces.add(edit, [new])
+        if enrolment.about and any(enrolment.about.values()):
+            person = people.get(edit.connection, edit.gallery.id, new.person)
+            people.describe(edit, person, enrolment.about)
+        face = faces.get(
+            edit.connection, edit.gallery, face_id, faces.View(enroller.backend.model_id)
+        )
+    signs = {
+        "unlike_person": screening.unlike_own,
+        "look_alike": screening.look_alike,
+        "poor_quality": face.flaws,
+        "known_stranger": enroller.like_a_stranger(face),
+    }
+    return Enrolled(face, face_id == new.id, [name for name, present in signs.items() if present])

@@ -1,0 +1,95 @@
+"""Reading, correcting and switching a gallery's log."""
+
+from collections.abc import Collection, Iterator
+from uuid import UUID
+
+from facekeep import spreadsheets
+from facekeep.access import audit
+from facekeep.database.engine import Database
+from facekeep.database.paging import Page, Window
+from facekeep.database.purge_requests import Deleted
+from facekeep.errors import NotFoundError
+from facekeep.events import sightings, unknown_faces
+from facekeep.events.sightings import Search, Sighting
+from facekeep.gallery import locks, people
+from facekeep.gallery.scope import Scope
+
+CORRECTED = "corrected"  # the reason of a sighting whose name an operator has taken away
+COLUMNS = (
+    "at",
+    "until",
+    "person",
+    "display_name",
+    "camera",
+    "key",
+    "key_label",
+    "confidence",
+    "reason",
+    "outcome",
+)
+EXPORT_PAGE = 2000
+
+
+def configure(scope: Scope, days: int | None, keep_unknown_faces: bool | None) -> None:
+    with scope.editing(create=True) as edit:
+        sightings.configure(edit, days, keep_unknown_faces)
+
+
+def page(scope: Scope, search: Search, window: Window) -> Page[Sighting]:
+    with scope.reading() as (connection, gallery):
+        return sightings.page(connection, gallery, search, window)
+
+
+def as_csv(scope: Scope, search: Search) -> Iterator[str]:
+    """It holds no transaction between pages. A fault in `search` is raised at once."""
+    first = page(scope, search, Window(EXPORT_PAGE))
+    with scope.reading() as (connection, gallery):
+        audit.record(connection, scope.caller.id, "sightings.exported", gallery.id, [gallery.id])
+
+    def pages(current: Page[Sighting]) -> Iterator[str]:
+        yield spreadsheets.BOM + spreadsheets.line(COLUMNS)
+        while True:
+            yield "".join(spreadsheets.line(getattr(s, c) for c in COLUMNS) for s in current.items)
+            if not current.next_cursor:
+                return
+            current = page(scope, search, Window(EXPORT_PAGE, current.next_cursor))
+
+    return pages(first)
+
+
+def crop(scope: Scope, sighting_id: UUID) -> bytes:
+    with scope.reading() as (connection, gallery):
+        for jpeg in unknown_faces.crops(connection, gallery, [sighting_id], 1):
+            return jpeg
+    raise NotFoundError("No face is kept for that sighting.")
+
+
+def correct(
+    scope: Scope, ids: Collection[UUID], person: str | None, reason: str = CORRECTED
+) -> list[Sighting]:
+    """To someone who is in the gallery, or to nobody."""
+    with scope.editing() as edit:
+        connection, gallery = edit.connection, edit.gallery
+        sightings.get(connection, gallery, ids)
+        person_id = None if person is None else people.get(connection, gallery.id, person).id
+        sightings.assign(edit, ids, person_id, reason if person is None else None)
+        return sightings.get(connection, gallery, ids)
+
+
+def forget(scope: Scope, ids: Collection[UUID]) -> None:
+    with scope.editing() as edit:
+        locks.lock_visits(edit.connection, edit.gallery.id)
+        sightings.get(edit.connection, edit.gallery, ids)
+        sightings.remove(edit.connection, edit.gallery.id, ids)
+        edit.request_purge(Deleted.SIGHTINGS)
+        edit.record("sighting.erased", ids)
+
+
+def erase_expired(database: Database) -> None:
+    with database.connect() as connection:
+        lapsed = sightings.galleries_with_expired(connection)
+    for gallery_id, days in lapsed:
+        more = True
+        while more:
+            with database.transaction() as connection:
+                more = sightings.expire(connection, gallery_id, days)

@@ -1,0 +1,241 @@
+"""A gallery's log: one row for each visit."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import (
+    Connection,
+    Text,
+    bindparam,
+    cast,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
+
+from facekeep.database import purge_requests
+from facekeep.database.paging import AnyRow, Order, Page, Query, Window, moment, paginate
+from facekeep.database.purge_requests import Deleted
+from facekeep.database.tables import (
+    Deliveries,
+    Galleries,
+    Keys,
+    People,
+    Sightings,
+    UnknownFaces,
+    Visits,
+)
+from facekeep.errors import InvalidInputError, NotFoundError
+from facekeep.events import visits
+from facekeep.gallery import locks, people
+from facekeep.gallery.edits import Edit
+from facekeep.gallery.galleries import Gallery
+from facekeep.matching.decision import Outcome, Reason
+
+MOST_DAYS = 3650
+EXPIRED_AT_ONCE = 5000
+_HAS_OUTCOME = {
+    Outcome.NAMED: Sightings.person_id.is_not(None),
+    Outcome.UNKNOWN: Sightings.person_id.is_(None) & ~Sightings.unclear,
+    Outcome.UNCLEAR: Sightings.person_id.is_(None) & Sightings.unclear,
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What is said of a visit, to the log and to those who are notified."""
+
+    id: UUID
+    person_id: int | None
+    at: datetime
+    until: datetime
+    camera: str | None
+    key: str  # its id
+    confidence: float | None
+    reason: str | None
+    unclear: bool
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.person_id is not None:
+            return Outcome.NAMED
+        return Outcome.UNCLEAR if self.unclear else Outcome.UNKNOWN
+
+
+@dataclass(frozen=True)
+class Sighting(Entry):
+    person: str | None
+    display_name: str | None
+    key_label: str | None
+    has_crop: bool
+
+
+@dataclass(frozen=True)
+class Search:
+    person: str | None = None
+    unknown: bool = False
+    camera: str | None = None
+    since: datetime | None = None
+    before: datetime | None = None
+    outcome: Outcome | None = None
+
+
+def kept(gallery: Gallery) -> Any:
+    """The condition for its sightings. One that has expired is hidden before it is deleted."""
+    oldest = func.now() - timedelta(days=gallery.keep_sightings_days)
+    return (Sightings.gallery_id == gallery.id) & (Sightings.at > oldest)
+
+
+def query(gallery: Gallery) -> Query:
+    label = select(Keys.label).where(cast(Keys.id, Text) == Sightings.key).scalar_subquery()
+    crop = exists().where(
+        UnknownFaces.gallery_id == Sightings.gallery_id, UnknownFaces.sighting_id == Sightings.id
+    )
+    columns = (
+        *(Sightings.id, Sightings.person_id, Sightings.at, Sightings.until, Sightings.camera),
+        *(Sightings.key, Sightings.confidence, Sightings.reason, Sightings.unclear),
+        *(People.name, People.display_name, label, crop.correlate(Sightings)),
+    )
+    return select(*columns).outerjoin_from(Sightings, People).where(kept(gallery))
+
+
+def from_row(row: AnyRow) -> Sighting:
+    return Sighting(*row[: len(Sighting.__dataclass_fields__)])
+
+
+def page(connection: Connection, gallery: Gallery, only: Search, window: Window) -> Page[Sighting]:
+    """Newest first."""
+    person = people.get(connection, gallery.id, only.person) if only.person else None
+    conditions = [
+        person is not None and Sightings.person_id == person.id,
+        only.unknown and Sightings.person_id.is_(None),
+        only.outcome is not None and _HAS_OUTCOME[only.outcome],
+        only.camera is not None and Sightings.camera == only.camera,
+        only.since is not None and Sightings.at >= only.since,
+        only.before is not None and Sightings.at < only.before,
+    ]
+    rows = query(gallery).where(*(one for one in conditions if one is not False))
+    order: Order = [(Sightings.at, moment), (Sightings.id, UUID)]
+    return paginate(connection, rows, order, window, from_row, backwards=True)
+
+
+def get(connection: Connection, gallery: Gallery, ids: Collection[UUID]) -> list[Sighting]:
+    rows = connection.execute(query(gallery).where(Sightings.id.in_(ids))).all()
+    if len(rows) < len(set(ids)):
+        raise NotFoundError("There is no such sighting. It may have expired, or been forgotten.")
+    return [from_row(row) for row in rows]
+
+
+def add(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -> None:
+    if entries:
+        connection.execute(
+            insert(Sightings), [vars(e) | {"gallery_id": gallery_id} for e in entries]
+        )
+
+
+def revise(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -> None:
+    """With what later frames have shown."""
+    _update(
+        connection, gallery_id, entries, "until", "person_id", "confidence", "reason", "unclear"
+    )
+
+
+def extend(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -> None:
+    _update(connection, gallery_id, entries, "until")
+
+
+def _update(
+    connection: Connection, gallery_id: UUID, entries: Sequence[Entry], *names: str
+) -> None:
+    if entries:
+        row = update(Sightings).filter_by(gallery_id=gallery_id, id=bindparam("visit"))
+        changes = [{"visit": e.id} | {name: getattr(e, name) for name in names} for e in entries]
+        connection.execute(row, changes)
+
+
+def remove(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
+    """Also what waits to be told of them."""
+    connection.execute(
+        delete(Sightings).filter_by(gallery_id=gallery_id).where(Sightings.id.in_(ids))
+    )
+    _cancel_events(connection, gallery_id, ids)
+
+
+def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str | None) -> None:
+    """An operator says who it was, after which no face need be kept for it."""
+    connection, gallery_id = edit.connection, edit.gallery.id
+    locks.lock_visits(connection, gallery_id)
+    rows = update(Sightings).filter_by(gallery_id=gallery_id).where(Sightings.id.in_(ids))
+    connection.execute(
+        rows.values(person_id=person_id, confidence=None, reason=reason, unclear=False)
+    )
+    faces = delete(UnknownFaces).filter_by(gallery_id=gallery_id)
+    if connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids))).rowcount:
+        edit.request_purge(Deleted.UNKNOWN_FACES)
+    _cancel_events(connection, gallery_id, ids)
+    # Someone who is still in view goes on in the same visit, as whom they will now be found to be.
+    if person_id is not None or reason == Reason.KNOWN_STRANGER:
+        outcome = Outcome.UNKNOWN if person_id is None else Outcome.NAMED
+        unnamed = update(Visits).filter_by(gallery_id=gallery_id, person_id=None)
+        found = {"person_id": person_id, "outcome": outcome, "reason": reason}
+        connection.execute(unnamed.where(Visits.id.in_(ids)).values(found))
+    edit.record("sighting.corrected", ids)
+
+
+def _cancel_events(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
+    waiting = delete(Deliveries).filter_by(gallery_id=gallery_id)
+    connection.execute(waiting.where(Deliveries.visit_id.in_(ids)))
+    under_way = update(Visits).filter_by(gallery_id=gallery_id).where(Visits.id.in_(ids))
+    connection.execute(under_way.values(settled=True, due=None))
+
+
+def configure(edit: Edit, days: int | None, faces: bool | None) -> None:
+    """What is switched off is erased. None leaves a setting as it is."""
+    connection, before = edit.connection, edit.gallery
+    days = before.keep_sightings_days if days is None else days
+    if not 0 <= days <= MOST_DAYS:
+        raise InvalidInputError(f"Sightings can be kept for 0 to {MOST_DAYS} days.")
+    if faces and not days:
+        raise InvalidInputError("Unknown faces are kept only with the log. Switch that on too.")
+    faces = bool(days) and (before.keep_unknown_faces if faces is None else faces)
+    locks.lock_visits(connection, before.id)
+    connection.execution_options(unbounded=True)
+    edit.configure(keep_sightings_days=days, keep_unknown_faces=faces)
+    if before.keep_unknown_faces and not faces:
+        connection.execute(delete(UnknownFaces).filter_by(gallery_id=before.id))
+    if days < before.keep_sightings_days:
+        lapsed = delete(Sightings).filter_by(gallery_id=before.id)
+        connection.execute(lapsed.where(~kept(edit.gallery)) if days else lapsed)
+    if days < before.keep_sightings_days or faces < before.keep_unknown_faces:
+        edit.request_purge(Deleted.SIGHTINGS)
+        edit.record("sighting.erased", ["many"])
+    switched = bool(days) != bool(before.keep_sightings_days)
+    if switched and (days or not before.has_webhooks):  # so that whoever is there now gets logged
+        visits.end(connection, before.id)
+
+
+def galleries_with_expired(connection: Connection) -> Sequence[tuple[UUID, int]]:
+    """Their ids, and the days that each keeps."""
+    days = Galleries.keep_sightings_days
+    first = select(func.min(Sightings.at)).where(Sightings.gallery_id == Galleries.id)
+    lapsed = first.scalar_subquery() <= func.now() - days * timedelta(days=1)
+    return connection.execute(select(Galleries.id, days).where(days > 0, lapsed)).tuples().all()
+
+
+def expire(connection: Connection, gallery_id: UUID, days: int) -> bool:
+    """Whether there may be more. It passes over rows that are being changed."""
+    here = Sightings.gallery_id == gallery_id
+    old = Sightings.at <= func.now() - timedelta(days=days)
+    some = select(Sightings.id).where(here, old).order_by(Sightings.at).limit(EXPIRED_AT_ONCE)
+    expired = delete(Sightings).where(
+        here, Sightings.id.in_(some.with_for_update(skip_locked=True))
+    )
+    if count := connection.execute(expired).rowcount:
+        connection.execute(purge_requests.adding(Deleted.EXPIRED_SIGHTINGS))
+    return count == EXPIRED_AT_ONCE

@@ -1,0 +1,1 @@
+"""Enrolling whole folders, zips and tables."""

@@ -1,0 +1,1 @@
+"""Erasure, export, restore, checks, and moves between backends."""

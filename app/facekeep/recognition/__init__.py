@@ -1,0 +1,1 @@
+"""Identify, verify and group, and the backends that do so."""

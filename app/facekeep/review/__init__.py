@@ -1,0 +1,1 @@
+"""Finding and dismissing mistakes in a gallery."""

@@ -1,0 +1,28 @@
+"""Observes the faces in one of many frames or photos."""
+
+from dataclasses import dataclass, replace
+
+from facekeep.vision import crops
+from facekeep.vision.decoding import Photo
+from facekeep.vision.observations import Observation
+from facekeep.vision.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class FrameAnalyser:
+    pipeline: Pipeline  # whose embeddings tell faces apart
+    warper: Pipeline | None = None
+    crops: bool = False
+
+    def observe(self, source: bytes | Photo, image: int, at: float) -> list[Observation]:
+        photo, observations = self.pipeline.observe_with_pixels(source)
+        return [
+            replace(
+                one,
+                image=image,
+                at=at,
+                warp=self.warper.embed_face(photo, one.face) if self.warper else None,
+                crop=crops.snapshot(photo, one.face) if self.crops else None,
+            )
+            for one in observations
+        ]
