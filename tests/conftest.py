@@ -21,7 +21,7 @@ from facekeep.vision.weights import sha256_of
 from tests.support import assets, forking
 from tests.support.client import Api
 from tests.support.networks import CachingRuntime
-from tests.support.processes import Server
+from tests.support.processes import Server, run
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -191,7 +191,8 @@ def start_server(weights, tmp_path):
 def facekeep(weights, database_url, tmp_path):
     def call(*arguments, status=0, **settings):
         environment = weights | {"FACEKEEP_DATABASE_URL": database_url} | settings
-        done = forking.run(environment, *arguments, cwd=tmp_path)
+        forked = all(name.startswith("FACEKEEP_") for name in settings)  # Python reads the others
+        done = (forking.run if forked else run)(environment, *arguments, cwd=tmp_path)
         assert done.returncode == status, done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done.stdout if status in (0, 3) else done.stderr

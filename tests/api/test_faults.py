@@ -34,17 +34,14 @@ def healthy(server):
     return server.api.get("/health").status_code == 200
 
 
-@pytest.mark.parametrize(
-    "victim",
-    [*(pytest.param(one, marks=pytest.mark.slow) for one in ("service", "postgres")), "both"],
-)
+@pytest.mark.parametrize("victim", ["service", "postgres", "both"])
 def test_kill_9_loses_no_acknowledged_face_and_no_job(start_server, tmp_path, victim):
-    server, data = start_server(backends="facenet"), tmp_path / "data"
+    server, data = start_server(backends="sface"), tmp_path / "data"
     model, acknowledged, statuses, going = server.api.read("/me")["model"], [], set(), True
     job = server.api.start_import(zipped(orl_tree(range(1, 41), range(1, 7))), force=True)
 
     def keep_enrolling(client, seed):
-        for number, vector in enumerate(embeddings(np.random.default_rng(seed), 2000, width=512)):
+        for number, vector in enumerate(embeddings(np.random.default_rng(seed), 2000, width=128)):
             body = {"person": f"p{number % 9}", "embedding": vector.tolist(), "model": model}
             with suppress(httpx.TransportError):
                 response = client.post("/faces?force=true", json=body)
@@ -66,7 +63,7 @@ def test_kill_9_loses_no_acknowledged_face_and_no_job(start_server, tmp_path, vi
             going = False
     assert [run.result() for run in runs] == [None] * 3
     assert statuses <= {201, 503}
-    server = server if victim == "postgres" else start_server(backends="facenet")
+    server = server if victim == "postgres" else start_server(backends="sface")
     eventually(lambda: healthy(server))
     eventually(lambda: server.api.get(f"/jobs/{job['id']}").json().get("state") == "done")
     assert server.api.read(f"/jobs/{job['id']}")["added"] == 240
