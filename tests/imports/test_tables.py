@@ -7,6 +7,7 @@ import pytest
 from facekeep.errors import InvalidInputError, UnclearLayoutError
 from facekeep.imports.sources.layouts import Hints
 from facekeep.imports.sources.opening import layouts, open_collection
+from facekeep.imports.sources.sheets import decode
 from tests.support.photos import write_tree, zipped
 
 
@@ -124,3 +125,11 @@ def test_a_last_line_is_a_person_only_if_it_looks_like_one(tmp_path, line):
         [layout] = layouts(files, Hints())
     [*_, last] = layout.entries
     assert (last.path, last.person) == ("row 4", "" if line in STRAY_LINES else line.split(",")[0])
+
+
+@pytest.mark.parametrize("name", ["Олег", "שרה", "李明"])
+@pytest.mark.parametrize("given", [None, "cp866", "cp932"])
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_never_taken_for_another_encoding(name, given, codec):
+    text = f"photo,name\n1.jpg,{name}\n2.jpg,Grace Hopper\n"
+    assert decode(text.encode(codec), "t.csv", given) == (text, False)

@@ -139,7 +139,7 @@ async def group_faces(access: AnyKey, form: PhotosOrParts) -> Response:
 
 
 @router.post("/group/parts", name="group_part", responses=failures(*FAILURES))
-async def survey_part(access: AnyKey, form: Photos) -> GroupPart:
+async def analyse_part(access: AnyKey, form: Photos) -> GroupPart:
     """For more photos than one request holds. Keep each answer's `part`, and group those."""
 
     def work(batch: Batch) -> GroupPart:

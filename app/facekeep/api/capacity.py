@@ -1,4 +1,4 @@
-"""A queue for each cost of request, so that a cheap one never waits behind a dear one."""
+"""A queue for each cost of request, so that a cheap one never waits behind an expensive one."""
 
 import asyncio
 from collections.abc import Callable, Coroutine

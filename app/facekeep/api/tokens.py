@@ -12,7 +12,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 T = TypeVar("T")
-FORMAT = 3  # raise when a token's content changes its shape
+FORMAT = 4  # raise when a token's content changes its shape
 NONCE_BYTES = 12
 
 

@@ -69,8 +69,8 @@ class Camera:
             with open_container(self.address, options, self.driver, SILENT_SECONDS) as container:
                 if not container.streams.video:
                     raise CameraLostError("It sends no picture")
-                with _Intake(container) as intake:
-                    yield from _decoded(intake, interval, stop)
+                with _PacketReader(container) as reader:
+                    yield from _decoded(reader, interval, stop)
         except (av.FFmpegError, OSError, ValueError) as error:
             raise CameraLostError(self._cause(error)) from None
 
@@ -81,7 +81,7 @@ class Camera:
         return refused or getattr(error, "strerror", None) or "It cannot be read"
 
 
-class _Intake:
+class _PacketReader:
     """Takes packets off the connection as they come, so that each one's age is known."""
 
     def __init__(self, container: InputContainer) -> None:
@@ -91,7 +91,7 @@ class _Intake:
         self._end: Exception | None = None
         self._thread = threading.Thread(target=self._read, daemon=True)
 
-    def __enter__(self) -> "_Intake":
+    def __enter__(self) -> "_PacketReader":
         self._thread.start()
         return self
 
@@ -130,13 +130,13 @@ class _Intake:
 
 
 def _decoded(
-    intake: _Intake, interval: float, stop: threading.Event
+    reader: _PacketReader, interval: float, stop: threading.Event
 ) -> Iterator[tuple[float, av.VideoFrame]]:
-    stream, due = intake.stream, 0.0
+    stream, due = reader.stream, 0.0
     stream.codec_context.thread_count = 1  # frame threads would hold frames back
     each_stands_alone = stream.codec_context.codec.intra_only
     while not stop.is_set():
-        at, packet = intake.take()
+        at, packet = reader.take()
         if at < due and each_stands_alone:
             continue
         with suppress(av.InvalidDataError):

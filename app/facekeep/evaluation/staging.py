@@ -83,7 +83,7 @@ def play(
 
 
 def _frame(scripts: Sequence[dict[int, tuple[Observation, bool]]], step: int) -> list[Observation]:
-    """Earlier players are in front. A look's `image` says whose it is."""
+    """Earlier players are in front. An observation's `image` says whose it is."""
     frame: list[Observation] = []
     for number, script in enumerate(scripts):
         if step in script:

@@ -87,8 +87,8 @@ def forget(scope: Scope, ids: Collection[UUID]) -> None:
 
 def erase_expired(database: Database) -> None:
     with database.connect() as connection:
-        lapsed = sightings.galleries_with_expired(connection)
-    for gallery_id, days in lapsed:
+        expired = sightings.galleries_with_expired(connection)
+    for gallery_id, days in expired:
         more = True
         while more:
             with database.transaction() as connection:

@@ -210,8 +210,8 @@ def configure(edit: Edit, days: int | None, faces: bool | None) -> None:
     if before.keep_unknown_faces and not faces:
         connection.execute(delete(UnknownFaces).filter_by(gallery_id=before.id))
     if days < before.keep_sightings_days:
-        lapsed = delete(Sightings).filter_by(gallery_id=before.id)
-        connection.execute(lapsed.where(~kept(edit.gallery)) if days else lapsed)
+        expired = delete(Sightings).filter_by(gallery_id=before.id)
+        connection.execute(expired.where(~kept(edit.gallery)) if days else expired)
     if days < before.keep_sightings_days or faces < before.keep_unknown_faces:
         edit.request_purge(Deleted.SIGHTINGS)
         edit.record("sighting.erased", ["many"])
@@ -224,8 +224,8 @@ def galleries_with_expired(connection: Connection) -> Sequence[tuple[UUID, int]]
     """Their ids, and the days that each keeps."""
     days = Galleries.keep_sightings_days
     first = select(func.min(Sightings.at)).where(Sightings.gallery_id == Galleries.id)
-    lapsed = first.scalar_subquery() <= func.now() - days * timedelta(days=1)
-    return connection.execute(select(Galleries.id, days).where(days > 0, lapsed)).tuples().all()
+    expired = first.scalar_subquery() <= func.now() - days * timedelta(days=1)
+    return connection.execute(select(Galleries.id, days).where(days > 0, expired)).tuples().all()
 
 
 def expire(connection: Connection, gallery_id: UUID, days: int) -> bool:

@@ -20,7 +20,7 @@ def group(
     """Rows of the (n, d) embeddings, largest group first. No group has two faces of one photo.
 
     Poor faces embed close together whoever they are. So they may join a group of good ones, but
-    take a closer likeness to form their own.
+    take a higher similarity to form their own.
     """
     good = np.flatnonzero(~flawed)
     groups = [good[rows].tolist() for rows in link(faces[good], photos[good], limits.same, check)]

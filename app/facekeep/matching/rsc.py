@@ -154,7 +154,7 @@ def standing(coding: Coding) -> float:
 
 
 def evidence(coding: Coding, flawed: bool, winner_good: bool) -> Evidence:
-    """Every face of the winner's takes part, so a flawed probe needs them all to be sound."""
+    """Every face of the winner's takes part, so a flawed probe needs them all to be good."""
     if len(coding.residuals) < MIN_PEOPLE:
         return Evidence(-np.inf, flawed, obstacle=Reason.GALLERY_TOO_SMALL)
     return Evidence(standing(coding), flawed, to_good_faces=np.inf if winner_good else None)

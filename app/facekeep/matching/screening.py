@@ -25,7 +25,7 @@ class Screen:
     """Holds each face against the gallery, and against the faces that it has passed before."""
 
     def __init__(self, gallery: Index, prior: Prior, limits: Limits, *, wary: bool = False) -> None:
-        """`wary` is for faces that are refused anyway, so that a weaker likeness costs nothing."""
+        """`wary` is for faces that are refused anyway, so that a weaker resemblance costs nothing."""
         self._gallery, self._limits = gallery, limits
         self._rule = (LookAlikeRule.for_review if wary else LookAlikeRule.for_refusal)(
             prior, limits

@@ -52,7 +52,7 @@ class Part:
 @dataclass(frozen=True)
 class Group:
     match: Match
-    rows: list[int]  # of the looks, best first
+    rows: list[int]  # of the observations, best first
 
 
 def analyse_one(analyser: FrameAnalyser, file: bytes) -> Part:

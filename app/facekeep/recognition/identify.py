@@ -35,7 +35,7 @@ class Identifier:
     scope: Scope
     options: MatchOptions
     backend: str | None = None  # by default, the gallery's
-    needs_embeddings: bool = False  # in the survey, so that rsc will not do
+    needs_embeddings: bool = False  # in the analysis, so that rsc will not do
 
     def in_photo(self, data: bytes, choice: Choice) -> Identification:
         service, gallery = self.service, self.scope.known()

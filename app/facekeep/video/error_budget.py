@@ -1,4 +1,4 @@
-"""Shares out the stranger rate, so that all the questions about one stranger add up to it."""
+"""Shares out the stranger rate, so that all the attempts about one stranger add up to it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,13 +9,13 @@ from facekeep.matching.decision import Probe
 from facekeep.video.tracker import Track
 from facekeep.vision import pooling
 
-CLEARER = 1.08  # than at its last question, for a track to be worth another
+CLEARER = 1.08  # than at its last attempt, for a track to be worth another
 UNCHANGED = 0.98  # a probe that is so like the last one would get the same answer
 
 
 @dataclass(frozen=True)
 class AttemptCounts:
-    """How many questions have been put about a face: on its good views, and on its poor ones."""
+    """How many attempts have been made for a face: on its good views, and on its poor ones."""
 
     good: int = 0
     poor: int = 0
@@ -23,7 +23,7 @@ class AttemptCounts:
 
 @dataclass(frozen=True)
 class Attempt:
-    """It stands, and is put to the gallery again and again, until there is a better one."""
+    """It stands, and is sent to the gallery again and again, until there is a better one."""
 
     probe: Probe
     embedding: np.ndarray  # the track's, at the time
@@ -50,7 +50,7 @@ def next_attempt(track: Track, last: Attempt | None, pieces: Sequence[AttemptCou
 
 
 def shares(number: int, poor: bool) -> int:
-    """The n-th question of its kind gets one of so many shares of the stranger rate.
+    """The n-th attempt of its kind gets one of so many shares of the stranger rate.
 
     The 1/(n(n+1)) sum to 1. The first good view gets half the rate, since it names most people.
     Later good views share a sixth, and poor views a third.

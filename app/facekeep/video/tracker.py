@@ -40,7 +40,7 @@ class Track:
     # is decided apart, but keeps the id and the starting place of the first one in such a run.
     origin: int
     start: Box
-    count: int = 1  # of its looks
+    count: int = 1  # of its observations
     travel: float = 0  # in face sizes: the farthest that it has been from `start` for two frames
     co_occurring: set[int] = field(default_factory=set)  # tracks that it has shared a frame with
 
@@ -132,7 +132,7 @@ def _changed_track(
 
 
 def _affinity(track: Track, observation: Observation, limits: Limits) -> float:
-    """0 where the look cannot go on with the track."""
+    """0 where the observation cannot go on with the track."""
     distance = track.last.box.distance(observation.box)
     if distance > NEAR + FASTEST * (observation.at - track.last.at):
         return 0

@@ -176,7 +176,7 @@ class Visits:
             return -math.inf
         if self._goes_on(visit, track):
             return math.inf
-        if held.person is not None:  # by likeness to the person, and never to an earlier track
+        if held.person is not None:  # by resemblance to the person, and never to an earlier track
             return 0 if decision.resembles == held.person else -math.inf
         if visit.last and follows_unseen(visit.last, track.first):
             return 0

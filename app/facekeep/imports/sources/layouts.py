@@ -45,7 +45,7 @@ class Layout:
     @property
     def description(self) -> str:
         if self.kind != "folders":
-            return "files named after people" if self.kind == "files" else "a table"
+            return {"files": "files named after people", "table": "a table"}[self.kind]
         if self.depth == INNERMOST:
             return "an innermost folder for each person"
         return f"a folder for each person, at depth {self.depth}"

@@ -36,7 +36,7 @@ def layouts(collection: Collection, hints: Hints) -> list[Layout]:
     """The likeliest first. A table of photos leaves no doubt."""
     if not collection.files:
         raise InvalidInputError("There are no files to enrol.")
-    by_path = hints.layout in ("folders", "files") or hints.depth is not None
+    by_path = hints.layout not in (None, "table") or hints.depth is not None
     if by_path and (hints.about_a_table or collection.beside):
         raise InvalidInputError("A table cannot go with `depth`, or with another `layout`.")
     if not by_path and (table := rosters.layout(collection, hints)):

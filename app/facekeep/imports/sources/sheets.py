@@ -2,15 +2,14 @@
 
 import csv
 import io
+import json
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import islice
 from pathlib import PurePosixPath
-from typing import Any
-
-from charset_normalizer import from_bytes
 
 from facekeep.errors import InvalidInputError, TooLargeError
 from facekeep.imports.sources.entries import Entry
@@ -18,8 +17,6 @@ from facekeep.imports.sources.entries import Entry
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 OTHER_WORKBOOKS = (".xls", ".ods", ".numbers")
 MAX_ROWS, MAX_COLUMNS, MAX_UNPACKED_BYTES = 200_000, 200, 200 * 2**20
-# A list of names looks like no language, so no encoding is rejected for looking odd.
-ONLY_BY_VALIDITY: dict[str, Any] = {"threshold": 100, "preemptive_behaviour": False}
 
 Rows = list[list[str]]
 
@@ -47,10 +44,10 @@ def sheets(table: Entry, encoding: str | None) -> list[Sheet]:
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> tuple[str, bool]:
     """A text file's content, and whether it was taken for Windows-1252."""
-    encodings = ["utf_8", "utf_16", "utf_32", encoding or "windows-1252"]
-    if (decoded := from_bytes(data, cp_isolation=encodings, **ONLY_BY_VALIDITY).best()) is None:
-        raise InvalidInputError(f"{name} is not in UTF-8 or {encodings[-1]}. Save it as UTF-8.")
-    return str(decoded), not encoding and not decoded.encoding.startswith("utf")
+    for codec in (json.detect_encoding(data), encoding or "windows-1252"):  # Unicode comes first
+        with suppress(UnicodeError):
+            return data.decode(codec), not encoding and codec == "windows-1252"
+    raise InvalidInputError(f"{name} is not in UTF-8 or {codec}. Save it as UTF-8.")
 
 
 def _bounded(rows: Iterator[list[str]], name: str) -> Rows:
