@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.clips import filmed, shot
-from tests.support.console import answer, choose, press
+from tests.support.console import answer, choose, open_person, press
 from tests.support.photos import orl
 
 
@@ -32,3 +32,14 @@ def test_many_photos_are_grouped_and_a_group_is_named_in_one_step(page, server):
     page.keyboard.press("Enter")
     expect(page.locator("article h3")).to_have_text(["Bob", "Ada", "Unknown"])
     assert server.api.read("/people/Bob")["faces"] == 5
+
+
+def test_a_guided_capture_adds_views_and_the_page_says_what_would_help(page, server):
+    server.api.enrol("Ada", orl(1))
+    open_person(page, "Ada")
+    expect(page.get_by_text("Barely enrolled. Another clear photo")).to_be_visible()
+    press(page, "Turn your head")
+    press(page, "Start")
+    expect(page.get_by_text("slowly to the left")).to_be_visible()
+    expect(page.get_by_text("Fairly well enrolled.")).to_be_visible()
+    assert server.api.read("/people/Ada")["faces"] == 2

@@ -79,3 +79,25 @@ def test_evaluate_stages_visits_and_counts_their_events(facekeep, tmp_path):
     assert (row["members_misnamed"], row["visits"] > 200) == (0, True)
     scenes = {one["scene"]: one for one in results["visits by scene"]}
     assert scenes["a member beside their portrait"]["background_told"] == 0
+
+
+def test_evaluate_measures_children_and_learns_their_direction(facekeep, shared, tmp_path):
+    protocols = ["--protocol=children", "--protocol=common-direction", "--repeats=1"]
+    facekeep("evaluate", shared / "ages", *protocols)
+    results = json.loads((tmp_path / "facekeep-report" / "results.json").read_text())
+    kept, shrunk = results["children"][:2]
+    assert shrunk["strangers_named"] < 0.01 < 0.1 < kept["strangers_named"]
+    files = tmp_path / "facekeep-report/prior.json", None
+    learnt, shipped = (priors.common_direction(results["model"], 1, f).vector for f in files)
+    assert learnt @ shipped > 0.99
+
+
+def test_evaluate_finds_profiles_and_masks_by_their_files_names(facekeep, tmp_path):
+    names = {1: "frontal-1", 2: "frontal-2", 3: "profile-1", 4: "profile_2", 5: "Profile 3"}
+    files = {f"s{p}/{name}.pgm": orl(p, n) for p in range(1, 9) for n, name in names.items()}
+    write_tree(tmp_path / "set", files)
+    facekeep("evaluate", "set", "--protocol=profiles", "--people=5", "--repeats=1")
+    plain, both = json.loads((tmp_path / "facekeep-report/results.json").read_text())["profiles"]
+    assert (plain["profiles_enrolled"], both["profiles_enrolled"]) == (0, 2)
+    assert plain["strangers_named"] < 0.02 < 0.9 < both["right"]
+    assert '"mask"' in facekeep("evaluate", "set", "--protocol=masks", status=1)

@@ -38,7 +38,12 @@ def test_a_person_outlasts_their_only_face_if_anything_else_is_recorded(api, rec
     RECORDS[record](api)
     before = api.read("/people/Ann")
     ok(api.delete(f"/faces/{face['id']}"), 204)
-    assert api.read("/people/Ann") == before | {"faces": 0, "cover_face_id": None}
+    faceless = {
+        "faces": 0,
+        "cover_face_id": None,
+        "enrolment": before["enrolment"] | {"level": "none"},
+    }
+    assert api.read("/people/Ann") == before | faceless
 
 
 def test_comprefaces_untraining_erases_only_faces(api):

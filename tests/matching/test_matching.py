@@ -13,13 +13,14 @@ from facekeep.matching.decision import Evidence, Rule, decide
 from facekeep.matching.index import Index
 from facekeep.matching.rsc import Dictionary, Recipe
 from facekeep.vision.models import priors, sface
+from facekeep.vision.models.sface import LIMITS as PLAIN
 from tests.support.oracle import embeddings
 
 PRIOR = replace(priors.load("facenet", ""), borrowed=False)
 
 
 def curve_of(faces):
-    gallery = OfflineGallery(faces, np.arange(len(faces)), np.zeros(len(faces), bool))
+    gallery = OfflineGallery(faces, np.arange(len(faces)), np.zeros(len(faces), bool), PLAIN)
     return gallery, gallery.calibrate(PRIOR)["identify"]
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import text
 
 from facekeep.evaluation import look_alikes
 from facekeep.evaluation.datasets import open_dataset
-from facekeep.evaluation.samples import describe_all
+from facekeep.evaluation.samples import Described, describe_all
 from facekeep.imports.sources.entries import Entry
 from tests.support.client import ok, problem
 from tests.support.photos import lfw_people, orl
@@ -29,7 +29,7 @@ def test_few_children_or_strangers_of_one_origin_get_a_name(shared, pipeline_of,
 
     def trial(entries):
         def describe(data):
-            return pipeline.observe_one(data, "center").embedding, False
+            return Described.of(pipeline.observe_one(data, "center"))
 
         samples = describe_all(entries, describe, backend, tmp_path, threads=1)
         return look_alikes.Trial(samples, pipeline.model, rate=0.01, repeats=1, seed=0)

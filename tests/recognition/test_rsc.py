@@ -3,7 +3,7 @@ import pytest
 from sqlalchemy import text
 
 from facekeep.evaluation import closed_set
-from facekeep.evaluation.samples import Samples
+from facekeep.evaluation.samples import Described, Samples
 from facekeep.matching import rsc
 from facekeep.matching.rsc import Recipe
 from facekeep.metrics import Metrics
@@ -144,7 +144,7 @@ def test_one_person_with_150_photos_lets_no_more_strangers_through(shared, pipel
 
 def test_robust_weights_beat_none_when_a_fifth_of_the_face_is_covered(warps):
     warps = warps[:120]
-    samples = Samples([], np.arange(120) // 6, warps, np.ones(120, bool), np.zeros(120, bool))
+    samples = Samples.of([], np.arange(120) // 6, [*map(Described, warps)])
     clear = closed_set.featured(samples, features.pixels)
     hidden = closed_set.featured(closed_set.occluded(samples, 0.2, 0), features.pixels)
     robust, plain = (

@@ -164,7 +164,9 @@ def test_a_relative_who_takes_a_members_place_and_stays_gets_an_event(seed):
 def _poorly(scene, seed, step):
     """One poor view, held steadily."""
     steady = unit(0.5 * scene.faces[seed % EVERYONE] + unit(np.ones(256)))
-    return Observation(_face(step), (Flaw.BLURRED,), steady, False, 0.1, seed % EVERYONE, scene.at)
+    return Observation(
+        _face(step), (Flaw.BLURRED,), steady, False, 1, 0.1, seed % EVERYONE, scene.at
+    )
 
 
 @seeded

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from facekeep.matching.arrays import unit
 from facekeep.vision.decoding import decode
 from facekeep.vision.faces import Detection
 from tests.support import assets
@@ -25,7 +26,7 @@ def bgr(data):
 def embedding_at(pipeline, data, landmarks):
     face = Detection(0, 0, 0, 0, 1, None, landmarks=landmarks.reshape(5, 2).astype(float))
     aligned = pipeline.model.alignment.cut(decode(data), face)
-    return pipeline.runtime.get(pipeline.model.embedder).embed(aligned)
+    return unit(pipeline.runtime.get(pipeline.model.embedder).embed(aligned))
 
 
 def assert_agreement(pipeline, photos, theirs):

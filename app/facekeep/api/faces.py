@@ -1,7 +1,10 @@
 """Enrolled faces."""
 
+from dataclasses import replace
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from functools import partial
+from io import BytesIO
+from typing import Annotated, Any, ClassVar, Literal, Self
 from uuid import UUID
 
 from fastapi import Query, Response
@@ -9,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import ConfigDict, Field, model_validator
 
 from facekeep import errors
-from facekeep.api.access import Access, Manager
+from facekeep.api.access import Access, Manager, when_prepared
 from facekeep.api.bodies import File
 from facekeep.api.common import (
     BACKEND_ERRORS,
@@ -29,12 +32,15 @@ from facekeep.api.common import (
     failures,
 )
 from facekeep.api.routing import keyed_router
-from facekeep.enrolment import enrol, faces
+from facekeep.enrolment import clips, enrol, faces
+from facekeep.enrolment.clips import Who
 from facekeep.gallery.faces import View
 from facekeep.gallery.people import Description
 from facekeep.gallery.scope import Scope
 from facekeep.maintenance import backends
 from facekeep.recognition.inputs import ReadyEmbedding, Upload
+from facekeep.recognition.workers import Workload
+from facekeep.video.clips import Clip
 from facekeep.vision.quality import Flaw
 
 router = keyed_router("faces")
@@ -44,6 +50,7 @@ Sign = Literal["unlike_person", "look_alike", "poor_quality", "known_stranger"]
 
 class PhotoOrEmbedding(OnBackend):
     allowance = ONE_PHOTO
+    sources: ClassVar[tuple[str, ...]] = ("image", "embedding")
 
     image: File | None = Field(None, description="The photo. Needed, unless `embedding` is given.")
     face: Selector = None
@@ -54,8 +61,8 @@ class PhotoOrEmbedding(OnBackend):
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if (self.image is None) == (self.embedding is None):
-            raise ValueError("send either `image` or `embedding`")
+        if sum(getattr(self, name) is not None for name in self.sources) != 1:
+            raise ValueError(f"send either {' or '.join(f'`{name}`' for name in self.sources)}")
         if self.embedding is not None and not self.model:
             raise ValueError("`embedding` needs the `model` that made it")
         return self
@@ -72,7 +79,15 @@ class Enrolment(PhotoOrEmbedding):
         json_schema_extra={"examples": [{"person": "Grace Hopper", "image": "/9j/4AAQSkZJRg=="}]}
     )
 
+    sources = ("image", "video", "embedding")
+
     person: str = Field(examples=["Grace Hopper"])
+    video: File | None = Field(
+        None, description="A clip, instead of `image`. Up to five different views are enrolled."
+    )
+    at: float | None = Field(
+        None, ge=0, le=1e6, description="If `video` shows several people: when this one is in view."
+    )
     force: bool = Field(False, description="Enrol a poor face, or one that seems not to be theirs.")
     existing: Existing = False
     display_name: DisplayName = None
@@ -95,7 +110,7 @@ class Face(Output):
     rival_person: str | None = Field(description="Null too where that is a known stranger's.")
     rival_display_name: str | None
     model: str | None
-    flaws: list[Flaw] = Field(description="Quality faults that `force` overrode.")
+    flaws: list[Flaw] = Field(description="A turned view's, or those that `force` overrode.")
     created_at: datetime
     embedding: list[float] | None = Field(
         None, description="Only with `include=embedding`.", exclude_if=lambda value: value is None
@@ -108,6 +123,12 @@ class EnrolledFace(Face):
         "If it is them, `PATCH /strangers/{rival_face_id}`. "
         "The others name what `force` overrode."
     )
+    further_face_ids: list[UUID] = Field(description="The other views of a clip or of a visitor.")
+
+    @classmethod
+    def of(cls, done: enrol.Enrolled) -> Self:
+        more = {"warnings": done.warnings, "further_face_ids": done.further}
+        return cls.model_validate(vars(done.face) | more)
 
 
 class FaceQuery(OnBackend):
@@ -140,25 +161,46 @@ REPEATED: dict[int | str, dict[str, Any]] = {
     "/faces",
     name="enrol",
     status_code=201,
-    responses=REPEATED | failures(*PHOTO_ERRORS, *ENROL_ERRORS),
+    responses=REPEATED
+    | failures(*PHOTO_ERRORS, *ENROL_ERRORS, errors.BadVideoError, errors.TooManyFacesError),
 )
 async def enrol_face(access: Manager, form: Enrolment, response: Response) -> EnrolledFace:
     """Adds a face to a person. A new person or gallery is made on the way. Retrying is safe."""
     about: Description = {"merge_metadata": form.metadata or {}}
     if form.display_name:
         about["display_name"] = form.display_name
-    enrolment = enrol.Enrolment(
-        form.person, form.source, form.force, form.backend, form.reference, about
-    )
-    done = await admit(access, access.scope(form.gallery, form.existing), enrolment)
+    scope = access.scope(form.gallery, form.existing)
+    enrolment = enrol.Enrolment(form.person, None, form.force, form.backend, form.reference, about)
+    if form.video is not None:
+        done = await _admit_clip(access, scope, form.video, Who(form.face, form.at), enrolment)
+    elif form.at is not None:
+        raise errors.InvalidInputError("`at` goes only with `video`.")
+    else:
+        done = await admit(access, scope, replace(enrolment, source=form.source))
     response.status_code = 201 if done.created else 200
-    return EnrolledFace.model_validate(vars(done.face) | {"warnings": done.warnings})
+    return EnrolledFace.of(done)
 
 
 async def admit(access: Access, scope: Scope, enrolment: enrol.Enrolment) -> enrol.Enrolled:
     """Gives up its inference thread before it waits for the gallery's lock."""
     prepared = await access.infer(lambda: enrol.prepare(access.service, scope, enrolment))
     return await run_in_threadpool(enrol.admit, prepared)
+
+
+async def _admit_clip(
+    access: Access, scope: Scope, video: bytes, who: Who, enrolment: enrol.Enrolment
+) -> enrol.Enrolled:
+    service, workload = access.service, Workload()
+    work = partial(clips.prepare, service, scope, who=who, enrolment=enrolment, workload=workload)
+    access.capacity.long.check()
+    # Here, since the threads of a network keep the priority of whoever loads it.
+    await when_prepared(lambda: run_in_threadpool(clips.load, service, scope, enrolment.backend))
+    first, *further = await when_prepared(
+        lambda: access.capacity.long.run(
+            access.request, lambda: work(Clip(BytesIO(video))), workload
+        )
+    )
+    return await run_in_threadpool(enrol.admit_views, first, further)
 
 
 @router.get("/faces", responses=failures(*BACKEND_ERRORS))

@@ -1,5 +1,6 @@
 """People. A name in a path is percent-encoded, and may hold any character."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
@@ -23,13 +24,21 @@ from facekeep.api.common import (
     failures,
 )
 from facekeep.api.routing import keyed_router
-from facekeep.enrolment import people
+from facekeep.enrolment import coverage, people
+from facekeep.enrolment.coverage import Advice, Level
 from facekeep.gallery.people import Description
+from facekeep.gallery.people import Person as StoredPerson
+from facekeep.gallery.scope import Scope
 from facekeep.maintenance import erasure
 from facekeep.maintenance.dossier import dossier
 
 router = keyed_router("people")
 MISSING = failures(errors.NotFoundError)
+
+
+class Coverage(Output):
+    level: Level = Field(description="How well the person's faces serve to name them.")
+    advice: Advice | None = Field(description="What would help most.")
 
 
 class Person(Output):
@@ -42,6 +51,12 @@ class Person(Output):
     cover_face_id: UUID | None = Field(description="A face whose crop shows them.")
     last_seen: datetime | None = Field(description="In the gallery's log, if it keeps one.")
     created_at: datetime
+    enrolment: Coverage
+
+
+def _shown(scope: Scope, found: Sequence[StoredPerson]) -> list[Person]:
+    pairs = zip(found, coverage.of(scope, found), strict=True)
+    return [Person.model_validate(vars(person) | {"enrolment": own}) for person, own in pairs]
 
 
 class PeopleQuery(InGallery, Paged):
@@ -94,8 +109,8 @@ class Split(InGallery):
 @router.get("/people", responses=failures())
 def list_people(access: Manager, query: Annotated[PeopleQuery, Query()]) -> PageOf[Person]:
     """In order of display name, or else of name."""
-    page = people.page(access.scope(query.gallery), query.window, query.search)
-    return PageOf[Person].model_validate(page)
+    page = people.page(scope := access.scope(query.gallery), query.window, query.search)
+    return PageOf[Person].model_validate(vars(page) | {"items": _shown(scope, page.items)})
 
 
 @router.post(
@@ -106,7 +121,7 @@ def list_people(access: Manager, query: Annotated[PeopleQuery, Query()]) -> Page
 def add_person(access: Manager, form: NewPerson) -> Person:
     """A record with no face yet."""
     scope = access.scope(form.gallery, form.existing)
-    return Person.model_validate(people.add(scope, form.name, form.description))
+    return _shown(scope, [people.add(scope, form.name, form.description)])[0]
 
 
 @router.get(
@@ -122,7 +137,8 @@ def export_person(access: Manager, name: str, query: Annotated[InGallery, Query(
 
 @router.get("/people/{name:path}", responses=MISSING)
 def get_person(access: Manager, name: str, query: Annotated[InGallery, Query()]) -> Person:
-    return Person.model_validate(people.get(access.scope(query.gallery), name))
+    scope = access.scope(query.gallery)
+    return _shown(scope, [people.get(scope, name)])[0]
 
 
 @router.patch(
@@ -133,7 +149,7 @@ def update_person(access: Manager, name: str, form: Update) -> Person:
     """Changes the fields that are sent."""
     scope = access.scope(form.gallery)
     person = people.update(scope, name, form.description, form.name)
-    return Person.model_validate(person)
+    return _shown(access.scope(form.gallery), [person])[0]
 
 
 @router.post(
@@ -144,14 +160,14 @@ def merge_people(access: Manager, form: Merge) -> Person:
     sent = "expires_at" in form.model_fields_set
     chosen: Description = {"expires_at": form.expires_at} if sent else {}
     merged = people.merge(access.scope(form.gallery), form.person, form.into, chosen)
-    return Person.model_validate(merged)
+    return _shown(access.scope(form.gallery), [merged])[0]
 
 
 @router.post("/splits", responses=failures(errors.NotFoundError, *BODY_ERRORS))
 def split_person(access: Manager, form: Split) -> Person:
     """Gives several faces to another person at once."""
     person = people.split(access.scope(form.gallery, form.existing), form.face_ids, form.person)
-    return Person.model_validate(person)
+    return _shown(access.scope(form.gallery), [person])[0]
 
 
 @router.delete("/people/{name:path}", status_code=204, responses=MISSING)

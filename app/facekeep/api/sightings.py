@@ -142,10 +142,10 @@ def list_visitors(access: Manager, query: GalleryQuery) -> Items[Visitor]:
     responses=failures(*CHANGE, *BACKEND_ERRORS, *ENROL_ERRORS, errors.NoFaceError),
 )
 def name_visitor(access: Manager, form: Naming) -> EnrolledFace:
-    """Enrols up to five of their faces, and gives the sightings that name."""
+    """Enrols up to five different views of them, and gives the sightings that name."""
     scope = access.scope(form.gallery, form.existing)
     done = inbox.name(access.service, scope, form.sighting_ids, form.person, form.force)
-    return EnrolledFace.model_validate(vars(done.face) | {"warnings": done.warnings})
+    return EnrolledFace.of(done)
 
 
 @router.post(

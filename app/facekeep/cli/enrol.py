@@ -13,7 +13,7 @@ from facekeep.cli.common import FAULTS_FOUND, AsJson, Encoding, Face, GalleryNam
 from facekeep.database.paging import Window
 from facekeep.enrolment import people
 from facekeep.gallery.scope import Scope
-from facekeep.imports.sources.entries import Entry
+from facekeep.imports.sources.entries import Entry, looks_like_clip
 from facekeep.imports.sources.layouts import Hints, LayoutKind
 from facekeep.tasks.jobs import OUTCOMES, Job
 
@@ -28,7 +28,8 @@ def enrol(
     sources: Annotated[
         list[Path],
         Argument(
-            exists=True, help="Folders, zips, or tables as CSV or xlsx. With --person: photos too."
+            exists=True,
+            help="Folders, zips, or tables as CSV or xlsx. With --person: photos or clips.",
         ),
     ],
     person: Annotated[str | None, Option(help="Enrol every photo as this person.")] = None,
@@ -44,6 +45,9 @@ def enrol(
     display_column: Column = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list who would be made.")] = False,
     face: Face = None,
+    at: Annotated[
+        float | None, Option(min=0, help="In a clip of several people: when this one is in view.")
+    ] = None,
     force: Force = False,
     encoding: Encoding = None,
     gallery: GalleryName = "default",
@@ -56,6 +60,20 @@ def enrol(
     hints = Hints(layout, depth, table, photo_column, person_column, display_column, encoding)
     if person is not None and hints != Hints(encoding=encoding):
         raise BadParameter("--person cannot go with a layout, a depth or a table's columns")
+    clips = [path for path in sources if path.is_file() and looks_like_clip(path.name)]
+    if clips and (person is None or len(clips) < len(sources)):
+        raise BadParameter("clips need --person, and cannot be mixed with other files")
+    if at is not None and not clips:
+        raise BadParameter("--at goes only with a clip")
+    if clips and person is not None:
+        from facekeep.cli.enrol_clips import enrol_clips
+        from facekeep.enrolment.clips import Who
+        from facekeep.enrolment.enrol import Enrolment
+
+        chosen_one = Who(face, at), Enrolment(person, None, force)
+        with common.serving(gallery, create=True, trial=dry_run) as (service, scope):
+            enrol_clips(service, scope, clips, *chosen_one, dry_run=dry_run, as_json=as_json)
+        return
     options = planning.Options(hints, face, force)
     entries: list[Entry] = []
     notes: list[str] = []

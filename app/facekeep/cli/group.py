@@ -12,6 +12,7 @@ from facekeep.cli.common import FAULTS_FOUND, AsJson
 from facekeep.cli.recogniser import Answer, Recogniser
 from facekeep.imports.sources.entries import looks_like_photo
 from facekeep.recognition.workers import in_turn
+from facekeep.vision.faces import COMPARABLE, Box
 
 PART_FILES, PART_BYTES = 16, 8 * 2**20
 SHOWN = 30  # rows of the table
@@ -41,7 +42,7 @@ def group(
             read, parts, skipped = _analyse(recogniser, paths, Path(scratch))
             answer = recogniser.group(parts) if parts else {"groups": [], "skipped": []}
             groups = [one for one in answer["groups"] if len(one["faces"]) >= min_photos]
-            _write(groups, Path(scratch), out)
+            _write(recogniser, groups, Path(scratch), out)
     skipped |= {read[one["image"]]: common.as_options(one["reason"]) for one in answer["skipped"]}
     for path, reason in skipped.items():
         files.complain(path, reason)
@@ -89,17 +90,32 @@ def _analyse(
     return read, parts, skipped
 
 
-def _write(groups: list[Answer], scratch: Path, out: Path) -> None:
+def _write(recogniser: Recogniser, groups: list[Answer], scratch: Path, out: Path) -> None:
     """Only faces that enrolment would take, and nobody whom the gallery may have already."""
+
+    def enrollable(group: Answer) -> list[Path]:
+        crops = (scratch / str(face["index"]) for face in group["faces"] if not face["flaws"])
+        return [crop for crop in crops if _is_enrollable(recogniser, crop.read_bytes())]
+
     for one in groups:
         one["folder"] = None
-    unknown = [one for one in groups if one["reason"] in UNKNOWN and not one["flaws"]]
-    for number, one in enumerate(unknown, 1):
-        folder = out / f"unknown-{number:0{len(str(len(unknown)))}}"
+    unknown = [one for one in groups if one["reason"] in UNKNOWN]
+    checked = zip(unknown, in_turn(recogniser.at_once, enrollable, unknown), strict=True)
+    kept = [(one, crops) for one, crops in checked if crops]
+    for number, (one, crops) in enumerate(kept, 1):
+        folder = out / f"unknown-{number:0{len(str(len(kept)))}}"
         folder.mkdir()
         one["folder"] = files.label(folder)
-        for place, face in enumerate((face for face in one["faces"] if not face["flaws"]), 1):
-            (scratch / str(face["index"])).rename(folder / f"{place}.jpg")
+        for place, crop in enumerate(crops, 1):
+            crop.rename(folder / f"{place}.jpg")
+
+
+def _is_enrollable(recogniser: Recogniser, crop: bytes) -> bool:
+    """A crop is judged anew: its face may now seem poor, or have a neighbour's beside it."""
+    faces = recogniser.identify(crop, None)["faces"]
+    sizes = [Box(**face["box"]).size for face in faces]
+    alone = len(faces) == 1 or (len(faces) > 1 and sizes[1] < COMPARABLE * sizes[0])
+    return alone and not faces[0]["flaws"] and not faces[0]["person"]
 
 
 def _report(groups: list[Answer], out: Path) -> None:

@@ -19,6 +19,12 @@ from facekeep.maintenance.dossier import dossier
 commands = Typer(help="List, add, rename, merge, describe, export and erase people.")
 
 DisplayName = Annotated[str | None, Option(help='Shown beside the name. "" removes it.')]
+ADVICE = {
+    "another_photo": "another photo",
+    "newer_photo": "a newer photo",
+    "side_view": "a view from the side",
+    None: "",
+}
 Expires = Annotated[
     str | None, Option(help="When to erase them, such as 2031-06-30 (at 0:00 UTC); or never.")
 ]
@@ -57,14 +63,19 @@ def list_people(
     as_json: AsJson = False,
 ) -> None:
     """List people, in order of name."""
+    from facekeep.enrolment import coverage
+
     with common.scope(gallery) as scope:
         everyone = people.page(scope, None, search).items
+        pairs = list(zip(everyone, coverage.of(scope, everyone), strict=True))
     if as_json:
-        common.print_json([asdict(person) for person in everyone])
+        common.print_json([asdict(person) | {"enrolment": asdict(own)} for person, own in pairs])
     else:
-        common.print_table(
-            ("Name", "Faces"), ((common.shown(p.name, p.display_name), p.faces) for p in everyone)
+        rows = (
+            (common.shown(p.name, p.display_name), p.faces, own.level, ADVICE[own.advice])
+            for p, own in pairs
         )
+        common.print_table(("Name", "Faces", "Enrolled", "Would help"), rows)
 
 
 @commands.command()

@@ -1,9 +1,18 @@
 """Enrolling one face, from a photo or a ready embedding."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from uuid import UUID
 
 from facekeep.enrolment.enroller import Enroller, OvertakenError
-from facekeep.errors import ModelMismatchError
+from facekeep.errors import (
+    LookAlikeError,
+    ModelMismatchError,
+    NoFaceError,
+    PoorQualityError,
+    UnlikePersonError,
+)
 from facekeep.gallery import faces, new_faces, people
 from facekeep.gallery.new_faces import NewFace
 from facekeep.gallery.people import Description
@@ -17,7 +26,7 @@ from facekeep.recognition.service import Service
 @dataclass(frozen=True)
 class Enrolment:
     person: str
-    source: Upload | ReadyEmbedding
+    source: Upload | ReadyEmbedding | None  # None until a view of a clip has been picked
     force: bool = False  # even a poor face, or one that seems not to be theirs
     backend: str | None = None  # by default, the gallery's
     reference: str | None = None
@@ -37,11 +46,13 @@ class Enrolled:
     face: faces.Face
     created: bool  # or else the person already had it
     warnings: list[str]
+    further: tuple[UUID, ...] = ()  # the faces that were enrolled beside it
 
 
 def prepare(service: Service, scope: Scope, enrolment: Enrolment) -> Prepared:
     """The inference. It stands apart from `admit`, which may wait for other writers."""
     gallery, source = scope.find(), enrolment.source
+    assert source
     if isinstance(source, Upload):
         backend = service.backend_for(gallery, enrolment.backend)
         enroller = Enroller(service, building.ready(service, gallery, backend), backend)
@@ -66,6 +77,17 @@ def admit(prepared: Prepared) -> Enrolled:
         return _admit(prepare(prepared.enroller.service, prepared.scope, prepared.enrolment))
 
 
+def admit_views(first: Prepared, further: Iterable[Prepared]) -> Enrolled:
+    """The first must pass as any enrolment does. A doubtful further one is left out."""
+    done, ids = admit(first), []
+    for view in further:
+        plain = replace(view.enrolment, force=False, about=None)
+        with suppress(NoFaceError, PoorQualityError, LookAlikeError, UnlikePersonError):
+            scope = replace(view.scope, existing=True)
+            ids.append(admit(replace(view, scope=scope, enrolment=plain)).face.id)
+    return replace(done, further=tuple(id for id in ids if id != done.face.id))
+
+
 def _admit(prepared: Prepared) -> Enrolled:
     enroller, enrolment = prepared.enroller, prepared.enrolment
     new = replace(prepared.face, reference=clean_text(enrolment.reference, "reference"))
@@ -73,7 +95,8 @@ def _admit(prepared: Prepared) -> Enrolled:
     with enroller.editing(scope.caller.id, create=True, existing=scope.existing) as edit:
         if edit.existing:  # before screening, which would take them for a newcomer
             people.ensure(edit, [new.person])
-        too_poor = bool(new.flaws) and not enrolment.force
+        [poor] = enroller.are_poor(edit, [new])
+        too_poor = poor and not enrolment.force
         [screening] = enroller.screen(edit, [new], wary=too_poor)
         if too_poor:
             raise enroller.too_poor(new.flaws, screening)
@@ -89,7 +112,7 @@ def _admit(prepared: Prepared) -> Enrolled:
     signs = {
         "unlike_person": screening.unlike_own,
         "look_alike": screening.look_alike,
-        "poor_quality": face.flaws,
+        "poor_quality": poor,
         "known_stranger": enroller.like_a_stranger(face),
     }
     return Enrolled(face, face_id == new.id, [name for name, present in signs.items() if present])

@@ -9,12 +9,13 @@ import numpy as np
 
 from facekeep.enrolment.screening import Screening, screen
 from facekeep.errors import BackendOffError, BusyError, PoorQualityError, PreparingError
-from facekeep.gallery import spaces
+from facekeep.gallery import faces, spaces
 from facekeep.gallery.edits import Edit, Existing, editing
 from facekeep.gallery.faces import Face
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.new_faces import NewFace
-from facekeep.names import clean_name
+from facekeep.matching.views import is_turned
+from facekeep.names import clean_name, name_key
 from facekeep.recognition.backends.embedding import EmbeddingBackend
 from facekeep.recognition.backends.interface import Backend
 from facekeep.recognition.service import Service
@@ -40,7 +41,7 @@ class Enroller:
         portrait = pipeline.observe_for_enrolment(data, selector)
         observation, crop = portrait.observation, portrait.crop
         flaws = tuple(flaw.value for flaw in observation.flaws)
-        if flaws and not force:
+        if flaws and not (force or is_turned(flaws)):
             raise self.too_poor(flaws, Screening())
         return NewFace(
             person,
@@ -52,6 +53,16 @@ class Enroller:
             landmarks=None if crop.landmarks is None else crop.landmarks.round(2).tolist(),
             other_digests=portrait.other_digests,
         )
+
+    def are_poor(self, edit: Edit, new: Sequence[NewFace]) -> list[bool]:
+        """For each face, whether it is poor. A turned one is not, if its person has a good one."""
+        turned = {face.person for face in new if is_turned(face.flaws)}
+        anchored = {name_key(face.person) for face in new if not face.flaws}
+        anchored |= faces.with_a_flawless_face(edit.connection, edit.gallery.id, turned)
+        return [
+            bool(face.flaws) and not (is_turned(face.flaws) and name_key(face.person) in anchored)
+            for face in new
+        ]
 
     def too_poor(self, flaws: Sequence[str], screening: Screening) -> PoorQualityError:
         """It also tells of all else that `force` would override."""

@@ -10,6 +10,7 @@ from facekeep.errors import FacekeepError, LookAlikeError, UnlikePersonError
 from facekeep.gallery import dismissals, people, search
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.new_faces import NewFace
+from facekeep.matching.arrays import unit
 from facekeep.matching.screening import Screen, Suspicion
 from facekeep.names import name_key
 from facekeep.recognition.backends.embedding import EmbeddingBackend
@@ -56,10 +57,13 @@ def screen(
             ids[name_key(face.person)] = provisional = -1 - len(newcomers)
             newcomers[provisional] = face.person
     index, model = backend.indexes.current(gallery, connection), backend.model
-    examiner = Screen(index, model.prior, model.limits, wary=wary)
+    space = gallery.space(model.id)
+    means = search.means_of(connection, space, list(ids.values())) if space else {}
+    own = {person: unit(mean) for person, (mean, _) in means.items()}
+    examiner = Screen(index, model.prior, model.limits, own, wary=wary)
     owners = [ids[name_key(face.person)] for face in faces]
     embeddings = np.array([face.embeddings[backend.model.id] for face in faces])
-    suspicions = examiner.examine_all(embeddings, owners)
+    suspicions = examiner.examine_all(embeddings, owners, np.array([bool(f.flaws) for f in faces]))
     suspects = {one.look_alike for one in suspicions if one.look_alike is not None}
     if not suspects:
         return [Screening(None, one.unlike_own) for one in suspicions]

@@ -57,7 +57,7 @@ def _trial(
         return None
     strangers = [p for p in order if len(own[p]) >= FRAMES and p not in members]
     gallery = OfflineGallery.of(
-        samples, np.concatenate([own[p][:photos] for p in members + padding])
+        samples, np.concatenate([own[p][:photos] for p in members + padding]), model.limits
     )
     curve = gallery.calibrate(model.prior)["identify"]
     frames = np.array([own[person][-FRAMES:] for person in members + strangers])
@@ -65,7 +65,12 @@ def _trial(
     def names(probes: list[Probe]) -> np.ndarray:
         return _names(gallery, curve, model, rate, probes)
 
-    alone = names([Probe(samples.vectors[row], samples.flawed[row]) for row in frames.flat])
+    alone = names(
+        [
+            Probe(samples.vectors[row], samples.flawed[row], quality=samples.quality[row])
+            for row in frames.flat
+        ]
+    )
     alone, truth = alone.reshape(frames.shape), np.array(members)
     bursts = [_probes(samples, model, rows) for rows in frames]
     ends = np.cumsum([len(burst) for burst in bursts])[:-1]
@@ -84,7 +89,9 @@ def _probes(samples: Samples, model: EmbeddingModel, rows: np.ndarray) -> list[P
     face = Detection.upright(Box(0, 0, 1, 1))
     for number, row in enumerate(rows):
         flaws = (Flaw.BLURRED,) if samples.flawed[row] else ()
-        observation = Observation(face, flaws, samples.vectors[row], image=number, at=number)
+        observation = Observation(
+            face, flaws, samples.vectors[row], quality=samples.quality[row], image=number, at=number
+        )
         stream.see(number, [observation], model.limits)
 
     def note(probes: list[Probe]) -> list[tuple[Verdict, None]]:
@@ -102,7 +109,7 @@ def _names(
         np.array([p.embedding for p in probes]),
         np.array([p.flawed for p in probes]),
     )
-    answers = gallery.by_template(embeddings, flawed)
+    answers = gallery.by_template(embeddings, flawed, np.array([p.quality for p in probes]))
     rules = {p.tries: Rule.calibrated(curve, rate / p.tries, model.limits) for p in probes}
     named = [decide(e, rules[p.tries]).named for e, p in zip(answers.evidence, probes, strict=True)]
     return np.where(named, answers.people, NOBODY)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from facekeep.errors import FacekeepError, InvalidInputError
 from facekeep.evaluation.degradations import CONDITIONS, Condition, Source
 from facekeep.evaluation.offline import NOBODY
-from facekeep.evaluation.samples import Samples, progress
+from facekeep.evaluation.samples import Described, Samples, progress
 from facekeep.imports.sources.entries import Entry
 from facekeep.names import name_key
 from facekeep.vision.decoding import decode
@@ -98,10 +98,9 @@ class Cameras:
         return self._samples(seen, np.arange(len(photos)) // PHOTOS)
 
     def _samples(self, seen: Sequence[Observation | None], people: np.ndarray) -> Samples:
-        blank = np.zeros(self.pipeline.model.dimensions, np.float32)
-        vectors = np.array([one.embedding if one else blank for one in seen])
-        found, flawed = [bool(one) for one in seen], [not one or bool(one.flaws) for one in seen]
-        return Samples([], people, vectors, np.array(found), np.array(flawed))
+        blank = Described(np.zeros(self.pipeline.model.dimensions, np.float32), flawed=True)
+        samples = Samples.of([], people, [Described.of(one) if one else blank for one in seen])
+        return replace(samples, found=np.array([bool(one) for one in seen]))
 
 
 def _central(pipeline: Pipeline, entry: Entry) -> Observation | None:

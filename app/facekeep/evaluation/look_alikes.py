@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -85,18 +86,18 @@ class Trial:
         others = np.concatenate([none, *(rows[:STRANGERS_PHOTOS] for rows in shuffled(strangers))])
         if not (len(faces) and len(others)):
             return Outcome(none, none, none)
-        gallery, asked = OfflineGallery.of(samples, faces), np.r_[probes, others]
+        gallery, asked = OfflineGallery.of(samples, faces, self.model.limits), np.r_[probes, others]
         curves, limits = gallery.calibrate(self.model.prior), self.model.limits
-        answers = gallery.by_template(samples.vectors[asked], samples.flawed[asked])
+        answers = gallery.ask(samples, asked)
         names = answers.named(Rule.calibrated(curves["identify"], self.rate, limits))
         # Where one person is enrolled, each stranger also claims to be them.
         claimants = answers.evidence[len(probes) :] if len(gallery.templates) == 1 else []
-        rule = Rule.for_pairs(curves["verify"], self.rate, limits)
+        rule = partial(Rule.for_pairs, curves["verify"], self.rate, limits)
         claims = (replace(one, score=one.similarity, nearest=None) for one in claimants)
         return Outcome(
             right=names[: len(probes)] == samples.people[probes],
             named=names[len(probes) :] != NOBODY,
-            verified=np.array([decide(claim, rule).named for claim in claims]),
+            verified=np.array([decide(claim, rule(claim.quality)).named for claim in claims]),
         )
 
 

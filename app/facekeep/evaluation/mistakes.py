@@ -76,12 +76,14 @@ class Planting:
             held[person + SECOND_NAME] = pool[person][photos : 2 * photos]
         rows = np.concatenate(list(held.values()))
         owners = np.repeat(list(held), [len(own) for own in held.values()])
-        gallery = OfflineGallery(samples.vectors[rows], owners, samples.flawed[rows])
+        gallery = OfflineGallery(
+            samples.vectors[rows], owners, samples.flawed[rows], self.model.limits
+        )
         curve = gallery.calibrate(self.model.prior)["identify"]
         rule = Rule.calibrated(curve, DEFAULT_STRANGER_RATE, self.model.limits)
         spared = list(pool.values())[round(0.25 * self.people) :]
         probes = np.concatenate([own[photos : photos + 3] for own in spared])
-        names = gallery.by_template(samples.vectors[probes], samples.flawed[probes]).named(rule)
+        names = gallery.ask(samples, probes).named(rule)
         return names == samples.people[probes]
 
     def _doubles(self, first: int, second: int) -> Iterator[bool]:
@@ -125,7 +127,8 @@ class Planting:
 
     def _doubts(self, held: Held) -> list[Doubt]:
         faces = {person: self.samples.vectors[rows] for person, rows in held.items()}
-        index = Index(np.array(list(faces)), np.array([scores.template(f) for f in faces.values()]))
+        templates = np.array([scores.template(own) for own in faces.values()])
+        index = Index(np.array(list(faces)), self.model.limits.comparable(templates))
         return Reviewer(index, self.model.prior, self.model.limits, faces).doubts()
 
 

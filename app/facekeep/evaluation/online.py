@@ -14,7 +14,6 @@ from facekeep.matching import adaptive, scores
 from facekeep.matching.arrays import unit
 from facekeep.matching.calibration import Curve, wary
 from facekeep.matching.decision import Evidence, Policy, Rule, decide
-from facekeep.matching.index import Index
 from facekeep.recognition.backends.embedding import RENEWAL
 from facekeep.vision.model import EmbeddingModel
 
@@ -43,16 +42,18 @@ class GrowingGallery:
         self._h[new] = rivals.max(initial=adaptive.NO_RIVAL)
         self._faces[new], self._rows[new], self._flawed[new] = face, row, flawed
         self._sums[row] += face
-        self._templates[row] = unit(self._sums[row])
+        self._templates[row] = self._limits.comparable(unit(self._sums[row]))
         self.size += 1
 
     def identify(
-        self, probe: np.ndarray, fixed_threshold: float, flawed: bool = False
+        self, probe: np.ndarray, fixed_threshold: float, flawed: bool = False, quality: float = 1
     ) -> list[int]:
         """The answer of each of POLICIES."""
         rows, similarities = self._rows[: self.size], self._faces[: self.size] @ probe
         best = int(adaptive.best_match(similarities))
-        ranking = scores.rank(probe[None], self._templates[: len(self.people)])
+        ranking = scores.rank(
+            self._limits.comparable(probe)[None], self._templates[: len(self.people)]
+        )
         winner = ranking.rows[0, 0]
         nearest = int(np.where(rows == winner, similarities, adaptive.NO_RIVAL).argmax())
         good = self._faces[: self.size][(rows == winner) & ~self._flawed[: self.size]]
@@ -60,10 +61,13 @@ class GrowingGallery:
         by_template = Evidence(
             ranking.scores[0],
             flawed,
-            to_good_faces=scores.template(good) @ probe if len(good) else None,
+            to_good_faces=self._limits.similarity(scores.template(good), probe)
+            if len(good)
+            else None,
             nearest=similarities[nearest],
             h=as_h(self._h[nearest]),
             similarity=ranking.similarities[0, 0],
+            quality=quality,
         )
         calibrated = Rule.calibrated(self._curve(), DEFAULT_STRANGER_RATE, self._limits)
         cases = (
@@ -81,7 +85,9 @@ class GrowingGallery:
         change = 1 - self._calibrated[0] / self.size if self._calibrated else 1
         if self._calibrated is None or RENEWAL.waits(self.size, change):
             held = np.s_[: self.size]
-            gallery = OfflineGallery(self._faces[held], self._rows[held], self._flawed[held])
+            gallery = OfflineGallery(
+                self._faces[held], self._rows[held], self._flawed[held], self._limits
+            )
             self._calibrated, change = (self.size, gallery.calibrate(self._prior)["identify"]), 0
         return wary(self._calibrated[1], change)
 
@@ -89,16 +95,16 @@ class GrowingGallery:
 def run(
     samples: Samples, model: EmbeddingModel, fixed_threshold: float, repeats: int, seed: int
 ) -> list[dict[str, Any]]:
-    index = Index.empty(samples.vectors.shape[1], compressible=True)
-    vectors = index.extended([(samples.people, samples.vectors)]).vectors
-    results = []
+    vectors, results = samples.vectors, []
     for shuffle in progress(range(repeats), "online"):
         gallery = GrowingGallery(len(vectors), vectors.shape[1], model)
         answers, truths, counted = [], [], []
         for row in np.random.default_rng([seed, shuffle]).permutation(len(vectors)):
             person, usable = int(samples.people[row]), gallery.size and samples.found[row]
             answers.append(
-                gallery.identify(vectors[row], fixed_threshold, samples.flawed[row])
+                gallery.identify(
+                    vectors[row], fixed_threshold, samples.flawed[row], samples.quality[row]
+                )
                 if usable
                 else [NOBODY] * 3
             )

@@ -48,10 +48,10 @@ def _measure(
         split = splits.draw(samples, people, photos, random, 500 if people < 100 else 5000)
         if not len(rows := split.enrolled):
             continue  # no face was found to enrol: nobody is named, and the means count that
-        gallery = OfflineGallery.of(samples, rows)
+        gallery = OfflineGallery.of(samples, rows, model.limits)
         curve = gallery.calibrate(model.prior)["identify"]
         asked, truth = np.r_[split.probes, split.strangers], samples.people[split.probes]
-        by_template = gallery.by_template(samples.vectors[asked], samples.flawed[asked])
+        by_template = gallery.ask(samples, asked)
         by_face = gallery.by_best_face(samples.vectors[asked], samples.flawed[asked])
         rules = {rate: Rule.calibrated(curve, rate, model.limits) for rate in rates}
         fixed = Rule(Policy.FIXED, model.limits.fixed_threshold)

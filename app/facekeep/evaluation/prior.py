@@ -11,17 +11,20 @@ from facekeep.evaluation.samples import Samples, progress
 from facekeep.evaluation.splits import Split
 from facekeep.matching import scores
 from facekeep.matching.calibration import RATES, Prior, quantiles
+from facekeep.vision.model import EmbeddingModel
 
 SIZES = (1, 2, 3, 5, 10, 20, 50, 100, 300, 1000)
 
 
-def of_embeddings(samples: Samples, headroom: float, seed: int) -> Prior:
+def of_embeddings(samples: Samples, model: EmbeddingModel, seed: int) -> Prior:
     def stranger_scores(split: Split) -> np.ndarray:
-        gallery = OfflineGallery.of(samples, split.enrolled)
-        return scores.rank(samples.vectors[split.strangers], gallery.templates).scores
+        gallery = OfflineGallery.of(samples, split.enrolled, model.limits)
+        return scores.rank(
+            model.limits.comparable(samples.vectors[split.strangers]), gallery.templates
+        ).scores
 
     sizes = {size: (max(20, 3000 // size), 500 if size < 20 else 2000) for size in SIZES}
-    return measure(samples, stranger_scores, sizes, (1, 3), headroom, seed)
+    return measure(samples, stranger_scores, sizes, (1, 3), model.prior.headroom, seed)
 
 
 def measure(

@@ -15,6 +15,7 @@ from facekeep.errors import BackendOffError, InvalidInputError
 from facekeep.evaluation import (
     batches,
     closed_set,
+    hard_groups,
     look_alikes,
     mistakes,
     name_lists,
@@ -32,7 +33,7 @@ from facekeep.evaluation.actors import actors
 from facekeep.evaluation.cameras import Cameras, Namer
 from facekeep.evaluation.datasets import open_dataset
 from facekeep.evaluation.rows import Rows
-from facekeep.evaluation.samples import Describe, Samples, describe_all
+from facekeep.evaluation.samples import Describe, Described, Samples, describe_all
 from facekeep.imports.sources.entries import Entry
 from facekeep.matching.calibration import Curve, Prior
 from facekeep.metrics import Metrics
@@ -114,6 +115,21 @@ class Evaluation:
         sizes = self._plan.people or (*look_alikes.SIZES, len(pairs))
         return {"relatives": self._look_alikes.relatives(pairs, sizes)}
 
+    def profiles(self) -> dict[str, Rows]:
+        return {"profiles": self._hard_groups.profiles(self._plan.people)}
+
+    def masks(self) -> dict[str, Rows]:
+        return {"masks": self._hard_groups.masks(self._plan.people)}
+
+    def children(self) -> dict[str, Rows]:
+        return {"children": self._hard_groups.children()}
+
+    def common_direction(self) -> dict[str, Rows]:
+        vector = self._hard_groups.direction().astype(float).round(4).tolist()
+        earlier = self._saved_prior().get(priors.DIRECTIONS, {})
+        self._add_to_prior({priors.DIRECTIONS: earlier | {self._chosen[1].id: vector}})
+        return {}
+
     def review(self) -> dict[str, Rows]:
         plan, model, samples = self._plan, self._chosen[1], self._embeddings
         sizes = sorted({min(size, len(samples.photos_of)) for size in plan.people or (100, 1000)})
@@ -153,19 +169,19 @@ class Evaluation:
 
     def prior(self) -> dict[str, Rows]:
         name, model = self._chosen
-        measured = prior.of_embeddings(self._embeddings, model.prior.headroom, self._plan.seed)
+        measured = prior.of_embeddings(self._embeddings, model, self._plan.seed)
         return self._save_prior(name, model.id, measured)
 
     def rsc_paper(self) -> dict[str, Rows]:
         warps, pipeline = self._warps, self._rsc
 
-        def whole(data: bytes) -> tuple[np.ndarray, bool]:
-            return closed_set.small_square(decode(data).pixels), False
+        def whole(data: bytes) -> Described:
+            return Described(closed_set.small_square(decode(data).pixels))
 
-        def boxed(data: bytes) -> tuple[np.ndarray, bool]:
+        def boxed(data: bytes) -> Described:
             photo, box = decode(data), pipeline.observe_one(data, "center").face.box
             x, y, width, height = (round(value * photo.scale) for value in vars(box).values())
-            return closed_set.small_square(photo.pixels[y : y + height, x : x + width]), False
+            return Described(closed_set.small_square(photo.pixels[y : y + height, x : x + width]))
 
         tables = closed_set.paper_tables(
             self._samples(whole, "whole"), self._samples(boxed, "box"), warps
@@ -231,6 +247,11 @@ class Evaluation:
         return look_alikes.Trial(self._embeddings, model, plan.rates[0], plan.repeats, plan.seed)
 
     @cached_property
+    def _hard_groups(self) -> hard_groups.Trial:
+        plan, model = self._plan, self._chosen[1]
+        return hard_groups.Trial(self._embeddings, model, plan.rates[0], plan.repeats, plan.seed)
+
+    @cached_property
     def _rsc(self) -> Pipeline:
         """As with FACEKEEP_BACKENDS=rsc, where Viola-Jones finds the face."""
         return Pipeline(rsc.model(self._settings), self._runtime)
@@ -256,9 +277,8 @@ class Evaluation:
         return self._observed(Pipeline(model, self._runtime), model.id)
 
     def _observed(self, pipeline: Pipeline, label: str) -> Samples:
-        def describe(data: bytes) -> tuple[np.ndarray, bool]:
-            probe = pipeline.observe_one(data, "center").probe
-            return probe.embedding, probe.flawed
+        def describe(data: bytes) -> Described:
+            return Described.of(pipeline.observe_one(data, "center"))
 
         pipeline.load()
         return self._samples(describe, label)
@@ -276,14 +296,18 @@ class Evaluation:
         print(f"{label}:", ", ".join(f"{count:,} {what}" for what, count in counts.items()))
         return samples
 
-    def _save_prior(self, backend: str, model_id: str, measured: Prior) -> dict[str, Rows]:
+    def _saved_prior(self) -> dict[str, Any]:
         file = self._plan.out / "prior.json"
-        source = f"{self._plan.source}, {model_id}"
-        earlier = json.loads(file.read_text()) if file.exists() else {}
-        file.write_text(
-            json.dumps(earlier | priors.as_document(backend, measured, source), indent=1)
-        )
+        return json.loads(file.read_text()) if file.exists() else {}
+
+    def _add_to_prior(self, fields: dict[str, Any]) -> None:
+        file = self._plan.out / "prior.json"
+        file.write_text(json.dumps(self._saved_prior() | fields, indent=1))
         print(f"To use this prior, set FACEKEEP_PRIOR_FILE={file.resolve()}")
+
+    def _save_prior(self, backend: str, model_id: str, measured: Prior) -> dict[str, Rows]:
+        source = f"{self._plan.source}, {model_id}"
+        self._add_to_prior(priors.as_document(backend, measured, source))
         sizes = zip(measured.people, measured.curves, strict=True)
         rows = [{"people": size, "1%_threshold": Curve(curve).cut(0.01)} for size, curve in sizes]
         return {f"{backend} prior": rows}

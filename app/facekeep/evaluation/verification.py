@@ -62,10 +62,16 @@ def run(samples: Samples, pairs: np.ndarray, model: EmbeddingModel) -> dict[str,
         best = ties[len(ties) // 2]
         accuracies.append(right[best, fold].mean())
         thresholds.append(candidates[best])
-    rule = Rule.for_pairs(unfitted(model.prior, 1), DEFAULT_STRANGER_RATE, model.limits)
-    cases = zip(similarity, samples.flawed[pairs].all(axis=1), strict=True)  # one may be poor
-    matched = np.array([decide(Evidence(*case), rule).named for case in cases])
-    erased = np.array([matches_erased(value, model.limits) for value in similarity])
+    curve, limits = unfitted(model.prior, 1), model.limits
+    compared = limits.comparable(samples.vectors)[pairs].prod(axis=1).sum(axis=1)
+
+    def verified(value: float, flawed: bool, quality: float) -> bool:
+        rule = Rule.for_pairs(curve, DEFAULT_STRANGER_RATE, limits, quality)
+        return decide(Evidence(value, flawed, quality=quality), rule).named
+
+    both_poor, quality = samples.flawed[pairs].all(axis=1), samples.quality[pairs].min(axis=1)
+    matched = np.array([*map(verified, compared, both_poor, quality)])
+    erased = np.array([matches_erased(value, limits) for value in compared])
     return {
         "pairs": len(pairs),
         "accuracy": np.mean(accuracies),

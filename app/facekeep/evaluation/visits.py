@@ -129,7 +129,10 @@ class Trial:
         faces = [(n, one) for n, actor in enumerate(members) for one in actor.enrolment(PHOTOS)]
         embeddings = np.array([one.embedding for _, one in faces])
         gallery = OfflineGallery(
-            embeddings, np.array([n for n, _ in faces]), np.zeros(len(faces), bool)
+            embeddings,
+            np.array([n for n, _ in faces]),
+            np.zeros(len(faces), bool),
+            self.model.limits,
         )
         known = [one.embedding for actor in strangers for one in actor.enrolment(PHOTOS)]
         curve = gallery.calibrate(self.model.prior)["identify"]
@@ -140,9 +143,16 @@ class Trial:
 
         def match(probes: list[Probe]) -> list[tuple[Verdict, int | None]]:
             vectors = np.array([probe.embedding for probe in probes])
-            answers, found = gallery.by_template(vectors, np.array([p.flawed for p in probes])), []
+            flawed, quality = (
+                np.array([p.flawed for p in probes]),
+                np.array([p.quality for p in probes]),
+            )
+            answers, found = gallery.by_template(vectors, flawed, quality), []
             for probe, evidence in zip(probes, answers.evidence, strict=True):
-                stranger = max((float(face @ probe.embedding) for face in known), default=-np.inf)
+                stranger = max(
+                    (self.model.limits.similarity(face, probe.embedding) for face in known),
+                    default=-np.inf,
+                )
                 found.append(
                     decide(
                         replace(evidence, stranger=stranger, partial=probe.partial),

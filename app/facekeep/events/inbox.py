@@ -10,11 +10,8 @@ import numpy as np
 from facekeep.enrolment import enrol, strangers
 from facekeep.enrolment.enrol import Enrolled, Enrolment
 from facekeep.errors import (
-    LookAlikeError,
     NoFaceError,
     NotFoundError,
-    PoorQualityError,
-    UnlikePersonError,
 )
 from facekeep.events import sighting_log, unknown_faces
 from facekeep.events import sightings as log
@@ -23,11 +20,13 @@ from facekeep.events.unknown_faces import Waiting
 from facekeep.gallery.scope import Scope
 from facekeep.matching import grouping
 from facekeep.matching.decision import Reason
+from facekeep.matching.views import MOST_VIEWS, is_turned, most_useful
+from facekeep.recognition.backends.embedding import EmbeddingBackend
 from facekeep.recognition.inputs import Upload
 from facekeep.recognition.service import Service
 
 LATEST = 2000  # faces that are sorted at a time
-ENROLLED, KEPT_AS_STRANGER = 5, 3  # of one visitor's
+CONSIDERED, KEPT_AS_STRANGER = 20, 3  # of one visitor's faces
 
 
 def visitors(service: Service, scope: Scope) -> list[list[Sighting]]:
@@ -51,21 +50,24 @@ def visitors(service: Service, scope: Scope) -> list[list[Sighting]]:
 def name(
     service: Service, scope: Scope, ids: Collection[UUID], person: str, force: bool
 ) -> Enrolled:
-    """Enrols their best faces, and gives the sightings to that person.
-
-    The first face must pass as any enrolment does. Of the others, doubtful ones are left out.
-    """
-
-    def enrolled(photo: Upload, force: bool) -> Enrolled:
-        return enrol.admit(enrol.prepare(service, scope, Enrolment(person, photo, force)))
-
-    best, *rest = _photos(scope, ids, ENROLLED)
-    first = enrolled(best, force)
-    for photo in rest:
-        with suppress(NoFaceError, PoorQualityError, LookAlikeError, UnlikePersonError):
-            enrolled(photo, False)
-    sighting_log.correct(scope, ids, first.face.person)
-    return first
+    """Enrols their best face and the most different others, and names the sightings."""
+    views = []
+    for photo in _photos(scope, ids, CONSIDERED):
+        with suppress(NoFaceError):
+            views.append(enrol.prepare(service, scope, Enrolment(person, photo, force)))
+    if not views:
+        raise NoFaceError("No face can be found again in the pictures of those sightings.")
+    first = min(views, key=lambda view: (bool(view.face.flaws), not is_turned(view.face.flaws)))
+    further = [view for view in views if not view.face.flaws or is_turned(view.face.flaws)]
+    if isinstance(backend := first.enroller.backend, EmbeddingBackend):
+        first_one, *others = (view.face.embeddings[backend.model_id] for view in (first, *further))
+        candidates = np.array(others).reshape(-1, len(first_one))
+        further = [further[row] for row in most_useful(candidates, first_one, backend.model.limits)]
+    done = enrol.admit_views(
+        first, [view for view in further if view is not first][: MOST_VIEWS - 1]
+    )
+    sighting_log.correct(scope, ids, done.face.person)
+    return done
 
 
 def mark_stranger(service: Service, scope: Scope, ids: Collection[UUID]) -> None:

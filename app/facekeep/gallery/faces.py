@@ -1,5 +1,6 @@
 """Reads enrolled faces."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
@@ -13,6 +14,7 @@ from facekeep.database.vectors import packed, unpack
 from facekeep.errors import NotFoundError
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.people import named
+from facekeep.names import name_key
 
 
 @dataclass(frozen=True)
@@ -115,3 +117,14 @@ def crops_of(
     own = select(Crops.jpeg, Crops.landmarks).join(Faces).where(Faces.person_id == person_id)
     rows = connection.execute(own.where(Faces.gallery_id == gallery_id))
     return [(jpeg, landmarks) for jpeg, landmarks in rows]
+
+
+def with_a_flawless_face(
+    connection: Connection, gallery_id: UUID, names: Collection[str]
+) -> set[str]:
+    """The keys of those among these people who have one."""
+    if not names:
+        return set()
+    query = select(People.name_key).join_from(Faces, People).filter_by(gallery_id=gallery_id)
+    named = People.name_key.in_([name_key(name) for name in names])
+    return set(connection.scalars(query.where(named, func.cardinality(Faces.flaws) == 0)))

@@ -16,6 +16,7 @@ from facekeep.gallery.galleries import Space
 from facekeep.gallery.people import named
 from facekeep.matching.arrays import unit
 from facekeep.matching.scores import template
+from facekeep.matching.views import good_faces
 
 STREAM_ROWS = 4096
 SAMPLE_POOL = 20_000
@@ -39,7 +40,7 @@ class Nearest:
     face_id: UUID
     similarity: float
     threshold: float | None
-    to_good_faces: float | None  # the similarity to the template of their good faces, if any is
+    good_template: np.ndarray | None  # of their good faces, if they have any
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class OwnFaces:
     face_ids: Sequence[UUID]
     thresholds: Sequence[float | None]
     embeddings: np.ndarray  # (faces, dimensions)
-    good: np.ndarray  # (faces,) bool: without a flaw
+    good: np.ndarray  # (faces,) bool: without a flaw, or only turned
 
     @cached_property
     def good_template(self) -> np.ndarray | None:
@@ -57,9 +58,8 @@ class OwnFaces:
     def nearest(self, probe: np.ndarray) -> Nearest:
         similarities = self.embeddings @ probe
         row = int(similarities.argmax())
-        to_good_faces = None if self.good_template is None else float(self.good_template @ probe)
         face_id, similarity = self.face_ids[row], float(similarities[row])
-        return Nearest(self.person, face_id, similarity, self.thresholds[row], to_good_faces)
+        return Nearest(self.person, face_id, similarity, self.thresholds[row], self.good_template)
 
 
 def templates(
@@ -85,12 +85,12 @@ def warps(
         yield np.array(people), pixels
 
 
-_SOUND = select(func.cardinality(Faces.flaws) == 0).where(
+_FLAWS = select(Faces.flaws).where(
     Faces.gallery_id == Embeddings.gallery_id, Faces.id == Embeddings.face_id
 )
 _FACES_OF = select(
     *(Embeddings.person_id, Embeddings.face_id),
-    *(Embeddings.threshold, packed(Embeddings.vector), _SOUND.scalar_subquery()),
+    *(Embeddings.threshold, packed(Embeddings.vector), _FLAWS.scalar_subquery()),
 ).where(
     # As subqueries, or the planner takes a gallery that its statistics lack for an empty one.
     Embeddings.gallery_id == select(bindparam("gallery", type_=Uuid)).scalar_subquery(),
@@ -107,8 +107,8 @@ def faces_of(connection: Connection, space: Space, person_ids: list[int]) -> dic
         rows[person_id].append(face)
     found = {}
     for person_id, label in labels_of(connection, space.gallery_id, rows).items():
-        face_ids, thresholds, vectors, good = zip(*rows[person_id], strict=True)
-        found[person_id] = OwnFaces(label, face_ids, thresholds, unpack(vectors), np.array(good))
+        face_ids, thresholds, vectors, flaws = zip(*rows[person_id], strict=True)
+        found[person_id] = OwnFaces(label, face_ids, thresholds, unpack(vectors), good_faces(flaws))
     return found
 
 

@@ -3,11 +3,12 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from uuid import UUID
 
 from facekeep.enrolment.enroller import Enroller
+from facekeep.enrolment.screening import Screening
 from facekeep.errors import (
     BackendOffError,
     BadImageError,
@@ -127,8 +128,13 @@ def _commit(
     screenings = zip(new, enroller.screen(edit, list(new.values())), strict=True)
     objections = {id: objection for id, one in screenings if (objection := one.objection)}
     refused = {id: r for id, r in outcomes.items() if isinstance(r, FacekeepError)}
-    if not job.options["force"]:
+    force = job.options["force"]
+    new = {id: face for id, face in new.items() if force or id not in objections}
+    poor = zip(new.items(), enroller.are_poor(edit, list(new.values())), strict=True)
+    poor_faces = {id: face.flaws for (id, face), is_poor in poor if is_poor}
+    if not force:
         refused |= objections
+        refused |= {id: enroller.too_poor(flaws, Screening()) for id, flaws in poor_faces.items()}
         new = {id: face for id, face in new.items() if id not in refused}
     # A name that an operator has corrected is not made again.
     without_face = (f for f in batch if f.id in refused and f.id not in elsewhere)
@@ -137,7 +143,10 @@ def _commit(
 
     ids = dict(zip(new, new_faces.add(edit, list(new.values())), strict=True))
     added = [id for id, face in new.items() if face.id == ids[id]]
-    doubts = {id: objections.get(id) or _doubt(enroller, edit, new[id], ids[id]) for id in added}
+    doubts = {
+        id: objections.get(id) or _doubt(enroller, edit, poor_faces.get(id, ()), ids[id])
+        for id in added
+    }
     doubts |= _describe(edit, [replace(f, name=names[f.id]) for f in batch if f.id in new])
     warnings = {id: doubt for id, doubt in doubts.items() if doubt}
     files.drop(connection, job, new.keys() - warnings)
@@ -160,9 +169,11 @@ def _enrolled_elsewhere(edit: Edit, new: dict[int, NewFace]) -> dict[int, Faceke
     }
 
 
-def _doubt(enroller: Enroller, edit: Edit, face: NewFace, face_id: UUID) -> FacekeepError | None:
-    if face.flaws:
-        return PoorQualityError(f"The face is poor: {', '.join(face.flaws).replace('_', ' ')}.")
+def _doubt(
+    enroller: Enroller, edit: Edit, flaws: Sequence[str], face_id: UUID
+) -> FacekeepError | None:
+    if flaws:
+        return PoorQualityError(f"The face is poor: {', '.join(flaws).replace('_', ' ')}.")
     if edit.gallery.strangers and enroller.like_a_stranger(
         faces.get(edit.connection, edit.gallery, face_id)
     ):

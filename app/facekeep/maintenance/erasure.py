@@ -84,8 +84,10 @@ def _unknown_faces_of(
         ids, kept = unknown_faces.embeddings(connection, gallery.id, backend.model_id)
     if not (ids and (templates := _templates(scope, gallery, backend, person_ids))):
         return []
-    nearest = scores.rank(kept, np.array(templates)).similarities[:, 0].tolist()
     limits = backend.model.limits
+    nearest = scores.rank(
+        limits.comparable(kept), limits.comparable(np.array(templates))
+    ).similarities[:, 0]
     return [id for id, near in zip(ids, nearest, strict=True) if matches_erased(near, limits)]
 
 

@@ -16,12 +16,18 @@ from facekeep.matching.limits import Limits
 NEAR_MISS_RATE = 0.06  # a score that only this share of strangers reach rules nobody out
 # The shares of strangers who resemble someone by chance, in a good view and in a poor one.
 RESEMBLING_RATE, POORLY_RESEMBLING_RATE = 0.01, 0.05
+LOWEST_QUALITY = 0.7  # below it, the cut asks for more than the floor in any gallery
 
 Together = Callable[[int, int], bool]  # whether two probes, by their places, were seen at once
 
 
 def always(one: int, other: int) -> bool:
     return True
+
+
+def for_view(floor: float, quality: float) -> float:
+    """A turned or covered view lowers its similarity to everyone, a relative's too."""
+    return floor * min(1, max(LOWEST_QUALITY, quality))
 
 
 class Policy(StrEnum):
@@ -52,6 +58,7 @@ class Probe:
     flawed: bool = False
     tries: int = 1  # that one stranger may be having; they share the gallery's stranger rate
     partial: bool = False  # turned or masked: it may get a name, but it rules nobody out
+    quality: float = 1  # how much of the face the network could use; 1 for a good frontal view
 
     @property
     def poor(self) -> bool:
@@ -73,6 +80,7 @@ class Evidence:
     stranger: float = -math.inf  # the similarity to the nearest known stranger
     obstacle: Reason | None = None  # why no name can be given, whatever the score
     partial: bool = False
+    quality: float = 1
 
 
 @dataclass(frozen=True)
@@ -98,15 +106,17 @@ class Rule:
         )
 
     @classmethod
-    def for_pairs(cls, curve: Curve, stranger_rate: float, limits: Limits) -> Self:
+    def for_pairs(
+        cls, curve: Curve, stranger_rate: float, limits: Limits, quality: float = 1
+    ) -> Self:
         """A pair's score is its similarity, so the floor simply raises the cut."""
-        lift = max(0, limits.floor_at(stranger_rate) - curve.cut(stranger_rate))
+        lift = max(0, for_view(limits.floor_at(stranger_rate), quality) - curve.cut(stranger_rate))
         rule = cls.calibrated(replace(curve, margin=curve.margin + lift), stranger_rate, limits)
         return replace(rule, near_miss=rule.near_miss - lift)
 
-    def judged(self, score: float, similarity: float) -> float:
+    def judged(self, score: float, similarity: float, quality: float = 1) -> float:
         """The score, but no further over the cut than the similarity is over the floor."""
-        room = similarity - self.floor
+        room = similarity - for_view(self.floor, quality)
         return score if room == math.inf else min(score, self.cut + room)
 
 
@@ -184,12 +194,12 @@ def _similarity(evidence: Evidence) -> float:
 def _name_or_reason(evidence: Evidence, rule: Rule) -> Verdict:
     if evidence.obstacle:
         return Verdict(Reason.POOR_QUALITY if evidence.flawed else evidence.obstacle)
-    score = rule.judged(evidence.score, _similarity(evidence))
+    score = rule.judged(evidence.score, _similarity(evidence), evidence.quality)
     threshold = adaptive.required(evidence.h) if rule.policy is Policy.PAPER else rule.cut
     if evidence.flawed and evidence.to_good_faces is None:
         return Verdict(Reason.POOR_QUALITY, score, threshold)
     reason = None if score >= threshold else Reason.BELOW_THRESHOLD
-    if evidence.stranger >= max(evidence.similarity, rule.floor):
+    if evidence.stranger >= max(evidence.similarity, for_view(rule.floor, evidence.quality)):
         reason = Reason.KNOWN_STRANGER
     elif rule.policy is Policy.CALIBRATED and (shortfall := _short_of_h(evidence)):
         if _ambiguous(evidence, rule, passed=reason is None):

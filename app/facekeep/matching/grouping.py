@@ -22,7 +22,7 @@ def group(
     Poor faces embed close together whoever they are. So they may join a group of good ones, but
     take a higher similarity to form their own.
     """
-    good = np.flatnonzero(~flawed)
+    faces, good = limits.comparable(faces), np.flatnonzero(~flawed)
     groups = [good[rows].tolist() for rows in link(faces[good], photos[good], limits.same, check)]
     means = np.array([faces[rows].mean(axis=0) for rows in groups]).reshape(-1, faces.shape[1])
     left: list[int] = []

@@ -4,6 +4,10 @@ import math
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
+from facekeep.matching.common_direction import CommonDirection
+
 FLOOR_RATE = 0.01  # the stranger rate at which a floor is stated
 CAUTION = 4  # unmeasured weights get the floor of a rate this many times lower
 
@@ -20,9 +24,17 @@ class Limits:
     unlike_own: float  # below this to its person's other faces, a face is doubted
     close: float  # two people's faces this close make answers ambiguous, and are reviewed
     fixed_threshold: float  # the `fixed` policy's, unless the caller gives one
+    common: CommonDirection | None = None  # None where it has not been measured for the weights
 
     def floor_at(self, stranger_rate: float) -> float:
         return self.floor + self.floor_step * math.log2(FLOOR_RATE / stranger_rate)
+
+    def comparable(self, embeddings: np.ndarray) -> np.ndarray:
+        """As they must be before a dot product is held against these limits."""
+        return self.common.shrink(embeddings) if self.common else embeddings
+
+    def similarity(self, one: np.ndarray, other: np.ndarray) -> float:
+        return float(self.comparable(one) @ self.comparable(other))
 
     @property
     def alike(self) -> float:
@@ -33,6 +45,11 @@ class Limits:
     def next_frame(self) -> float:
         """One face from one frame to the next, unless a hand passes. Relatives stay under it."""
         return (3 * self.close + 1) / 4
+
+    @property
+    def repeat(self) -> float:
+        """From here, a further view of a face adds next to nothing to its template."""
+        return (self.close + 2) / 3
 
     def cautious(self) -> Self:
         """For other weights than those that these were measured on."""

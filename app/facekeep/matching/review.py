@@ -35,7 +35,7 @@ class Doubt:
 
 @dataclass(frozen=True)
 class Reviewer:
-    index: Index  # everyone's templates
+    index: Index  # everyone's comparable templates
     prior: Prior
     limits: Limits
     suspects: Mapping[int, np.ndarray]  # all (faces, d) embeddings of those who are worth a look
@@ -54,7 +54,7 @@ class Reviewer:
 
     def _strays(self) -> dict[int, np.ndarray]:
         """For each face, the person whom it passes for better than for its own; or NOBODY."""
-        everyone = list(self.suspects.values())
+        everyone = list(self._comparable.values())
         counts = [len(faces) for faces in everyone]
         owners = np.repeat(list(self.suspects), counts)
         others, to_other = self._taken_for(np.vstack(everyone), owners)
@@ -64,7 +64,7 @@ class Reviewer:
 
     def _doubles(self, strays: Mapping[int, np.ndarray]) -> dict[int, int]:
         """Whom each person passes for even without their strays."""
-        means = np.array([_average_face(self.suspects[p], strays[p]) for p in self.suspects])
+        means = np.array([_average_face(self._comparable[p], strays[p]) for p in self.suspects])
         others, _ = self._taken_for(means, np.array(list(self.suspects)))
         doubles = dict(zip(self.suspects, others.tolist(), strict=True))
         # Where a stray points at someone, a mere resemblance of the other faces confirms it.
@@ -90,9 +90,15 @@ class Reviewer:
         return np.where(met, others, NOBODY), to_template
 
     @cached_property
+    def _comparable(self) -> dict[int, np.ndarray]:
+        return {person: self.limits.comparable(faces) for person, faces in self.suspects.items()}
+
+    @cached_property
     def _coherence(self) -> dict[int, float]:
         """Turns a similarity to someone's template into the mean one to their faces."""
-        return {p: float(np.linalg.norm(faces.mean(axis=0))) for p, faces in self.suspects.items()}
+        return {
+            p: float(np.linalg.norm(faces.mean(axis=0))) for p, faces in self._comparable.items()
+        }
 
     def _about(self, person: int, strays: np.ndarray, double: int) -> Iterator[Doubt]:
         misplaced = (strays != NOBODY) & (strays != double)

@@ -71,11 +71,11 @@ def nearest(
     return top(similarities, count)
 
 
-def pooled(embeddings: np.ndarray) -> np.ndarray:
+def pooled(embeddings: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """One probe from (views, d) of a face. It scores about the mean of what they would.
 
     At unit length it would name more strangers than one view does, since what the views have in
     common counts for more, a chance resemblance included.
     """
-    mean = embeddings.mean(axis=0)
+    mean = (weights / weights.sum()).astype(embeddings.dtype) @ embeddings
     return mean / max(float(np.linalg.norm(mean)), 1e-6) ** POOLING_LIFT

@@ -74,7 +74,10 @@ def _too_close(
 ) -> Iterator[Doubt]:
     """Pairs that make answers ambiguous, unless a doubt explains them already."""
     explained = {frozenset([doubt.person, doubt.other]) for doubt in doubts}
-    for person, other, h in rivalries:
+    for person, other, _ in rivalries:
+        own, theirs = (limits.comparable(people[one].embeddings) for one in (person, other))
+        if (h := (own @ theirs.T).max()) < limits.look_alike:
+            continue
         rows, stranger = tuple(range(len(people[person].face_ids))), people[other].name is None
         # A stranger is usually added for resembling someone. Someone added later may be them.
         if stranger and (h >= limits.close or person > other):

@@ -43,7 +43,9 @@ class Picture:
 
     def shows(self, observation: Observation, limits: Limits) -> bool:
         there = self.box.distance(observation.box) <= STILL
-        return there and float(self.embedding @ observation.embedding) >= limits.look_alike
+        return (
+            there and limits.similarity(self.embedding, observation.embedding) >= limits.look_alike
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +146,9 @@ class Background:
         if still < STILL_DOUBLED_SECONDS or track.id in self.on_screen:
             return False
         # One that came into view later may have walked in, unless its own person is there too.
-        doubled = any(other.embedding @ track.embedding >= limits.close for other in moving)
+        doubled = any(
+            limits.similarity(other.embedding, track.embedding) >= limits.close for other in moving
+        )
         from_start = track.id in self.unmoved and bool(moving) and still >= STILL_BESIDE_SECONDS
         return from_start or doubled or (self.endless and still >= STILL_ALONE_SECONDS)
 
@@ -165,7 +169,9 @@ class Background:
     def _note_cut(self, cut: Cut, limits: Limits) -> None:
         recent = (one for one in self.cuts if cut.at - one.at <= CUTS_WITHIN_SECONDS)
         near = [one for one in recent if one.box.distance(cut.box) <= SCREEN_RADIUS]
-        if all(one.embedding @ cut.embedding < limits.alike for one in near):  # each face once
+        if all(
+            limits.similarity(one.embedding, cut.embedding) < limits.alike for one in near
+        ):  # each face once
             self.cuts.append(cut)
             near.append(cut)
         known = self._screen_at(cut.box)
@@ -201,7 +207,7 @@ def _is_cut(before: Track, observation: Observation, limits: Limits, at_once: bo
         and not (before.last.partial or observation.partial)  # one person may be looking about
         and before.travel <= (CUT_TRAVEL if at_once else STILL)
         and before.last.box.distance(observation.box) <= SCREEN_RADIUS
-        and float(before.embedding @ observation.embedding) < limits.alike
+        and limits.similarity(before.embedding, observation.embedding) < limits.alike
     )
 
 

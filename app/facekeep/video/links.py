@@ -46,7 +46,7 @@ def is_unbroken(last: View, first: View, limits: Limits | None, *, for_a_name: b
     both_good = limits.look_alike if for_a_name else limits.alike
     both_poor = limits.same if in_place else limits.close
     least = (both_good, limits.unlike_own, both_poor)[last.poor + first.poor]
-    return float(last.embedding @ first.embedding) >= least
+    return limits.similarity(last.embedding, first.embedding) >= least
 
 
 def follows_unseen(last: View, first: View) -> bool:
@@ -63,4 +63,4 @@ def margin(one: View, other: View, limits: Limits | None) -> float:
     if limits is None or one.embedding is None or other.embedding is None:
         return -np.inf
     least = limits.next_frame if one.poor and other.poor else limits.look_alike
-    return float(one.embedding @ other.embedding) - least
+    return limits.similarity(one.embedding, other.embedding) - least

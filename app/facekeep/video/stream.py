@@ -136,13 +136,16 @@ class Stream:
 
     def _probes(self, tracks: list[Track], limits: Limits) -> list[Probe]:
         every = self.tracker.tracks
-        embeddings = np.array([track.embedding for track in every])
+        embeddings = limits.comparable(np.array([track.embedding for track in every]))
         for track in tracks:
             progress = self.progress.get(track.id)
             if progress and progress.decision and progress.decision.person is not None:
                 continue  # the frames that earned the name go on standing for it
             alike = (
-                every[row] for row in np.flatnonzero(embeddings @ track.embedding >= limits.alike)
+                every[row]
+                for row in np.flatnonzero(
+                    embeddings @ limits.comparable(track.embedding) >= limits.alike
+                )
             )
             pieces = [o.id for o in alike if o is not track and o.id not in track.co_occurring]
             if self.background.endless:

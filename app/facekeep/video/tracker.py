@@ -126,7 +126,11 @@ def _changed_track(
             and observation.at - last.at <= NEXT_FRAME_SECONDS
         )
         good = not (last.flaws or last.partial)
-        if in_place and good and last.embedding @ observation.embedding >= limits.unlike_own:
+        if (
+            in_place
+            and good
+            and limits.similarity(last.embedding, observation.embedding) >= limits.unlike_own
+        ):
             return track
     return None
 
@@ -136,7 +140,10 @@ def _affinity(track: Track, observation: Observation, limits: Limits) -> float:
     distance = track.last.box.distance(observation.box)
     if distance > NEAR + FASTEST * (observation.at - track.last.at):
         return 0
-    similarity, near = float(track.last.embedding @ observation.embedding), distance <= NEAR
+    similarity, near = (
+        limits.similarity(track.last.embedding, observation.embedding),
+        distance <= NEAR,
+    )
     if near and all(
         Flaw.UNCLEAR in one.flaws for one in (observation, track.best[0])
     ):  # these vary more
@@ -144,7 +151,7 @@ def _affinity(track: Track, observation: Observation, limits: Limits) -> float:
     else:  # poor frames in between must not lead from one face to another
         like_best = (
             bool(observation.flaws)
-            or float(track.embedding @ observation.embedding) >= limits.unlike_own
+            or limits.similarity(track.embedding, observation.embedding) >= limits.unlike_own
         )
         same = similarity >= limits.next_frame and like_best
     return similarity + NEARNESS * near if same else 0

@@ -12,8 +12,9 @@ EVEN_EYES = 0.2  # of the mouth's contrast, as behind mirrored lenses: 0.3% of L
 LENS = (32, 20)
 BLANK_MOUTH = 0.35  # of the detail around the eyes: under 0.1% of LFW
 EYE, EYES, CHEEKS, MOUTH = (24, 14), (80, 24), (70, 44), (44, 24)  # in the levelled box's pixels
-BRIDGE, UNDER_NOSE = (24, 16), (56, 20)
+BRIDGE, UNDER_NOSE, CHEEK = (24, 16), (56, 20), (16, 16)
 OTHER_COLOUR = 0.3  # 1.5% of LFW's good faces, and 85% of the real masks that show no flaw
+LESS_RED = 0.15  # about 0.3% of bare faces; `evaluate --protocol masks` has the share of masks
 
 
 def is_covered(grey: np.ndarray, face: Detection) -> bool:
@@ -39,16 +40,26 @@ def may_be_masked(box: np.ndarray, face: Detection) -> bool:
     """Whether the face has another colour under the nose than between the eyes."""
     if face.landmarks is None:
         return False
+    return bool(np.linalg.norm(_colour_changes(box, face)[0]) > OTHER_COLOUR)
+
+
+def is_masked(box: np.ndarray, face: Detection) -> bool:
+    """Skin is redder than most masks. A beard leaves the cheeks as they are."""
+    return face.landmarks is not None and bool(_colour_changes(box, face)[:, 0].max() < -LESS_RED)
+
+
+def _colour_changes(box: np.ndarray, face: Detection) -> np.ndarray:
+    """(3, 2): from between the eyes to under the nose and to each cheek, in log R/G and B/G."""
     points = _in_box(face)
 
     def colour(size: tuple[int, int], centre: np.ndarray) -> np.ndarray:
-        pixels = cv2.getRectSubPix(box, size, centre.tolist()).reshape(-1, 3)
-        red, green, blue = np.median(pixels[::3], axis=0) + 10  # which steadies dark pixels
+        pixels = cv2.getRectSubPix(box, size, centre.tolist()).reshape(-1, 3)[::3]
+        red, green, blue = np.sort(pixels, axis=0)[len(pixels) // 2] + 10.0  # steadies dark pixels
         return np.log([red / green, blue / green])
 
-    bridge = colour(BRIDGE, points[:2].mean(axis=0) - [0, 4])
     under_nose = colour(UNDER_NOSE, (points[2] + points[3:].mean(axis=0)) / 2)
-    return bool(np.linalg.norm(under_nose - bridge) > OTHER_COLOUR)
+    cheeks = (colour(CHEEK, np.array([eye[0], points[2, 1] + 6])) for eye in points[:2])
+    return np.array([under_nose, *cheeks]) - colour(BRIDGE, points[:2].mean(axis=0) - [0, 4])
 
 
 def _in_box(face: Detection) -> np.ndarray:

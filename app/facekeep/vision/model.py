@@ -52,3 +52,6 @@ class EmbeddingModel(Model):
     """Its embeddings are float32 of unit length, and are compared by their dot product."""
 
     limits: Limits
+    # The raw output is shorter for a turned or covered face. From this length on, a view counts as
+    # good. None where the network scales its own output, or has not been measured.
+    good_length: float | None = None

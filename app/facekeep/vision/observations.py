@@ -19,6 +19,7 @@ class Observation:
     # (model.dimensions,); empty where it was not asked for
     embedding: np.ndarray = field(default_factory=lambda: np.empty(0))
     partial: bool = False  # see `Probe`
+    quality: float = 1  # likewise
     clarity: float = 1  # from 0 to 1. It ranks views, and knows nothing of whom they resemble.
     image: int = 0  # the number of the frame or photo, among several
     at: float = 0  # seconds; where there is no clock, the same number
@@ -31,7 +32,7 @@ class Observation:
 
     @property
     def probe(self) -> Probe:
-        return Probe(self.embedding, bool(self.flaws), partial=self.partial)
+        return Probe(self.embedding, bool(self.flaws), partial=self.partial, quality=self.quality)
 
 
 @dataclass(frozen=True)

@@ -140,13 +140,22 @@ class Pipeline:
 
     def _embedded(self, photo: Photo, observation: Observation) -> Observation:
         aligned = self.model.alignment.cut(photo, observation.face)
-        embedding = self._embed(aligned)
-        if Flaw.COVERED in observation.flaws and isinstance(self.model, EmbeddingModel):
-            # So little of the face shows that a second, flipped look is worth its time.
+        if not isinstance(self.model, EmbeddingModel):
+            return replace(observation, embedding=self._embed(aligned))
+        output = self._output(aligned)
+        embedding, good = unit(output), self.model.good_length
+        if observation.partial or Flaw.COVERED in observation.flaws:
+            # So little of the face shows that a second, mirrored view is worth its time.
             embedding = unit(embedding + self._embed(aligned[:, ::-1].copy()))
-        return replace(observation, embedding=embedding)
+        quality = min(1, float(np.linalg.norm(output)) / good) if good else 1
+        clarity = observation.clarity * quality
+        return replace(observation, embedding=embedding, quality=quality, clarity=clarity)
 
     def _embed(self, aligned: np.ndarray) -> np.ndarray:
+        output = self._output(aligned)
+        return unit(output) if isinstance(self.model, EmbeddingModel) else output
+
+    def _output(self, aligned: np.ndarray) -> np.ndarray:
         embedder = self.runtime.get(self.model.embedder)
         with self.runtime.stage(embedder.stage):
             return embedder.embed(brightened(aligned))

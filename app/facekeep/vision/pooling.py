@@ -25,5 +25,8 @@ def best(observations: Iterable[Observation]) -> list[Observation]:
 def probe(observations: Sequence[Observation], tries: int = 1) -> Probe:
     """From what `best` gives. Warps cannot be averaged, so the best stands for them all."""
     first, partial = observations[0], all(one.partial for one in observations)
-    pooled = scores.pooled(np.array([one.embedding for one in observations]))
-    return Probe(pooled if first.warp is None else first.warp, bool(first.flaws), tries, partial)
+    qualities = np.array([one.quality for one in observations])
+    pooled = scores.pooled(np.array([one.embedding for one in observations]), qualities)
+    quality = float(np.average(qualities, weights=qualities))
+    embedding = pooled if first.warp is None else first.warp
+    return Probe(embedding, bool(first.flaws), tries, partial, quality)

@@ -6,7 +6,7 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from facekeep.vision.covering import is_covered, may_be_masked
+from facekeep.vision.covering import is_covered, is_masked, may_be_masked
 from facekeep.vision.decoding import Photo
 from facekeep.vision.faces import Detection
 
@@ -50,7 +50,7 @@ ADVICE = {
     Flaw.TOO_DARK: "The face is too dark: add light from the front.",
     Flaw.LOW_CONTRAST: "The face is washed out: avoid glare and haze.",
     Flaw.BLOCKY: "The face is heavily compressed or pixelated: use the original file.",
-    Flaw.TURNED_AWAY: "The face is turned away: look toward the camera.",
+    Flaw.TURNED_AWAY: "The face is turned away: enrol a photo from the front first.",
     Flaw.COVERED: "The eyes or the mouth are hidden: take off sunglasses, a cap or a mask.",
     Flaw.UNCLEAR: "This may not be a face, or it is partly hidden: use a clear view.",
 }
@@ -74,7 +74,7 @@ def find_flaws(
         Flaw.LOW_CONTRAST: not dark and _spread(grey[INNER]) < MIN_CONTRAST,
         Flaw.BLOCKY: not dark and not small and _blocky(photo, face),
         Flaw.TURNED_AWAY: turn(face) > limits.max_turn,
-        Flaw.COVERED: is_covered(grey, face),
+        Flaw.COVERED: is_covered(grey, face) or is_masked(box, face),
         Flaw.UNCLEAR: face.confidence < limits.min_confidence,
     }
     return tuple(flaw for flaw, present in found.items() if present)
@@ -136,9 +136,11 @@ def is_partial(box: np.ndarray, face: Detection) -> bool:
 
 
 def turn(face: Detection) -> float:
+    return 0 if face.landmarks is None else turn_of(face.landmarks)
+
+
+def turn_of(landmarks: np.ndarray) -> float:
     """The nose's offset from the midline, in eye distances."""
-    if face.landmarks is None:
-        return 0
-    eyes = face.landmarks[1] - face.landmarks[0]
-    nose = face.landmarks[2] - face.landmarks[[0, 1, 3, 4]].mean(axis=0)
+    eyes = landmarks[1] - landmarks[0]
+    nose = landmarks[2] - landmarks[[0, 1, 3, 4]].mean(axis=0)
     return float(abs(nose @ eyes) / (eyes @ eyes + 1e-6))

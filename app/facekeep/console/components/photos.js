@@ -76,22 +76,27 @@ export function onDrop(signal, handle) {
   }, { signal });
 }
 
-/** Resolves to a photo, or null. */
-export async function webcam(view) {
+/** Gives `use` a video element that plays the webcam, and switches that off afterwards. */
+export async function withWebcam(use) {
   if (!navigator.mediaDevices) throw new Error("Browsers allow the webcam only over HTTPS or on localhost.");
   const stream = await navigator.mediaDevices.getUserMedia({ video: { width: 1280 } }).catch(() => {
     throw new Error("No webcam is available, or this page may not use it.");
   });
   const video = h("video.wide", { srcObject: stream, muted: true, playsInline: true });
+  try {
+    await video.play();
+    return await use(video);
+  } finally {
+    for (const track of stream.getTracks()) track.stop();
+  }
+}
+
+/** Resolves to a photo, or null. */
+export const webcam = (view) => withWebcam((video) => {
   const snap = () => new Promise((resolve) => {
     const canvas = h("canvas", { width: video.videoWidth, height: video.videoHeight });
     canvas.getContext("2d").drawImage(video, 0, 0);
     canvas.toBlob(resolve, "image/jpeg", 0.92);
   });
-  try {
-    await video.play();
-    return await ask(view, { title: "Webcam", body: video, action: "Take photo", submit: snap });
-  } finally {
-    for (const track of stream.getTracks()) track.stop();
-  }
-}
+  return ask(view, { title: "Webcam", body: video, action: "Take photo", submit: snap });
+});

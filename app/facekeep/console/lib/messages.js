@@ -108,3 +108,16 @@ export function keyFault(key) {
   const what = /[\p{C}\p{Z}]/u.test(odd) ? "an invisible character" : `“${odd}”`;
   return `The key has ${what} in it, which no key has. Copy it again from plain text.`;
 }
+
+/** @type {Record<string, string>} */
+const LEVELS = { weak: "Barely enrolled.", fair: "Fairly well enrolled.", good: "Well enrolled." };
+/** @type {Record<string, string>} */
+const ADVICE = {
+  another_photo: "Another clear photo from the front, from a different day, would help most.",
+  newer_photo: "A newer photo would help most.",
+  side_view: "A view from the side would help most.",
+};
+
+/** @param {{ level: string, advice: string | null }} enrolment */
+export const enrolmentText = ({ level, advice }) =>
+  [LEVELS[level], advice && ADVICE[advice]].filter(Boolean).join(" ");

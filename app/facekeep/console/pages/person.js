@@ -1,5 +1,6 @@
 // @ts-nocheck
 import { addPhotos, refreshOnNewFaces } from "../components/add_photos.js";
+import { capture } from "../components/capture.js";
 import { personPath } from "../lib/client.js";
 import { STAY, ask, confirmLoss } from "../components/dialogs.js";
 import { button, count, download, empty, field, h, heading, keyed, muted, shown, table } from "../lib/dom.js";
@@ -8,7 +9,7 @@ import { askName, confirmMerge, giveTo, requireOwner } from "../components/names
 import { PHOTO_TYPES, crop, onDrop, picker } from "../components/photos.js";
 import { when } from "../components/timeline.js";
 import { toast } from "../components/tray.js";
-import { flawText } from "../lib/messages.js";
+import { enrolmentText, flawText } from "../lib/messages.js";
 
 export async function personPage(view, asked) {
   const { api } = view, person = await api.findPerson(asked);
@@ -57,7 +58,9 @@ export async function personPage(view, asked) {
   return [
     heading(who, count(faces, "face") + (last_seen ? `. Last seen ${when(last_seen)}` : "") + (expires_at ? `. To be erased on ${new Date(expires_at).toLocaleString()}` : ""),
       picker("Add photos", { accept: PHOTO_TYPES, multiple: true }, add, ".primary"),
+      button("Turn your head", () => capture(view, name)),
       button("Rename", rename), button("Details", describe), button("Export", save), button("Merge", merge), button("Erase", erase, ".danger")),
+    faces > 0 && h("p", {}, enrolmentText(person.enrolment)),
     details.length > 0 && h(".card", {}, table(["Detail", "Value"], details)),
     await pagedGrid(view, {
       path: "faces", query: { person: name }, tile: (face) => faceTile(view, face, now), style: ".grid.roomy",

@@ -13,7 +13,7 @@ from facekeep.gallery.calibrations import Stored
 from facekeep.gallery.galleries import Gallery, Space
 from facekeep.matching.calibration import Curve, Prior, wary
 
-SCORING = 1  # raise when scores change their meaning, so that stored curves are made again
+SCORING = 2  # raise when scores change their meaning, so that stored curves are made again
 QUIET_SECONDS = 1
 REST_FACTOR = 10  # in the background, rest this many times as long as the last run took
 MAX_REST_SECONDS = 60  # a run that spans a suspended machine seems to take hours

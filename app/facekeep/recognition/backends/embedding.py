@@ -1,10 +1,11 @@
 """The backend that any embedding model fills: templates, and an adaptive threshold a face."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from sqlalchemy import Connection
 
 from facekeep.database.engine import Database
 from facekeep.errors import InvalidInputError, ModelMismatchError
@@ -35,9 +36,9 @@ class EmbeddingBackend:
         self.name, self.model, self._database = name, model, database
         self.pipeline, self.model_id = Pipeline(model, runtime), model.id
         empty = Index.empty(model.dimensions, compressible=True)
-        self.indexes = IndexCache(database, model.id, empty, search.templates)
+        self.indexes = IndexCache(database, model.id, empty, self._templates)
         # Apart, so that they do not count as crowding against the very person whom they resemble.
-        strangers = partial(search.templates, strangers=True)
+        strangers = partial(self._templates, strangers=True)
         self._strangers = IndexCache(database, model.id, Index.empty(model.dimensions), strangers)
         self._faces = FaceCache(database)
         self.calibrator = Calibrator(database, model.id, model.prior, self._measure, RENEWAL)
@@ -83,7 +84,8 @@ class EmbeddingBackend:
 
         Against someone who is `enrolled`, the gallery's known strangers count too.
         """
-        similarity = float(probe.embedding @ claimed.embedding)
+        limits, quality = self.model.limits, min(probe.quality, claimed.quality)
+        similarity = limits.similarity(probe.embedding, claimed.embedding)
         evidence = Evidence(
             similarity,
             probe.flawed or claimed.flawed,
@@ -91,9 +93,10 @@ class EmbeddingBackend:
             to_good_faces=None if probe.flawed and claimed.flawed else similarity,
             stranger=self._to_strangers(gallery, probe) if enrolled else -np.inf,
             partial=probe.partial or claimed.partial,
+            quality=quality,
         )
         curve, rate = self.calibrator.current(gallery).curves["verify"], gallery.stranger_rate
-        verdict = decide(evidence, Rule.for_pairs(curve, rate / tries, self.model.limits))
+        verdict = decide(evidence, Rule.for_pairs(curve, rate / tries, limits, quality))
         return verdict.of_tries(tries)
 
     def samples(self, space: Space, index: Index) -> tuple[np.ndarray, np.ndarray]:
@@ -110,10 +113,17 @@ class EmbeddingBackend:
         curve = self.calibrator.current(gallery).curves["identify"]
         return Rule.calibrated(curve, gallery.stranger_rate / tries, self.model.limits)
 
+    def _templates(
+        self, connection: Connection, space: Space, since: int, *, strangers: bool = False
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for people, templates in search.templates(connection, space, since, strangers=strangers):
+            yield people, self.model.limits.comparable(templates)
+
     def _to_strangers(self, gallery: Gallery, probe: Probe) -> float:
         if not gallery.strangers:
             return -np.inf
-        similarities = self._strangers.current(gallery).vectors @ probe.embedding
+        comparable = self.model.limits.comparable(probe.embedding)
+        similarities = self._strangers.current(gallery).vectors @ comparable
         return float(similarities.max(initial=-np.inf))
 
     def _by_template(
@@ -123,7 +133,8 @@ class EmbeddingBackend:
         if not len(index.people):
             return [Match.impossible(probe, Reason.EMPTY_GALLERY) for probe in probes]
         rules = {tries: self.rule(gallery, tries) for tries in {probe.tries for probe in probes}}
-        ranking, matches = index.rank(np.array([probe.embedding for probe in probes]), count), []
+        limits, matches = self.model.limits, []
+        ranking = index.rank(limits.comparable(np.array([p.embedding for p in probes])), count)
         for row, probe in enumerate(probes):
             people = index.people[ranking.rows[row]].tolist()
             nearest = self._faces.nearest(gallery, space, probe.embedding, people)
@@ -135,15 +146,17 @@ class EmbeddingBackend:
                 for person, similarity in zip(people, ranking.similarities[row], strict=True)
                 if person in nearest
             )
+            good = best.good_template if probe.flawed else None
             evidence = Evidence(
                 float(ranking.scores[row]),
                 probe.flawed,
                 nearest=best.similarity,
                 h=best.threshold,
                 similarity=candidates[0].similarity,
-                to_good_faces=best.to_good_faces,
+                to_good_faces=None if good is None else limits.similarity(good, probe.embedding),
                 stranger=self._to_strangers(gallery, probe),
                 partial=probe.partial,
+                quality=probe.quality,
             )
             verdict = decide(evidence, rules[probe.tries]).of_tries(probe.tries)
             matches.append(Match(verdict, candidates))
@@ -171,5 +184,6 @@ class EmbeddingBackend:
         prior, space = self.model.prior, gallery.space(self.model.id)
         if from_faces and space and len((index := self.indexes.current(gallery)).people):
             embeddings, rows = self.samples(space, index)
-            return sample_strangers.calibrate(prior, index.vectors, index.project(embeddings), rows)
+            samples = index.project(self.model.limits.comparable(embeddings))
+            return sample_strangers.calibrate(prior, index.vectors, samples, rows)
         return {"identify": unfitted(prior, gallery.people), "verify": unfitted(prior, 1)}

@@ -25,8 +25,12 @@ def sample_scores(database: Database, backend: EmbeddingBackend, gallery: Galler
     if not space or len(index.people) < 2:
         return SampleScores([], [])
     faces, rows = backend.samples(space, index)
+    comparable = backend.model.limits.comparable
     faces, rows = faces[:SAMPLES], rows[:SAMPLES]
-    rule, ranking = backend.rule(gallery), scores.rank(index.project(faces), index.vectors, 1, rows)
+    rule, ranking = (
+        backend.rule(gallery),
+        scores.rank(index.project(comparable(faces)), index.vectors, 1, rows),
+    )
     strangers = list(map(rule.judged, ranking.scores.tolist(), ranking.similarities[:, 0].tolist()))
     with database.connect() as connection:
         means = search.means_of(connection, space, index.people[rows].tolist())
@@ -34,9 +38,9 @@ def sample_scores(database: Database, backend: EmbeddingBackend, gallery: Galler
     for face, row in zip(faces, rows, strict=True):
         mean, count = means.get(index.people[row], (face, 1))
         if count > 1:
-            template = scores.template_without(mean, count, face)
-            score = _score_against(index, row, template, face)
-            genuine.append(rule.judged(score, float(face @ template)))
+            template, probe = map(comparable, (scores.template_without(mean, count, face), face))
+            score = _score_against(index, row, template, probe)
+            genuine.append(rule.judged(score, float(probe @ template)))
     return SampleScores(np.round(strangers, 4).tolist(), np.round(genuine, 4).tolist())
 
 

@@ -1,10 +1,9 @@
-"""An embedder that is one ONNX graph: an aligned face in, a unit-length embedding out."""
+"""An embedder that is one ONNX graph: an aligned face in, its raw output out."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from facekeep.matching.arrays import unit
 from facekeep.vision.runtime import Session
 
 
@@ -28,4 +27,4 @@ class NetworkEmbedder:
         self._session, self._scaling = session, scaling
 
     def embed(self, aligned: np.ndarray) -> np.ndarray:
-        return unit(self._session.run(None, {"pixels": self._scaling(aligned)})[0][0])
+        return self._session.run(None, {"pixels": self._scaling(aligned)})[0][0]

@@ -1,5 +1,6 @@
 """YuNet → ArcFace (Deng, Guo, Xue and Zafeiriou, 2019): InsightFace's file, or one like it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from facekeep.errors import SetupError
@@ -29,6 +30,8 @@ LIMITS = Limits(
     close=0.52,
     fixed_threshold=0.3,
 )
+COMMON_SHARE = 0.6
+GOOD_LENGTH = 21
 
 
 def model(settings: Settings) -> EmbeddingModel:
@@ -39,6 +42,7 @@ def model(settings: Settings) -> EmbeddingModel:
         return own or obtain(MOBILE, settings.models_dir)
 
     prior = priors.load("arcface", model_id, settings.prior_file)
+    common = priors.common_direction(model_id, COMMON_SHARE, settings.prior_file)
     return EmbeddingModel(
         id=model_id,
         detector=yunet.detector(settings),
@@ -47,7 +51,8 @@ def model(settings: Settings) -> EmbeddingModel:
         dimensions=_dimensions(own) if own else 512,
         prior=prior,
         quality=yunet.QUALITY,
-        limits=LIMITS.cautious() if prior.borrowed else LIMITS,
+        limits=replace(LIMITS.cautious() if prior.borrowed else LIMITS, common=common),
+        good_length=None if own else GOOD_LENGTH,
     )
 
 

@@ -1,5 +1,6 @@
 """MTCNN → FaceNet, as in Nguyen, Le and Le's paper."""
 
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,6 +24,7 @@ VGGFACE2 = WeightsFile(
     "20180402-114759-vggface2.pt",
     "281cebca8662831adb987a874bdcb36e73f5b1c6dc5ee5878f305e985625d99b",
 )
+COMMON_SHARE = 0.45  # chosen as SFace's is
 CONVERSION = 1  # raise when `from_torch` writes different graphs, so that caches are rebuilt
 SCALING = Scaling(centre=127.5, span=128)
 NEEDS = "It needs the facenet extra, which brings torch: pip install '.[facenet]' in a clone."
@@ -80,6 +82,7 @@ def model(settings: Settings) -> EmbeddingModel:
         return NetworkEmbedder(session, SCALING)
 
     prior = priors.load("facenet", model_id, settings.prior_file)
+    common = priors.common_direction(model_id, COMMON_SHARE, settings.prior_file)
     return EmbeddingModel(
         id=model_id,
         detector=Part("MTCNN", load_detector, graphs),
@@ -88,5 +91,5 @@ def model(settings: Settings) -> EmbeddingModel:
         dimensions=512,
         prior=prior,
         quality=QUALITY,
-        limits=LIMITS.cautious() if prior.borrowed else LIMITS,
+        limits=replace(LIMITS.cautious() if prior.borrowed else LIMITS, common=common),
     )

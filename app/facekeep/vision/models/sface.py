@@ -1,5 +1,7 @@
 """YuNet → SFace (Zhong, Deng, Hu, Zhao, Li and Wen, 2021), as OpenCV publishes them."""
 
+from dataclasses import replace
+
 from facekeep.matching.limits import Limits
 from facekeep.settings import Settings
 from facekeep.vision.alignments import FivePoints
@@ -27,6 +29,10 @@ LIMITS = Limits(
     close=0.6,
     fixed_threshold=0.363,  # OpenCV's own
 )
+# With `--protocol children`: about 0.1% of other small children pass, since other sets are harder.
+COMMON_SHARE = 0.6
+# Nine in ten frontal faces reach it. With more, over 1% of strangers in profile get a name.
+GOOD_LENGTH = 10.7
 
 
 def model(settings: Settings) -> EmbeddingModel:
@@ -41,5 +47,8 @@ def model(settings: Settings) -> EmbeddingModel:
         dimensions=128,
         prior=priors.load("sface", model_id, settings.prior_file),
         quality=yunet.QUALITY,
-        limits=LIMITS,
+        limits=replace(
+            LIMITS, common=priors.common_direction(model_id, COMMON_SHARE, settings.prior_file)
+        ),
+        good_length=GOOD_LENGTH,
     )
