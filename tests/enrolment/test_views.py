@@ -33,7 +33,11 @@ def turning(person, left=150):
     """ORL's photos of one person differ in pose. Each blends into the next, as in a slow turn."""
     views = [scene((480, 240), (orl(person, n), left, 40, 1.3)) for n in (1, 3, 5, 7)]
     pairs = pairwise(views)
-    return [Image.blend(a, b, share) for a, b in pairs for share in (0, 0, 0.25, 0.5, 0.75)]
+    return [
+        Image.blend(a, b, share)
+        for a, b in pairs
+        for share in (0, 0.2, 0.3, 0.4, 0.45, 0.5, 0.55, 0.6, 0.7, 0.8)
+    ]
 
 
 def enrol_clip(api, frames, **fields):
@@ -103,6 +107,25 @@ def test_a_clip_of_several_people_asks_which(api, together):
     assert [api.who(orl(person, 4)) for person in (1, 2)] == [None, "Ada"]
 
 
+def test_a_cut_to_a_relative_is_another_person(api, shared):
+    photos = [(shared / f"cases/{name}.jpg").read_bytes() for name in ("parent", "child")]
+    frames = [scene((480, 320), (photo, 120, 40, 1)) for photo in photos for _ in range(12)]
+    problem(enrol_clip(api, frames), 422, "several_faces")
+    assert ok(enrol_clip(api, frames, at=0), 201)["further_face_ids"] == []
+
+
+def test_a_hand_or_a_nod_in_a_real_clip_is_no_other_person(api, shared):
+    for number, file in enumerate(
+        [*shared.glob("clips/signer-[bc]/*"), shared / "cases/one-man.mp4"]
+    ):
+        fields = {"person": "Ada", "gallery": f"clip-{number}"}
+        ok(api.post("/faces", files={"video": file.read_bytes()}, data=fields), 201)
+
+
+def test_dark_skin_in_warm_light_is_no_mask(api, shared):
+    assert api.enrol("Ada", (shared / "cfp/008/frontal-1.jpg").read_bytes())["flaws"] == []
+
+
 def test_bad_clips_and_options_are_explained(api):
     problem(enrol_clip(api, [shot()] * 4), 422, "no_face")
     problem(enrol_clip(api, [shot((1, 100))] * 4, at=60), 422, "no_face")
@@ -157,12 +180,11 @@ def test_each_person_says_what_would_help_most(api, cfp, database):
     ]
 
 
-def test_naming_a_visit_in_profile_names_the_next_such_visit(api, cfp):
-    (frontal, turned), _ = cfp
-    api.enrol("Ada", frontal[0])
+def test_naming_a_visit_in_profile_names_the_next_such_visit(api, shared):
+    api.enrol("Ada", (shared / "cfp/011/frontal-1.jpg").read_bytes())
     settings = {"keep_sightings_days": 1, "keep_unknown_faces": True, "stranger_rate": 0.001}
     ok(api.patch("/galleries/default", json=settings))
-    photo = next(photo for photo in turned if not api.who(photo))
+    assert api.who(photo := (shared / "cfp/011/profile-1.jpg").read_bytes()) is None
     [sighting] = api.read("/sightings", unknown=True)["items"]
     ok(api.post("/visitors/name", json={"sighting_ids": [sighting["id"]], "person": "Ada"}))
     assert api.who(photo) == "Ada"

@@ -128,12 +128,18 @@ class GroupedFace(Output):
     box: Box
     flaws: list[Flaw]
     crop: str | None = Field(description=CROP)
+    doubtful: bool = Field(description="It is also like an earlier group. False in a part.")
 
     @classmethod
-    def of(cls, index: int, observation: Observation) -> Self:
+    def of(cls, index: int, observation: Observation, doubtful: bool = False) -> Self:
         return cls.model_validate(
             vars(observation)
-            | {"box": observation.box, "index": index, "crop": crop_of(observation)}
+            | {
+                "box": observation.box,
+                "index": index,
+                "doubtful": doubtful,
+                "crop": crop_of(observation),
+            }
         )
 
 
@@ -144,7 +150,7 @@ class Group(IdentifiedFace):
 
     @classmethod
     def of(cls, one: group.Group, observations: Sequence[Observation]) -> Self:
-        faces = [GroupedFace.of(row, observations[row]) for row in one.rows]
+        faces = [GroupedFace.of(row, observations[row], row in one.doubtful) for row in one.rows]
         best = {"box": faces[0].box, "flaws": faces[0].flaws, "faces": faces}
         return cls.model_validate(vars(identified(None, one.match)) | best)
 

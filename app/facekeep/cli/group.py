@@ -94,7 +94,8 @@ def _write(recogniser: Recogniser, groups: list[Answer], scratch: Path, out: Pat
     """Only faces that enrolment would take, and nobody whom the gallery may have already."""
 
     def enrollable(group: Answer) -> list[Path]:
-        crops = (scratch / str(face["index"]) for face in group["faces"] if not face["flaws"])
+        faces = (face for face in group["faces"] if not (face["flaws"] or face.get("doubtful")))
+        crops = (scratch / str(face["index"]) for face in faces)
         return [crop for crop in crops if _is_enrollable(recogniser, crop.read_bytes())]
 
     for one in groups:
@@ -130,6 +131,6 @@ def _report(groups: list[Answer], out: Path) -> None:
     written = sum(bool(one["folder"]) for one in groups)
     print(f"Known people: {len(listed) - written:,}. Unknown people, now in {out}: {written:,}.")
     if left := len(groups) - len(listed):
-        print(f"Left out, as too poor to enrol, ambiguous or known strangers: {left:,}.")
+        print(f"Left out, as too poor to enrol, like someone else, or known strangers: {left:,}.")
     if written:
         print(f"Rename the folders that you want, delete the rest, and run: facekeep enrol {out}")

@@ -26,6 +26,7 @@ from facekeep.vision.frames import FrameAnalyser
 from facekeep.vision.observations import Observation
 
 JPEG_QUALITY = 95
+NOD_RATE = 0.05  # of relatives are as alike as one face may be before and during a nod
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,11 @@ def _runs(
 
 
 def _goes_on(run: _Run, track: Track, limits: Limits) -> bool:
-    return is_unbroken(View.of(run.views[-1]), View.of(track.first), limits, for_a_name=True)
+    """As the head turns. Between two good views, a cut to a relative would pass for that too."""
+    last, first = View.of(run.views[-1]), View.of(track.first)
+    similarity = limits.similarity(run.views[-1].embedding, track.first.embedding)
+    turning = last.poor or first.poor or similarity >= limits.close
+    return turning and is_unbroken(last, first, limits, for_a_name=True)
 
 
 def _chosen(runs: Sequence[_Run], who: Who, clip: Clip, backend: EmbeddingBackend) -> _Run:
@@ -143,12 +148,11 @@ def _may_be_one(run: _Run, other: _Run, limits: Limits) -> bool:
     pairs = [(one, two) for one in run.tracks for two in other.tracks]
     if any(two.id in one.co_occurring for one, two in pairs):
         return False
-    if any(one.origin == two.origin for one, two in pairs) and (
-        run.tracks[-1].passing or other.tracks[-1].passing
-    ):
-        return True
-    least = limits.unlike_own / 2 if run.best.probe.poor else limits.look_alike
-    return limits.similarity(run.best.embedding, other.best.embedding) >= least
+    ours, theirs = (np.array([view.embedding for view in one.views]) for one in (run, other))
+    nearest = (limits.comparable(ours) @ limits.comparable(theirs).T).max()
+    if any(one.origin == two.origin and (one.passing or two.passing) for one, two in pairs):
+        return nearest >= limits.floor_at(NOD_RATE)
+    return nearest >= (limits.alike if run.best.probe.poor else limits.close)
 
 
 def _several(faces: Sequence[Observation]) -> SeveralFacesError:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from facekeep.matching.arrays import unit
 from facekeep.matching.limits import Limits
 from facekeep.matching.scores import BLOCK_CELLS
 
@@ -35,6 +36,26 @@ def group(
     poor = np.array(left, np.intp)
     groups += [poor[rows].tolist() for rows in link(faces[poor], photos[poor], limits.close, check)]
     return sorted(map(sorted, groups), key=lambda rows: (-len(rows), rows[0]))
+
+
+def like_a_larger_group(
+    faces: np.ndarray, groups: list[list[int]], limits: Limits, check: Check = _go_on
+) -> np.ndarray:
+    """For each face, whether enrolment might take it for an earlier one of the groups.
+
+    That errs on the safe side, since a crop's embedding differs a little from its photo's.
+    """
+    faces, found = limits.comparable(faces), np.zeros(len(faces), bool)
+    templates = unit(np.array([faces[rows].sum(axis=0) for rows in groups]))
+    rows = np.concatenate(groups)
+    owners = np.repeat(np.arange(len(groups)), [*map(len, groups)])
+    step = max(1, BLOCK_CELLS // len(groups))
+    for start in range(0, len(rows), step):
+        check()
+        own, block = owners[start : start + step], rows[start : start + step]
+        alike = faces[block] @ templates[: own[-1]].T >= limits.suspect
+        found[block] = (alike & (np.arange(own[-1]) < own[:, None])).any(axis=1)
+    return found
 
 
 def link(

@@ -29,7 +29,8 @@ def most_useful(views: np.ndarray, first: np.ndarray, limits: Limits) -> list[in
     different comes last, so that the others have paved its way past enrolment's checks.
     """
     chosen: list[int] = []
-    nearest = np.where(views @ first >= limits.unlike_own, views @ first, np.inf)
+    own = limits.comparable(views) @ limits.comparable(first) >= limits.unlike_own
+    nearest = np.where(own, views @ first, np.inf)
     while len(chosen) < MOST_VIEWS - 1 and nearest.min(initial=np.inf) < limits.repeat:
         chosen.append(row := int(nearest.argmin()))
         nearest = np.maximum(nearest, views @ views[row])

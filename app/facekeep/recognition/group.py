@@ -53,6 +53,7 @@ class Part:
 class Group:
     match: Match
     rows: list[int]  # of the observations, best first
+    doubtful: frozenset[int] = frozenset()  # those of its rows that are also like a larger group
 
 
 def analyse_one(analyser: FrameAnalyser, file: bytes) -> Part:
@@ -99,4 +100,7 @@ def sort(batch: Batch, seen: Sequence[Observation]) -> list[Group]:
         rows = (row for place in own for row in groups[place])
         return Group(matches[own[0]], sorted(rows, key=lambda row: pooling.rank(seen[row])))
 
-    return sorted(map(person, by_person(matches)), key=lambda group: -len(group.rows))
+    people = sorted(map(person, by_person(matches)), key=lambda group: -len(group.rows))
+    rows = [one.rows for one in people]
+    alike = grouping.like_a_larger_group(faces, rows, batch.limits, batch.workload.check)
+    return [replace(one, doubtful=frozenset(r for r in one.rows if alike[r])) for one in people]

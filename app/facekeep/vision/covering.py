@@ -14,7 +14,8 @@ BLANK_MOUTH = 0.35  # of the detail around the eyes: under 0.1% of LFW
 EYE, EYES, CHEEKS, MOUTH = (24, 14), (80, 24), (70, 44), (44, 24)  # in the levelled box's pixels
 BRIDGE, UNDER_NOSE, CHEEK = (24, 16), (56, 20), (16, 16)
 OTHER_COLOUR = 0.3  # 1.5% of LFW's good faces, and 85% of the real masks that show no flaw
-LESS_RED = 0.15  # about 0.3% of bare faces; `evaluate --protocol masks` has the share of masks
+# Together they flag 1 of 2,150 bare faces. The first alone flags 16, most of them dark-skinned.
+LESS_RED, SKIN_RED = 0.15, 0.15
 
 
 def is_covered(grey: np.ndarray, face: Detection) -> bool:
@@ -40,16 +41,20 @@ def may_be_masked(box: np.ndarray, face: Detection) -> bool:
     """Whether the face has another colour under the nose than between the eyes."""
     if face.landmarks is None:
         return False
-    return bool(np.linalg.norm(_colour_changes(box, face)[0]) > OTHER_COLOUR)
+    bridge, under_nose, *_ = _colours(box, face)
+    return bool(np.linalg.norm(under_nose - bridge) > OTHER_COLOUR)
 
 
 def is_masked(box: np.ndarray, face: Detection) -> bool:
-    """Skin is redder than most masks. A beard leaves the cheeks as they are."""
-    return face.landmarks is not None and bool(_colour_changes(box, face)[:, 0].max() < -LESS_RED)
+    """Skin of any tone is redder than most masks. A beard leaves the cheeks as they are."""
+    if face.landmarks is None:
+        return False
+    bridge, under_nose, *cheeks = _colours(box, face)[:, 0]
+    return bool(under_nose < SKIN_RED and max(under_nose, *cheeks) < bridge - LESS_RED)
 
 
-def _colour_changes(box: np.ndarray, face: Detection) -> np.ndarray:
-    """(3, 2): from between the eyes to under the nose and to each cheek, in log R/G and B/G."""
+def _colours(box: np.ndarray, face: Detection) -> np.ndarray:
+    """(4, 2): between the eyes, under the nose and on each cheek, as log R/G and log B/G."""
     points = _in_box(face)
 
     def colour(size: tuple[int, int], centre: np.ndarray) -> np.ndarray:
@@ -59,7 +64,7 @@ def _colour_changes(box: np.ndarray, face: Detection) -> np.ndarray:
 
     under_nose = colour(UNDER_NOSE, (points[2] + points[3:].mean(axis=0)) / 2)
     cheeks = (colour(CHEEK, np.array([eye[0], points[2, 1] + 6])) for eye in points[:2])
-    return np.array([under_nose, *cheeks]) - colour(BRIDGE, points[:2].mean(axis=0) - [0, 4])
+    return np.array([colour(BRIDGE, points[:2].mean(axis=0) - [0, 4]), under_nose, *cheeks])
 
 
 def _in_box(face: Detection) -> np.ndarray:
