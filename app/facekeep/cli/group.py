@@ -1,6 +1,7 @@
 """facekeep group"""
 
 import tempfile
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +16,7 @@ from facekeep.recognition.workers import in_turn
 from facekeep.vision.faces import COMPARABLE, Box
 
 PART_FILES, PART_BYTES = 16, 8 * 2**20
+CHECKED_AT_ONCE = 15_000  # crops; with their neighbours' faces they must fit into one grouping
 SHOWN = 30  # rows of the table
 UNKNOWN = ("below_threshold", "empty_gallery", "gallery_too_small", "name_taken")
 
@@ -58,7 +60,7 @@ def group(
 
 
 def _analyse(
-    recogniser: Recogniser, paths: list[Path], scratch: Path
+    recogniser: Recogniser, paths: list[Path], scratch: Path | None = None
 ) -> tuple[list[Path], list[Any], dict[Path, str]]:
     """The photos that could be read, their parts, and what is wrong with the others."""
     read: list[Path] = []
@@ -84,7 +86,8 @@ def _analyse(
         ):
             parts.append(seen.part)
             for index, crop in enumerate(seen.crops, faces):
-                (scratch / str(index)).write_bytes(crop)
+                if scratch:
+                    (scratch / str(index)).write_bytes(crop)
             faces += len(seen.crops)
             advance(count)
     return read, parts, skipped
@@ -92,31 +95,47 @@ def _analyse(
 
 def _write(recogniser: Recogniser, groups: list[Answer], scratch: Path, out: Path) -> None:
     """Only faces that enrolment would take, and nobody whom the gallery may have already."""
-
-    def enrollable(group: Answer) -> list[Path]:
-        faces = (face for face in group["faces"] if not (face["flaws"] or face.get("doubtful")))
-        crops = (scratch / str(face["index"]) for face in faces)
-        return [crop for crop in crops if _is_enrollable(recogniser, crop.read_bytes())]
-
     for one in groups:
         one["folder"] = None
     unknown = [one for one in groups if one["reason"] in UNKNOWN]
-    checked = zip(unknown, in_turn(recogniser.at_once, enrollable, unknown), strict=True)
-    kept = [(one, crops) for one, crops in checked if crops]
-    for number, (one, crops) in enumerate(kept, 1):
+    owners = {
+        scratch / str(face["index"]): number
+        for number, one in enumerate(unknown)
+        for face in one["faces"]
+        if not face["flaws"]
+    }
+    kept, every = defaultdict(list), list(owners)
+    for start in range(0, len(every), CHECKED_AT_ONCE):
+        for crop in _enrollable(recogniser, every[start : start + CHECKED_AT_ONCE], owners):
+            kept[owners[crop]].append(crop)
+    for number, (owner, crops) in enumerate(kept.items(), 1):
         folder = out / f"unknown-{number:0{len(str(len(kept)))}}"
         folder.mkdir()
-        one["folder"] = files.label(folder)
+        unknown[owner]["folder"] = files.label(folder)
         for place, crop in enumerate(crops, 1):
             crop.rename(folder / f"{place}.jpg")
 
 
-def _is_enrollable(recogniser: Recogniser, crop: bytes) -> bool:
-    """A crop is judged anew: its face may now seem poor, or have a neighbour's beside it."""
-    faces = recogniser.identify(crop, None)["faces"]
-    sizes = [Box(**face["box"]).size for face in faces]
-    alone = len(faces) == 1 or (len(faces) > 1 and sizes[1] < COMPARABLE * sizes[0])
-    return alone and not faces[0]["flaws"] and not faces[0]["person"]
+def _enrollable(recogniser: Recogniser, crops: list[Path], owners: dict[Path, int]) -> list[Path]:
+    """Groups the crops again, since enrolment judges a crop and not the photo that it came from.
+
+    Its face may now seem poor, have a neighbour's beside it, or be like another folder's.
+    """
+    read, parts, _ = _analyse(recogniser, crops)
+    found: dict[Path, list[tuple[float, bool]]] = defaultdict(list)
+    for one in recogniser.group(parts)["groups"]:
+        usual, _votes = Counter(owners[read[face["image"]]] for face in one["faces"]).most_common(
+            1
+        )[0]
+        for face in one["faces"]:
+            crop, doubts = read[face["image"]], one["person"] or face["flaws"] or face["doubtful"]
+            found[crop].append((Box(**face["box"]).size, owners[crop] == usual and not doubts))
+
+    def passes(faces: list[tuple[float, bool]]) -> bool:
+        (largest, good), *others = sorted(faces, reverse=True)
+        return good and all(size < COMPARABLE * largest for size, _ in others)
+
+    return [crop for crop in crops if crop in found and passes(found[crop])]
 
 
 def _report(groups: list[Answer], out: Path) -> None:
