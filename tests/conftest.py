@@ -1,6 +1,6 @@
 import functools
 import os
-import shutil
+import subprocess
 from pathlib import Path
 from uuid import uuid4
 
@@ -80,7 +80,7 @@ def postgres(tmp_path_factory):
         server.ensure_running()
     yield server.url
     server.release()
-    shutil.rmtree(folder)
+    subprocess.Popen(["rm", "-rf", folder])  # gigabytes, which nobody need wait for
 
 
 @pytest.fixture(scope="session")
