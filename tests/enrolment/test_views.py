@@ -4,7 +4,7 @@ import json
 from itertools import pairwise
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 from sqlalchemy import text
 
 from tests.support.client import ok, problem
@@ -112,6 +112,15 @@ def test_a_cut_to_a_relative_is_another_person(api, shared):
     frames = [scene((480, 320), (photo, 120, 40, 1)) for photo in photos for _ in range(12)]
     problem(enrol_clip(api, frames), 422, "several_faces")
     assert ok(enrol_clip(api, frames, at=0), 201)["further_face_ids"] == []
+
+
+@pytest.mark.parametrize("blur", [2.5, 3.5, 4.5])
+def test_a_blurred_cut_to_a_relative_enrols_only_one_of_them(api, shared, blur):
+    photos = [(shared / f"cases/{name}.jpg").read_bytes() for name in ("parent", "child")]
+    one, other = (scene((480, 320), (photo, 120, 40, 1)) for photo in photos)
+    between = [frame.filter(ImageFilter.GaussianBlur(blur)) for frame in (one, other)]
+    face = ok(enrol_clip(api, [one] * 8 + between + [other] * 8, at=0), 201)
+    assert face["further_face_ids"] == []
 
 
 def test_a_hand_or_a_nod_in_a_real_clip_is_no_other_person(api, shared):

@@ -71,7 +71,7 @@ def prepare(
     limits, runs = backend.model.limits, _runs(service, backend, clip, workload)
     run = _chosen(runs, who, clip, backend)
     best = run.best
-    usable = [one for one in run.views if not one.flaws or is_turned(one.flaws)]
+    usable = [one for one in run.views if _is_usable(one, best, limits)]
     embeddings = np.array([one.embedding for one in usable]).reshape(-1, len(best.embedding))
     views = [best, *(usable[row] for row in most_useful(embeddings, best.embedding, limits))]
     wanted, prepared = {one.image: one for one in views}, {}
@@ -85,6 +85,13 @@ def prepare(
                 if one is best:
                     raise
     return [prepared[one] for one in views if one in prepared]
+
+
+def _is_usable(view: Observation, best: Observation, limits: Limits) -> bool:
+    """Blurred frames can lead from one person to a relative, so a frontal view must be close."""
+    if view.flaws:
+        return is_turned(view.flaws)
+    return view.partial or limits.similarity(view.embedding, best.embedding) >= limits.close
 
 
 def _runs(
