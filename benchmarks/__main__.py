@@ -5,7 +5,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import batches, bulk, contention, idle, requests, rsc, scale, sightings
+from benchmarks import batches, bulk, cameras, contention, idle, requests, rsc, scale, sightings
 from benchmarks.bench import Bench
 from facekeep.settings import usable_cores
 
@@ -22,7 +22,7 @@ PARTS = {
     "clip-memory": contention.memory_after_clips,
     "group": batches.group_folder,
     "sightings": sightings.log,
-    "watch": sightings.watch,
+    "cameras": cameras.run,
     "rsc": rsc.run,
     "scale": scale.run,
 }

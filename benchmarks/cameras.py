@@ -1,75 +1,98 @@
-"""An RTSP camera that plays H.264 which was encoded beforehand, and so takes no core itself."""
+"""What the service's cameras cost, and how soon they name a visitor."""
 
-import queue
-import threading
 import time
-from collections.abc import Iterable
-from fractions import Fraction
+from contextlib import ExitStack
 
-import av
+import numpy as np
+import psutil
 from PIL import Image
 
-from tests.support.receivers import PASSWORD
+from benchmarks.bench import Bench, show
+from benchmarks.looping import RATE, SIZE, Film, Loop
+from tests.support.cameras import mediamtx
+from tests.support.client import ok
+from tests.support.processes import Server, eventually
+from tests.support.receivers import Receiver
 
-RATE, SIZE = 30, (1280, 720)
-OPTIONS = {
-    "preset": "veryfast",
-    "tune": "zerolatency",
-    "g": "60",
-    "x264-params": "repeat-headers=1",
-}
-Film = list[tuple[bytes, bool]]  # packets, and whether each is a key frame
+CAMERAS, VISITS, QUIET_SECONDS = 16, 16, 20
+VISIT_SECONDS, BETWEEN_SECONDS = 1, 2.3  # so that visits begin at all points between two looks
 
 
-class Loop:
-    def __init__(self, port: int) -> None:
-        self.url = f"rtsp://cam:{PASSWORD}@127.0.0.1:{port}/door"
-        self._asked: queue.Queue[tuple[Film, bool]] = queue.Queue()
-        self._closed, self._thread = threading.Event(), threading.Thread(target=self._run)
+def run(bench: Bench) -> None:
+    empty, visits = _films(bench)
+    with bench.server() as server, mediamtx(bench.folder) as relay, ExitStack() as stack:
+        receiver = stack.enter_context(Receiver())
+        ok(server.api.post("/webhooks", json={"url": receiver.url}), 201)
+        base, memory = _idle_percent(server), _memory_mb(server)
+        show("The service without a camera", base, "% of a core")
+        loops: list[Loop] = []
+        for count in (1, CAMERAS):
+            while len(loops) < count:
+                loops.append(stack.enter_context(Loop(relay.port, name := f"camera{len(loops)}")))
+                loops[-1].play(empty, endlessly=True)
+                ok(server.api.post("/cameras", json={"name": name, "source": loops[-1].url}), 201)
+            eventually(lambda: _statuses(server) == {"online"})
+            time.sleep(8)
+            show(
+                f"{count} idle at 720p: each", (_idle_percent(server) - base) / count, "% of a core"
+            )
+            show("… and in memory", (_memory_mb(server) - memory) / count, "MB")
+        _time_visits(loops, visits, receiver)
 
-    def __enter__(self) -> "Loop":
-        self._thread.start()
-        return self
 
-    def __exit__(self, *_: object) -> None:
-        self._closed.set()
-        self.play([])
-        self._thread.join()
+def _films(bench: Bench) -> tuple[Film, dict[str, Film]]:
+    noise = np.random.default_rng(0)
+    wall = np.asarray(Image.open(bench.strangers[0]).resize((16, 9)).resize(SIZE))
+    grain = (noise.normal(0, 4, (*wall.shape[:2], 1)) for _ in range(5))
+    grainy = [Image.fromarray((wall + one).clip(0, 255).astype(np.uint8)) for one in grain]
 
-    def encoded(self, pictures: Iterable[Image.Image]) -> Film:
-        codec = av.CodecContext.create("libx264", "w")
-        (codec.width, codec.height), codec.pix_fmt, codec.options = SIZE, "yuv420p", OPTIONS
-        codec.time_base, codec.framerate, codec.bit_rate = Fraction(1, RATE), RATE, 3_000_000
-        film = []
-        for number, picture in enumerate(pictures):
-            frame = av.VideoFrame.from_image(picture)
-            frame.pts = number
-            film += [(bytes(packet), packet.is_keyframe) for packet in codec.encode(frame)]
-        return film
+    def scene(number: int, visitor: Image.Image | None) -> Image.Image:
+        picture = grainy[number % len(grainy)].copy()
+        if visitor:
+            picture.paste(visitor, (200 + 4 * number, 200))
+        return picture
 
-    def play(self, film: Film, endlessly: bool = False) -> float:
-        """At once. After it, the last endless one goes on. Gives the time."""
-        self._asked.put((film, endlessly))
-        return time.monotonic()
+    def visit(face: Image.Image) -> Film:
+        return Loop.encoded(scene(number, face) for number in range(VISIT_SECONDS * RATE))
 
-    def _run(self) -> None:
-        usual, _ = self._asked.get()
-        with av.open(self.url, "w", "rtsp", {"rtsp_transport": "tcp"}) as container:
-            stream = container.add_stream("libx264", RATE, OPTIONS)
-            stream.width, stream.height = SIZE
-            started, number, rest = time.monotonic(), 0, list(usual)
-            while not self._closed.wait(started + number / RATE - time.monotonic()):
-                if not self._asked.empty():
-                    film, endlessly = self._asked.get()
-                    usual, rest = film if endlessly else usual, list(film)
-                rest = rest or list(usual)
-                data, is_key = rest.pop(0)
-                packet = av.Packet(data)
-                packet.stream, packet.is_keyframe, packet.time_base = (
-                    stream,
-                    is_key,
-                    Fraction(1, RATE),
-                )
-                packet.pts = packet.dts = number
-                container.mux(packet)
-                number += 1
+    visits = {own[3].parent.name: visit(Image.open(own[3])) for own in bench.enrolled[:VISITS]}
+    return Loop.encoded(scene(number, None) for number in range(2 * RATE)), visits
+
+
+def _time_visits(loops: list[Loop], visits: dict[str, Film], receiver: Receiver) -> None:
+    delays = []
+    for loop, (person, film) in zip(loops, visits.items(), strict=False):
+        shown, before = loop.play(film), len(receiver.requests)
+        while (waited := time.monotonic() - shown) < BETWEEN_SECONDS:
+            if ("person.seen", person) in receiver.events[before:]:
+                delays.append(waited)
+                break
+            time.sleep(0.01)
+        time.sleep(max(0, shown + BETWEEN_SECONDS - time.monotonic()))
+    time.sleep(10)
+    noticed = len({event["data"]["camera"] for event in receiver.bodies})
+    show(f"Of {len(visits)} visits of {VISIT_SECONDS} s: told of", noticed, "")
+    show("… named", len(delays), "")
+    show("From coming into view to the webhook: the median", float(np.median(delays)), "s")
+    show("… the longest", max(delays), "s")
+
+
+def _statuses(server: Server) -> set[str]:
+    return {camera["status"] for camera in server.api.read("/cameras")["items"]}
+
+
+def _processes(server: Server) -> list[psutil.Process]:
+    """The service, its decoders and its database."""
+    service = psutil.Process(server.process.pid)
+    return [service, *service.children(recursive=True)]
+
+
+def _idle_percent(server: Server) -> float:
+    processes = _processes(server)
+    before = sum(sum(one.cpu_times()[:2]) for one in processes)
+    time.sleep(QUIET_SECONDS)
+    return 100 * (sum(sum(one.cpu_times()[:2]) for one in processes) - before) / QUIET_SECONDS
+
+
+def _memory_mb(server: Server) -> float:
+    return sum(one.memory_full_info().pss for one in _processes(server)) / 1e6

@@ -1,19 +1,13 @@
-"""What the log costs a request, how a very long one pages, and what a watched camera costs."""
+"""What the log costs a request, and how a very long one pages."""
 
-import os
-import subprocess
 import time
 
 import numpy as np
-import psutil
-from PIL import Image
 from sqlalchemy import text
 
 from benchmarks.bench import Bench, median_ms, poster, show
-from benchmarks.cameras import Loop
 from facekeep.database.opening import open_database
-from tests.support.processes import FACEKEEP
-from tests.support.receivers import Receiver, mediamtx
+from tests.support.receivers import Receiver
 
 ROUNDS = 12
 MILLION = """
@@ -24,7 +18,6 @@ FROM galleries g, generate_series(1, 1000000) n,
     LATERAL (SELECT array_agg(id) ids FROM people WHERE gallery_id = g.id) own
 WHERE g.name = 'log'
 """
-QUIET_SECONDS, BUSY_SECONDS = 60, 300
 
 
 def log(bench: Bench) -> None:
@@ -83,64 +76,3 @@ def log(bench: Bench) -> None:
                 lambda q: server.api.read("/sightings", gallery="log", **q), [query] * 9
             )
             show(f"100 of a million sightings: {label}", page, "ms")
-
-
-def watch(bench: Bench) -> None:
-
-    noise = np.random.default_rng(0)
-    wall = np.asarray(
-        Image.open(bench.strangers[0]).resize((16, 9)).resize((1280, 720), Image.Resampling.BICUBIC)
-    )
-    grainy = [
-        Image.fromarray((wall + noise.normal(0, 4, (720, 1280, 1))).clip(0, 255).astype(np.uint8))
-        for _ in range(5)
-    ]
-
-    def scene(number: int, visitor: Image.Image | None) -> Image.Image:
-        picture = grainy[number % len(grainy)].copy()
-        if visitor:
-            picture.paste(visitor, (200 + 4 * number, 200))
-        return picture
-
-    with bench.server() as server, mediamtx(bench.folder) as relay, Loop(relay.port) as camera:
-        empty = camera.encoded(scene(number, None) for number in range(60))
-        faces = (Image.open(photos[3]) for photos in bench.enrolled[:12])
-        visits = [camera.encoded(scene(number, face) for number in range(90)) for face in faces]
-        camera.play(empty, endlessly=True)
-        command = [FACEKEEP, "watch", camera.url, "--url", server.url, "--key", server.key]
-        process = psutil.Popen(command, env=os.environ, stdout=subprocess.PIPE, text=True)
-        try:
-            time.sleep(10)
-            both = process, psutil.Process(server.process.pid)
-            before = [sum(one.cpu_times()[:2]) for one in both]
-            time.sleep(QUIET_SECONDS)
-            for label, one, used in zip(("watch", "the service"), both, before, strict=True):
-                show(
-                    f"An empty 720p stream: {label}",
-                    100 * (sum(one.cpu_times()[:2]) - used) / QUIET_SECONDS,
-                    "% of a core",
-                )
-            delays = []
-            for visit in visits:
-                shown = camera.play(visit)
-                line = process.stdout.readline()
-                delays += (
-                    [] if line.split()[1] in ("unknown", "unclear") else [time.monotonic() - shown]
-                )
-                time.sleep(4)
-            show(
-                f"From coming into view to the name, of {len(delays)}: the median",
-                float(np.median(delays)),
-                "s",
-            )
-            show("… the longest", max(delays), "s")
-            show("Resident", process.memory_info().rss / 1e6, "MB")
-            camera.play([packet for visit in visits for packet in visit], endlessly=True)
-            time.sleep(BUSY_SECONDS)
-            show(
-                f"… after {BUSY_SECONDS // 60} more minutes of visitors",
-                process.memory_info().rss / 1e6,
-                "MB",
-            )
-        finally:
-            process.terminate()

@@ -4,18 +4,18 @@ import os
 import shutil
 import subprocess
 import sys
-from itertools import cycle
 from pathlib import Path
 
 import pytest
 
 from facekeep.platforms import NEWEST_PYTHON, OLDEST_MACOS, OLDEST_PYTHON
 from tests.support import assets, processes
+from tests.support.cameras import HttpCamera
 from tests.support.client import ok, problem
-from tests.support.clips import filmed, shot
+from tests.support.clips import filmed, pacing, shot
 from tests.support.photos import orl, orl_tree, zipped
 from tests.support.processes import eventually
-from tests.support.receivers import MjpegCamera, self_signed
+from tests.support.receivers import self_signed
 from tests.support.watching import watching
 
 ROOT = Path(__file__).parents[1]
@@ -84,13 +84,11 @@ def test_a_plain_install_on_the_newest_python_is_under_a_gigabyte_and_does_the_m
     clip = filmed([shot((2, 100))] * 8, "matroska").replace(b"Lavf", b"\xe9avf")  # not UTF-8
     [track] = ok(api.post("/track", files={"video": clip}))["tracks"]
     assert (track["person"], track["box"]["width"] > 80) == ("s2", True)
-    with MjpegCamera(shot((3, 100)), certificate := self_signed(tmp_path)) as camera:
-        with watching(server, camera.url, tmp_path) as printed:
+    with HttpCamera(pacing((3, 100)), certificate := self_signed(tmp_path)) as camera:
+        with watching(server, camera.url + "/flv", tmp_path) as printed:
             eventually(lambda: "certificate is not trusted" in printed())
-        with watching(server, camera.url, tmp_path, "--ca-file", certificate) as printed:
-            eventually(lambda: "Watching" in printed())
-            places = cycle((100, 130, 160))
-            eventually(lambda: camera.show(shot((3, next(places)))) or "  s3\n" in printed())
+        with watching(server, camera.url + "/flv", tmp_path, "--ca-file", certificate) as printed:
+            eventually(lambda: "  s3\n" in printed())
 
     assert api.read("/me")["backends"] == ["sface", "rsc"]
     assert api.identify(orl(1, 3), backend="rsc")[0]["candidates"][0]["person"] == "s1"

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from facekeep import memory
+from facekeep.cameras.supervisor import Supervisor
 from facekeep.events import tasks as event_tasks
 from facekeep.events.recorder import Recorder
 from facekeep.gallery import people
@@ -29,7 +30,7 @@ def job_runner(service: Service) -> JobRunner:
 
 
 @contextmanager
-def running(service: Service, recorder: Recorder) -> Iterator[None]:
+def running(service: Service, recorder: Recorder, supervisor: Supervisor) -> Iterator[None]:
     database, runner = service.database, job_runner(service)
     tasks = [
         *refresh.tasks(service),
@@ -39,5 +40,9 @@ def running(service: Service, recorder: Recorder) -> Iterator[None]:
         Task("purging", partial(purge.purge_if_due, database, purge.PATIENCE), every=60),
         Task("giving back memory", memory.give_back, every=3),
     ]
-    with recorder.connected(), scheduler.running(database, tasks):
+    with (
+        recorder.connected(),
+        supervisor.tasks() as cameras,
+        scheduler.running(database, tasks + cameras),
+    ):
         yield

@@ -47,7 +47,7 @@ class ForbiddenError(FacekeepError):
 
 
 class NotFoundError(FacekeepError):
-    """There is no such gallery, person, face, job or key."""
+    """There is no such gallery, person, face, camera, job or key."""
 
     status, code = 404, "not_found"
 
@@ -158,6 +158,12 @@ class PoorQualityError(FacekeepError):
     """The face is too poor to be useful; `flaws` says how; see also `look_alike`."""
 
     status, code = 422, "poor_quality"
+
+
+class NoPictureError(FacekeepError):
+    """The camera gives no picture; `cause` says why. `fingerprint` is of a refused certificate."""
+
+    status, code = 422, "no_picture"
 
 
 class BackendOffError(FacekeepError):

@@ -20,14 +20,7 @@ from facekeep.gallery.edits import editing
 from tests.support.client import ok, problem
 from tests.support.oracle import assert_exact, embeddings
 from tests.support.photos import orl, orl_tree, saved, scene, zipped
-from tests.support.processes import begin_upload, eventually, postmaster, status_of
-
-
-def kill_postgres(data_dir):
-    server = postmaster(data_dir)
-    for process in (server, *server.children()):
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
+from tests.support.processes import begin_upload, eventually, kill_postgres, status_of
 
 
 def healthy(server):

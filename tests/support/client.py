@@ -6,6 +6,7 @@ from fastapi.testclient import TestClient
 
 from facekeep import background
 from facekeep.api.application import create_app
+from facekeep.cameras.supervisor import Supervisor
 from facekeep.events.recorder import Recorder
 from tests.support.photos import orl
 
@@ -13,21 +14,23 @@ KEY = "test-admin-key"
 
 
 class Api:
-    def __init__(self, http, service=None, recorder=None):
+    def __init__(self, http, service=None, recorder=None, supervisor=None):
         self.http, self.service, self.recorder = http, service, recorder
+        self.supervisor = supervisor
 
     @classmethod
     def in_process(cls, service):
         recorder = Recorder(service.settings, service.database)
-        app = create_app(service, recorder, KEY)
-        return cls(TestClient(app, headers={"X-API-Key": KEY}), service, recorder)
+        supervisor = Supervisor(service, recorder)
+        app = create_app(service, recorder, supervisor, KEY)
+        return cls(TestClient(app, headers={"X-API-Key": KEY}), service, recorder, supervisor)
 
     def step(self):
         """Does one step of one job, and says whether there was any."""
         return background.job_runner(self.service).step()
 
     def in_background(self):
-        return background.running(self.service, self.recorder)
+        return background.running(self.service, self.recorder, self.supervisor)
 
     def __getattr__(self, name):
         return getattr(self.http, name)

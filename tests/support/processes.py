@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,7 +18,7 @@ from tests.support.client import Api
 FACEKEEP = str(Path(sys.executable).with_name("facekeep"))
 
 
-def eventually(condition, seconds=90):
+def eventually(condition, seconds=40):
     """Waits for something to become true. The limit only ends a hang; it measures nothing."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -54,6 +55,13 @@ def status_of(connection):
 
 def postmaster(data_dir):
     return psutil.Process(int((data_dir / "postgres/data/postmaster.pid").read_text().split()[0]))
+
+
+def kill_postgres(data_dir):
+    server = postmaster(data_dir)
+    for process in (server, *server.children()):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
 
 
 class Server:

@@ -8,16 +8,12 @@ import socket
 import ssl
 import subprocess
 import threading
-import time
 from contextlib import suppress
-from fractions import Fraction
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import av
 import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
 
-from tests.support.photos import saved
 from tests.support.processes import eventually
 
 
@@ -88,27 +84,12 @@ class Receiver(Http):
         handler.end_headers()
 
     @property
+    def bodies(self):
+        return [json.loads(body) for _, body in self.requests]
+
+    @property
     def events(self):
-        events = (json.loads(body) for _, body in self.requests)
-        return [(event["type"], event["data"]["person"]) for event in events]
-
-
-class MjpegCamera(Http):
-    def __init__(self, picture, certificate=None):
-        self.picture = picture
-        super().__init__(certificate)
-
-    def show(self, picture):
-        self.picture = picture
-
-    def answer(self, handler):
-        handler.send_response(200)
-        handler.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
-        handler.end_headers()
-        while not self.closed.wait(0.1):
-            jpeg = saved(self.picture, "JPEG", quality=90)
-            head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
-            handler.wfile.write(head.encode() + jpeg + b"\r\n")
+        return [(event["type"], event["data"]["person"]) for event in self.bodies]
 
 
 class Program:
@@ -164,57 +145,3 @@ class Subscriber:
 
     def under(self, prefix):
         return [(topic, body) for topic, body in self.messages if topic.startswith(prefix)]
-
-
-PASSWORD = "s3cret-of-the-camera"
-MEDIAMTX = f"""
-rtspAddress: 127.0.0.1:{{port}}
-rtspTransports: [tcp]
-rtmp: no
-hls: no
-webrtc: no
-srt: no
-authInternalUsers:
-- user: cam
-  pass: {PASSWORD}
-  permissions: [action: publish, action: read]
-paths:
-  door:
-"""
-
-
-def mediamtx(folder):
-    return Program("mediamtx", folder, MEDIAMTX)
-
-
-class RtspCamera:
-    """Publishes `picture` as H.264, and goes on when its server comes back."""
-
-    def __init__(self, port, picture, rate=10):
-        self.picture, self._rate = picture, rate
-        self.url = f"rtsp://cam:{PASSWORD}@127.0.0.1:{port}/door"
-        self._closed, self._thread = threading.Event(), threading.Thread(target=self._run)
-
-    def __enter__(self):
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self._closed.set()
-        self._thread.join()
-
-    def _run(self):
-        while not self._closed.wait(0.2):
-            with suppress(av.FFmpegError, OSError):
-                self._publish()
-
-    def _publish(self):
-        with av.open(self.url, "w", "rtsp", {"rtsp_transport": "tcp"}) as container:
-            options = {"preset": "ultrafast", "tune": "zerolatency", "g": str(self._rate)}
-            stream = container.add_stream("libx264", self._rate, options)
-            (stream.width, stream.height), started, number = self.picture.size, time.monotonic(), 0
-            while not self._closed.wait(started + number / self._rate - time.monotonic()):
-                frame = av.VideoFrame.from_image(self.picture)
-                frame.pts, frame.time_base = number, Fraction(1, self._rate)
-                container.mux(stream.encode(frame))
-                number += 1

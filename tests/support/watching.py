@@ -5,7 +5,7 @@ import subprocess
 from contextlib import contextmanager
 
 from tests.support import processes
-from tests.support.receivers import PASSWORD
+from tests.support.cameras import PASSWORD
 
 
 @contextmanager

@@ -148,9 +148,9 @@ def test_a_playlist_opens_no_file_and_no_address(api, tmp_path):
 
 def test_bad_clips_and_frames_get_clear_errors(api):
     whole = filmed([shot((1, 20))] * 8)
-    for bad in (b"text", whole[: len(whole) // 2], filmed([shot()], "mpegts")):
+    for bad in (b"text", whole[: len(whole) // 2], filmed([shot()], "nut")):
         assert "not a video clip" in problem(send(api, bad), 422, "bad_video")["detail"]
-    other = filmed([shot()], "matroska", "mpeg2video", rate=25)
+    other = filmed([shot()], "matroska", "ffv1", rate=25)
     assert "codec" in problem(send(api, other), 422, "bad_video")["detail"]
     frames = [("image", orl(1)), ("image", b"text")]
     assert problem(api.post("/track", files=frames), 422, "bad_image")["image"] == 1

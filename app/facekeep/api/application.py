@@ -11,6 +11,7 @@ from fastapi_offline import FastAPIOffline
 from facekeep.access.keys import digest
 from facekeep.api import (
     batches,
+    cameras,
     console,
     faces,
     galleries,
@@ -32,6 +33,8 @@ from facekeep.api import (
 from facekeep.api.capacity import Capacity
 from facekeep.api.compreface import application as compreface
 from facekeep.api.envelope import Envelope
+from facekeep.cameras.previews import Previews
+from facekeep.cameras.supervisor import Supervisor
 from facekeep.database.writers import MAX_WRITERS
 from facekeep.events.recorder import Recorder
 from facekeep.recognition.service import Service
@@ -56,7 +59,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     yield
 
 
-def create_app(service: Service, recorder: Recorder, key: str) -> FastAPI:
+def create_app(service: Service, recorder: Recorder, supervisor: Supervisor, key: str) -> FastAPI:
     app: FastAPI = FastAPIOffline(
         title="Facekeep",
         version=version("facekeep"),
@@ -68,8 +71,9 @@ def create_app(service: Service, recorder: Recorder, key: str) -> FastAPI:
     )
     app.state.service, app.state.recorder, app.state.admin_digest = service, recorder, digest(key)
     app.state.capacity, app.state.secret = Capacity(service), tokens.token_secret(key)
+    app.state.previews = Previews(service, supervisor)
     areas = (recognition, batches, faces, people, strangers, review, galleries, imports, jobs)
-    for area in (*areas, sightings, webhooks, maintenance, keys, operations):
+    for area in (*areas, cameras, sightings, webhooks, maintenance, keys, operations):
         app.include_router(area.router)
     app.include_router(operations.open_router)
     app.mount(compreface.PREFIX, compreface.create(app.state))

@@ -46,7 +46,7 @@ class Many(OnBackend):
 class Footage(Many, AtCamera):
     allowance = Allowance(clips.MAX_BYTES, ("image",), track.MAX_FRAMES, bare="video", bulk=True)
 
-    video: File | None = Field(None, description="An MP4, MOV, WebM, MKV or MJPEG clip, or…")
+    video: File | None = Field(None, description="A clip, such as an MP4, MOV or WebM, or…")
     image: list[File] | None = Field(None, description="…its frames as photos, in order.")
 
     @model_validator(mode="after")

@@ -106,6 +106,10 @@ class InGallery(Input):
     )
 
 
+class AnyGallery(Input):
+    gallery: GalleryName | None = Field(None, description="Default: all that the key reaches.")
+
+
 class OnBackend(InGallery):
     backend: Backend = None
 

@@ -11,6 +11,8 @@ from facekeep.api.access import Admin
 from facekeep.api.common import Output, failures
 from facekeep.api.problems import documented
 from facekeep.api.routing import keyed_router
+from facekeep.cameras import management
+from facekeep.cameras.metrics import CameraMetrics
 from facekeep.database import health
 from facekeep.errors import DatabaseUnavailableError
 from facekeep.maintenance import galleries
@@ -46,9 +48,13 @@ def metrics(access: Admin) -> Response:
     service = access.service
     sizes = service.metrics.gallery_size
     sizes.clear()
+    stored = b""
     with suppress(DatabaseUnavailableError):
         for gallery in galleries.reached(service.database, access.caller):
             sizes.labels(gallery.name, "people").set(gallery.people)
             sizes.labels(gallery.name, "faces").set(gallery.named_faces)
             sizes.labels(gallery.name, "strangers").set(gallery.strangers)
-    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+        stored += generate_latest(CameraMetrics(management.every(service.database, access.caller)))
+    return Response(
+        generate_latest(service.metrics.registry) + stored, media_type=CONTENT_TYPE_LATEST
+    )

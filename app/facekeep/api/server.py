@@ -15,6 +15,7 @@ import uvicorn
 from facekeep import background, memory
 from facekeep.access.keys import ADMIN_KEY_FILE, admin_key
 from facekeep.api.application import create_app
+from facekeep.cameras.supervisor import Supervisor
 from facekeep.errors import SetupError
 from facekeep.events.recorder import Recorder
 from facekeep.logs import set_up_logs
@@ -46,9 +47,10 @@ def _serve(settings: Settings, host: str, port: int) -> None:
     with _bind(host, port) as listener, open_service(settings) as service:
         service.workers.behind_requests = True
         recorder = Recorder(settings, service.database)
+        supervisor = Supervisor(service, recorder)
         startup.start(service)
         config = uvicorn.Config(
-            create_app(service, recorder, admin_key(settings)),
+            create_app(service, recorder, supervisor, admin_key(settings)),
             log_config=None,
             access_log=False,
             server_header=False,
@@ -56,7 +58,7 @@ def _serve(settings: Settings, host: str, port: int) -> None:
         )
         service.database.bound_statements(settings.statement_seconds)
         gc.freeze()  # or every full collection walks all that start-up has made
-        with background.running(service, recorder):
+        with background.running(service, recorder, supervisor):
             listener.listen(config.backlog)
             _announce(service, host, listener.getsockname()[1])
             uvicorn.Server(config).run([listener])

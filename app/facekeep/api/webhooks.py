@@ -9,19 +9,26 @@ from pydantic import Field
 
 from facekeep import errors
 from facekeep.api.access import Admin
-from facekeep.api.common import BODY_ERRORS, GalleryName, InGallery, Input, Items, Output, failures
+from facekeep.api.common import (
+    BODY_ERRORS,
+    AnyGallery,
+    InGallery,
+    Items,
+    Output,
+    failures,
+)
 from facekeep.api.routing import keyed_router
 from facekeep.events import webhook_management
 
 router = keyed_router("webhooks")
 MISSING = failures(errors.NotFoundError)
-Event = Literal["person.seen", "unknown.seen", "unclear.seen"]
+Event = Literal["person.seen", "unknown.seen", "unclear.seen", "camera.offline", "camera.online"]
 
 
 class WebhookRequest(InGallery):
     url: str = Field(max_length=2000, examples=["https://example.com/hook"])
     events: list[Event] = Field(
-        ["person.seen", "unknown.seen"],
+        ["person.seen", "unknown.seen", "camera.offline", "camera.online"],
         min_length=1,
         description="`unknown.seen` brings `unclear.seen` with it.",
     )
@@ -41,10 +48,6 @@ class NewWebhook(Webhook):
     secret: str = Field(description="For a Standard Webhooks library. It is never shown again.")
 
 
-class WebhooksQuery(Input):
-    gallery: GalleryName | None = Field(None, description="Default: every gallery.")
-
-
 @router.post(
     "/webhooks",
     status_code=201,
@@ -57,7 +60,7 @@ def add_webhook(access: Admin, form: WebhookRequest) -> NewWebhook:
 
 
 @router.get("/webhooks", responses=failures())
-def list_webhooks(access: Admin, query: Annotated[WebhooksQuery, Query()]) -> Items[Webhook]:
+def list_webhooks(access: Admin, query: Annotated[AnyGallery, Query()]) -> Items[Webhook]:
     every = webhook_management.every(access.service.database, query.gallery)
     return Items[Webhook].model_validate({"items": every})
 

@@ -5,7 +5,7 @@ import gzip
 import json
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count, takewhile
 from typing import IO, Any
@@ -108,6 +108,15 @@ class WebhookRecord:
     created_at: datetime
 
 
+@dataclass(frozen=True)
+class CameraRecord:
+    id: UUID
+    name: str
+    source: str = field(repr=False)
+    options: Fields
+    created_at: datetime
+
+
 Record = (
     GalleryRecord
     | PersonRecord
@@ -115,6 +124,7 @@ Record = (
     | DistinctRecord
     | SightingRecord
     | WebhookRecord
+    | CameraRecord
     | KeyRecord
     | EventRecord
 )
@@ -260,6 +270,16 @@ def _webhook(fields: Fields) -> WebhookRecord:
     )
 
 
+def _camera(fields: Fields) -> CameraRecord:
+    return CameraRecord(
+        id=UUID(fields["id"]),
+        name=_text(fields["name"]),
+        source=_text(fields["source"]),
+        options=dict(fields["options"]),
+        created_at=datetime.fromisoformat(fields["created_at"]),
+    )
+
+
 def _key(fields: Fields) -> KeyRecord:
     return KeyRecord(
         id=UUID(fields["id"]),
@@ -302,6 +322,7 @@ _PARSERS: dict[str, Callable[[Fields], Record]] = {
     "distinct": _distinct,
     "sighting": _sighting,
     "webhook": _webhook,
+    "camera": _camera,
     "key": _key,
     "event": _event,
 }

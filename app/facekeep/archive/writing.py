@@ -15,6 +15,7 @@ from facekeep.archive import FORMAT, VERSION
 from facekeep.database.engine import Database
 from facekeep.database.paging import Query
 from facekeep.database.tables import (
+    Cameras,
     Crops,
     DistinctPairs,
     Embeddings,
@@ -37,7 +38,7 @@ Record = dict[str, Any]
 
 
 def write(database: Database, only: str | None) -> Iterator[bytes]:
-    """One gallery; or all of them, with keys, webhooks and the audit trail."""
+    """One gallery; or all of them, with keys, cameras, webhooks and the audit trail."""
     compressor = zlib.compressobj(1, wbits=GZIP)
     with database.transaction("REPEATABLE READ") as connection:
         for record in _records(connection, only):
@@ -78,6 +79,10 @@ def _records(connection: Connection, only: str | None) -> Iterator[Record]:
                     Webhooks.id, Webhooks.url, Webhooks.secret, Webhooks.events, Webhooks.created_at
                 )
                 yield from _rows(connection, "webhook", hooks.filter_by(gallery_id=gallery["id"]))
+                cameras = select(
+                    Cameras.id, Cameras.name, Cameras.source, Cameras.options, Cameras.created_at
+                )
+                yield from _rows(connection, "camera", cameras.filter_by(gallery_id=gallery["id"]))
     if only is None:
         yield from _rows(connection, "key", select(Keys))
         yield from _rows(connection, "event", select(Events).order_by(Events.id))

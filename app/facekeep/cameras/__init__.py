@@ -1,1 +1,1 @@
-"""Reading a camera."""
+"""Reading cameras, and running those that belong to the service."""

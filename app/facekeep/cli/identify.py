@@ -52,7 +52,9 @@ def identify(
     failed: list[Path] = []
     stops: list[FacekeepError] = []
     with connection.recogniser(url, key, gallery, backend) as recogniser, _printing_to(out):
-        answers: Iterable[Answer] = _ask(recogniser, paths, face, None if alone else failed)
+        answers: Iterable[Answer] = _ask(
+            recogniser, paths, face, None if alone else failed, not (face or annotate)
+        )
         answers = list(answers) if alone else _until_stopped(answers, stops)
         if annotate:
             _annotate(paths[0], next(iter(answers))["faces"], annotate)
@@ -82,13 +84,22 @@ def _printing_to(out: Path | None) -> Iterator[None]:
 
 
 def _ask(
-    recogniser: Recogniser, paths: list[Path], face: str | None, failed: list[Path] | None
+    recogniser: Recogniser,
+    paths: list[Path],
+    face: str | None,
+    failed: list[Path] | None,
+    animations: bool,
 ) -> Iterator[Answer]:
-    """Carries on past a bad file if there is a list to note it in."""
+    """Carries on past a bad file if there is a list to note it in.
+
+    With `animations`, an animated picture counts as a clip.
+    """
+
+    from facekeep.video.animations import is_animated
 
     def ask(path: Path) -> Answer:
         try:
-            if looks_like_clip(path.name):
+            if looks_like_clip(path.name) or (animations and is_animated(path)):
                 return recogniser.track(path)
             return recogniser.identify(files.read(path), face)
         except (FacekeepError, OSError) as error:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from facekeep.cli import (
+    cameras,
     common,
     enrol,
     evaluate,
@@ -95,6 +96,7 @@ for command in (
 cli.add_typer(people.commands, name="people")
 cli.add_typer(strangers.commands, name="strangers")
 cli.add_typer(galleries.commands, name="galleries")
+cli.add_typer(cameras.commands, name="cameras")
 cli.add_typer(keys.commands, name="keys")
 
 

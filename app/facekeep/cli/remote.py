@@ -3,7 +3,7 @@
 import base64
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -88,7 +88,7 @@ class Remote:
         return self.call("POST", path, files, **fields)
 
     def call(
-        self, method: str, path: str, files: dict[str, Sequence[bytes]], **fields: Any
+        self, method: str, path: str, files: Mapping[str, Sequence[bytes]], **fields: Any
     ) -> Answer:
         parts = [(name, ("file", data)) for name, all_data in files.items() for data in all_data]
         given = {name: value for name, value in fields.items() if value is not None}

@@ -6,23 +6,25 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from facekeep.cli import common, connection, listings
+from facekeep.cli import cameras, common, connection, listings
 from facekeep.cli.recogniser import Answer
 from facekeep.names import clean_text
+from facekeep.settings import unquoted
 
 if TYPE_CHECKING:
-    from facekeep.cameras.feed import Feed
+    from facekeep.cameras.feed import Feed, FeedState
     from facekeep.cli.remote import Remote
 
 FATAL = {"unauthorized", "forbidden", "not_found", "invalid_input"}  # waiting would not help
 ANSWER_SECONDS, RETRY_SECONDS = 10, 1
+JPEG_QUALITY = 90
 
 
 def watch(
@@ -30,7 +32,7 @@ def watch(
         str,
         Argument(
             envvar="FACEKEEP_SOURCE",
-            help="An rtsp:// address, an MJPEG stream's http:// address, or a webcam such as 0.",
+            help="An rtsp:// or http:// address, or a webcam such as 0.",
         ),
     ],
     url: Annotated[
@@ -50,23 +52,27 @@ def watch(
     insecure: Annotated[
         bool, Option("--insecure", help="Do not check the camera's certificate.")
     ] = False,
+    fingerprint: cameras.Fingerprint = None,
+    aspect_ratio: cameras.AspectRatio = None,
+    rotation: cameras.Rotation = None,
 ) -> None:
-    """Follow a camera, and say who comes by. It needs no weights, and no database."""
-    from facekeep.cameras.capture import Camera
+    """Follow a camera that the service cannot reach. It needs no weights, and no database."""
     from facekeep.cameras.certificates import Trust
     from facekeep.cameras.feed import Feed
+    from facekeep.cameras.options import Options
     from facekeep.cli.remote import connect
 
-    device = replace(Camera.at(source), trust=Trust(ca_file, verify=not insecure))
-    device = replace(device, name=clean_text(camera, "camera") or device.name)
+    options = Options(aspect_ratio=aspect_ratio, rotation=rotation or 0, fingerprint=fingerprint)
+    orders = options.checked().orders(unquoted(source), Trust(ca_file, verify=not insecure))
+    name = clean_text(camera, "camera") or orders.source.default_name
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with connect(url, key, gallery, None, ANSWER_SECONDS) as remote, suppress(KeyboardInterrupt):
         _check(remote)
-        with closing(Feed(device, _tell)) as feed:
+        with closing(Feed(orders, partial(_tell_of_camera, name))) as feed:
             ignored: set[str] = set()
-            for answer in _follow(remote, feed, device.name):
+            for answer in _follow(remote, feed, name):
                 for event in answer["events"] if not quiet else ():
-                    _print(event, device.name, as_json)
+                    _print(event, name, as_json)
                 for place in (one for one in answer["ignored"] if one["kind"] not in ignored):
                     ignored.add(place["kind"])
                     _tell("Ignoring a {kind} at {box[x]},{box[y]}.".format(**place))
@@ -86,16 +92,18 @@ def _check(remote: "Remote") -> None:
 def _follow(remote: "Remote", feed: "Feed", camera: str) -> Iterator[Answer]:
     """The service's answer to each few frames."""
     from facekeep.cli.remote import RemoteError
+    from facekeep.vision.crops import to_jpeg
 
     state: list[bytes] = []
     trouble = ""
     while True:
         if not (frames := feed.take(1)):
             continue
-        times, images = zip(*frames, strict=True)
+        times = [frame.at for frame in frames]
+        images = [to_jpeg(frame.pixels, JPEG_QUALITY) for frame in frames]
         try:
             files = {"image": images, "state": state}
-            answer = remote.call("POST", "track/live", files, at=list(times), camera=camera)
+            answer = remote.call("POST", "track/live", files, at=times, camera=camera)
         except RemoteError as error:
             if error.details.get("stale"):
                 state = []
@@ -109,7 +117,7 @@ def _follow(remote: "Remote", feed: "Feed", camera: str) -> Iterator[Answer]:
         if trouble:
             _tell("The service answers again.")
         state, trouble = [base64.b64decode(answer["state"])], ""
-        feed.faces_in_view = bool(answer["tracks"]) or answer["pending"]
+        feed.attend(bool(answer["tracks"]) or answer["pending"])
         yield answer
 
 
@@ -120,6 +128,16 @@ def _print(event: Answer, camera: str, as_json: bool) -> None:
     else:
         correction = [f"(was {event['corrects']})"] if event["corrects"] else []
         print(at, listings.who(event) or event["outcome"], *correction, sep="  ", flush=True)
+
+
+def _tell_of_camera(camera: str, state: "FeedState") -> None:
+    if fault := state.fault:
+        advice = (
+            f" To trust it, give --fingerprint {fault.fingerprint}" if fault.fingerprint else ""
+        )
+        _tell(f"No picture from {camera}. {fault.message}{advice}")
+    elif state.size:
+        _tell("Watching {}, at {}×{}.".format(camera, *state.size))
 
 
 def _tell(text: str) -> None:

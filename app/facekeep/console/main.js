@@ -2,6 +2,7 @@
 // The header, and the choice of page.
 
 import { adminPage } from "./pages/admin.js";
+import { camerasPage } from "./pages/cameras.js";
 import { Client } from "./lib/client.js";
 import { dialogsDone } from "./components/dialogs.js";
 import { brand, button, empty, fill, h, loading, notice, select } from "./lib/dom.js";
@@ -22,6 +23,7 @@ const ROLES = ["identify", "manage", "admin"];
 const PAGES = {
   identify: { title: "Identify", role: "identify", draw: identifyPage },
   people: { title: "People", role: "manage", draw: (view, name) => (name ? personPage(view, name) : peoplePage(view)) },
+  cameras: { title: "Cameras", role: "manage", draw: camerasPage },
   sightings: { title: "Sightings", role: "manage", draw: sightingsPage },
   strangers: { title: "Strangers", role: "manage", draw: strangersPage },
   import: { title: "Import", role: "manage", draw: importPage },

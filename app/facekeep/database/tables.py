@@ -373,6 +373,26 @@ class Visits(Base):
     trace: Mapped[dict[str, Any] | None]  # where the face was last, but never what it looked like
 
 
+class Cameras(Base):
+    __tablename__ = "cameras"
+    __table_args__ = (UniqueConstraint("gallery_id", "name_key"),)
+
+    gallery_id: Mapped[InGallery]
+    id: Mapped[UUID] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    name_key: Mapped[str] = mapped_column(Text(collation="C"))
+    source: Mapped[str]  # with its password
+    enabled: Mapped[bool]
+    options: Mapped[dict[str, Any]]
+    lease: Mapped[UUID | None]  # known to the replica that runs it
+    leased_until: Mapped[Now]
+    health: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
+    last_frame_at: Mapped[datetime | None]
+    told_offline: Mapped[Flag]
+    events: Mapped[Count]
+    created_at: Mapped[Now]
+
+
 class Webhooks(Base):
     __tablename__ = "webhooks"
 
@@ -401,7 +421,7 @@ class Deliveries(Base):
     gallery_id: Mapped[InGallery]
     id: Mapped[UUID] = mapped_column(primary_key=True)
     webhook_id: Mapped[UUID | None]  # null for MQTT
-    visit_id: Mapped[UUID]
+    visit_id: Mapped[UUID]  # or the camera's, in an event about a camera
     type: Mapped[str]
     person_id: Mapped[int | None]
     at: Mapped[datetime]
@@ -409,6 +429,7 @@ class Deliveries(Base):
     key: Mapped[str]
     confidence: Mapped[float | None]
     reason: Mapped[str | None]
+    detail: Mapped[str | None]  # why a camera is offline, in words
     corrects: Mapped[str | None]  # the outcome that was told before
     number: Mapped[Count]  # among the events of its visit, which go out in order
     due: Mapped[datetime]

@@ -11,7 +11,7 @@ from facekeep.evaluation.actors import Actor
 from facekeep.evaluation.scenes import Part
 from facekeep.matching.decision import Outcome
 from facekeep.matching.limits import Limits
-from facekeep.video.clips import INTERVAL
+from facekeep.video.containers import INTERVAL
 from facekeep.video.stream import Matcher, Stream
 from facekeep.video.visits import Visit, Visits
 from facekeep.vision.faces import Box, Detection

@@ -9,9 +9,10 @@ from uuid import UUID, uuid4
 from sqlalchemy import Connection, Text, cast, delete, exists, func, insert, select, tuple_, update
 from sqlalchemy.orm import aliased
 
+from facekeep.database.notifications import notify
 from facekeep.database.tables import Deliveries, Galleries, Keys, People, Webhooks
 from facekeep.events.sightings import Entry
-from facekeep.events.webhooks import SEEN, TEST, wants
+from facekeep.events.webhooks import CAMERA_OFFLINE, CAMERA_ONLINE, SEEN, TEST, wants
 from facekeep.matching.decision import Outcome
 from facekeep.tasks.queue import Key, Queue
 
@@ -46,6 +47,15 @@ class Event:
     corrects: Outcome | None = None  # what was told of the visit before
 
 
+@dataclass(frozen=True)
+class CameraEvent:
+    camera_id: UUID
+    number: int  # among those of its camera
+    camera: str
+    key: str
+    fault: tuple[str, str] | None  # its cause, and the same in words; None if it is online
+
+
 def post(connection: Connection, gallery_id: UUID, events: Sequence[Event], *, mqtt: bool) -> None:
     """A correction also goes to whoever was told what it corrects."""
     if not events:
@@ -60,6 +70,19 @@ def post(connection: Connection, gallery_id: UUID, events: Sequence[Event], *, m
         rows += [_row(gallery_id, to, kind, event) for to in receivers + [None] * mqtt]
     if rows:
         connection.execute(insert(Deliveries), rows)
+
+
+def post_camera_event(connection: Connection, gallery_id: UUID, event: CameraEvent) -> None:
+    kind, now = CAMERA_OFFLINE if event.fault else CAMERA_ONLINE, datetime.now(UTC)
+    reason, detail = event.fault or (None, None)
+    entry = Entry(event.camera_id, None, now, now, event.camera, event.key, None, reason, False)
+    own = (
+        select(Webhooks.id).filter_by(gallery_id=gallery_id).where(Webhooks.events.contains([kind]))
+    )
+    for to in connection.scalars(own.with_for_update(read=True, key_share=True)).all():
+        row = _row(gallery_id, to, kind, Event(entry, event.number))
+        connection.execute(insert(Deliveries), row | {"detail": detail})
+    notify(connection)
 
 
 def post_test(connection: Connection, gallery_id: UUID, webhook_id: UUID, key: str) -> None:
@@ -106,6 +129,7 @@ def claim(connection: Connection, receiver: Receiver) -> Delivery | None:
         "key_label": label,
         "confidence": Deliveries.confidence,
         "reason": Deliveries.reason,
+        "detail": Deliveries.detail,
         "corrects": Deliveries.corrects,
     }
     head = (Deliveries.tries, Webhooks.url, Webhooks.secret, Deliveries.type, Deliveries.at)

@@ -22,6 +22,7 @@ SEEN = {
     Outcome.UNKNOWN: "unknown.seen",
     Outcome.UNCLEAR: "unclear.seen",
 }
+CAMERA_OFFLINE, CAMERA_ONLINE = "camera.offline", "camera.online"
 TEST = "webhook.test"
 SECRET_PREFIX = "whsec_"
 MOST = 20  # in a gallery

@@ -13,8 +13,13 @@ def lock_visits(connection: Connection, gallery_id: UUID) -> None:
 
 def try_lock_visits(connection: Connection, gallery_id: UUID) -> bool:
     """For work on behalf of all galleries, which must not wait long for any row of one either."""
-    connection.execute(select(func.set_config("lock_timeout", "100ms", True)))
+    wait_briefly(connection)
     return bool(connection.scalar(select(func.pg_try_advisory_xact_lock(_lock_key(gallery_id)))))
+
+
+def wait_briefly(connection: Connection) -> None:
+    """For the rest of the transaction, a lock that is held is soon given up on."""
+    connection.execute(select(func.set_config("lock_timeout", "100ms", True)))
 
 
 def _lock_key(gallery_id: UUID) -> Any:

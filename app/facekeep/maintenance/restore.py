@@ -14,6 +14,7 @@ from sqlalchemy.dialects.postgresql import insert
 from facekeep.access.callers import Caller
 from facekeep.archive import reading
 from facekeep.archive.reading import (
+    CameraRecord,
     DistinctRecord,
     EventRecord,
     FaceRecord,
@@ -23,6 +24,7 @@ from facekeep.archive.reading import (
     SightingRecord,
     WebhookRecord,
 )
+from facekeep.cameras import cameras
 from facekeep.database.engine import Database
 from facekeep.database.tables import Embeddings, Events, Faces, Keys, People
 from facekeep.errors import ConflictError, InvalidInputError
@@ -103,6 +105,7 @@ class _Restorer:
             WebhookRecord: lambda records: webhooks.put_back(
                 self._edit, [vars(r) for r in records]
             ),
+            CameraRecord: self._cameras,
             KeyRecord: self._keys,
             EventRecord: self._events,
         }
@@ -131,11 +134,12 @@ class _Restorer:
         for record in records:
             if record.name in (edit.gallery.name for edit in self.edits.values()):
                 raise reading.damaged()
-            hooks = []
+            hooks, own_cameras = [], []
             if self._replace:
                 with editing_within(self._connection, record.name, self._actor, False) as old:
                     if old.gallery.exists:
                         hooks = webhooks.stored(self._connection, old.gallery.id)
+                        own_cameras = cameras.stored(self._connection, old.gallery.id)
                         erasure.erase_gallery(old, keep_keys=True)
             self._people_ids.clear()
             opened = editing_within(self._connection, record.name, self._actor, create=True)
@@ -150,6 +154,7 @@ class _Restorer:
             edit.configure(stranger_rate=record.stranger_rate, share_metadata=record.share_metadata)
             sightings.configure(edit, record.keep_sightings_days, record.keep_unknown_faces)
             webhooks.put_back(edit, hooks)
+            cameras.put_back(edit, own_cameras)
             for model, backend in record.models.items():
                 spaces.keep(edit, backend, model)
             edit.record("gallery.restored", [edit.gallery.id])
@@ -210,6 +215,11 @@ class _Restorer:
         faces = {one.entry["id"]: UnknownFace(**one.face) for one in kept if one.face}
         if faces and gallery.keep_unknown_faces:
             unknown_faces.keep(self._connection, gallery.id, faces)
+
+    def _cameras(self, records: list[CameraRecord]) -> None:
+        """Switched off, since the service that wrote the archive may still be running them."""
+        for record in records:
+            cameras.restore(self._edit, record)
 
     def _keys(self, records: list[KeyRecord]) -> None:
         revocations = select(Events.subject).filter_by(action="key.revoked")

@@ -1,8 +1,8 @@
 """The one place where a clip becomes frames. It opens nothing but the bytes that it is given."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import BinaryIO
@@ -13,23 +13,19 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from facekeep.errors import BadVideoError, TooLargeError
-from facekeep.video.containers import open_container
+from facekeep.video import animations
+from facekeep.video.containers import CODECS, DECODING, INTERVAL, MAX_PIXELS, SAFE, open_container
+from facekeep.video.conversion import Converter
 from facekeep.vision.decoding import Photo
 
 MAX_BYTES, MAX_SECONDS, MAX_FRAMES = 128 * 2**20, 300, 18_000
-MAX_PIXELS = 4096 * 2304
-INTERVAL = 0.25  # seconds between the frames that are looked at: a walker's face moves its width
 FEWEST = 8  # frames are looked at, however short the clip
 TURNED_EVERY = 4  # of those, one in so many is also searched sideways, which costs twice the rest
 DECODER_THREADS = 2
-CODECS = "h264,hevc,vp8,vp9,libdav1d,mjpeg,mpeg4"
-SAFE = {
-    "format_whitelist": "mov,matroska,avi,mjpeg,jpeg_pipe,mpjpeg",
-    "protocol_whitelist": "none",
-    "codec_whitelist": CODECS,
-    "max_pixels": str(2 * MAX_PIXELS),  # with room for a codec's padding; `_check` has the limit
-}
-NOT_A_CLIP = "The file is not a video clip, or is damaged. Send an MP4, MOV, WebM, MKV or MJPEG."
+NOT_A_CLIP = (
+    "The file is not a video clip, or is damaged. "
+    "Send an MP4, MOV, WebM, MKV, AVI, MTS, FLV or MJPEG, or an animated GIF or WebP."
+)
 
 
 @dataclass(frozen=True)
@@ -42,14 +38,12 @@ class Frame:
 class Clip:
     def __init__(self, file: BinaryIO, *, limited: bool = True) -> None:
         """Reads it through without decoding, so that one past a limit is refused at once."""
-        self._file = file
-        with self._opened() as (container, stream):
-            _check(stream.codec_context.width, stream.codec_context.height)
-            count, first, last = 0, math.inf, -math.inf
-            for packet in _packets(container, stream):
+        self._file, self._is_webp = file, animations.is_webp(file)
+        count, first, last = 0, math.inf, -math.inf
+        with _reading(), closing(self._times()) as times:
+            for at in times:
                 count += 1
-                if packet.pts is not None and packet.time_base:
-                    at = float(packet.pts * packet.time_base)
+                if at is not None:
                     first, last = min(first, at), max(last, at)
                 if limited and (count > MAX_FRAMES or last - first > MAX_SECONDS):
                     raise TooLargeError(
@@ -61,44 +55,61 @@ class Clip:
 
     def frames(self) -> Iterator[Frame]:
         interval, due, number = min(INTERVAL, self.seconds / FEWEST), 0.0, 0
-        first, at = None, -self._step
-        with self._opened() as (container, stream):
-            decoder = stream.codec_context
-            decoder.thread_type, decoder.thread_count = "AUTO", DECODER_THREADS
-            for frame in decoded(container, stream):
+        first, at, converter = None, -self._step, Converter()
+        with _reading(), closing(self._decoded()) as decoded:
+            for time, frame, pixel_aspect in decoded:
                 if first is None:
-                    first = frame.time or 0
-                at = at + self._step if frame.time is None else max(at, frame.time - first)
+                    first = time or 0
+                at = at + self._step if time is None else max(at, time - first)
                 if at + self._step / 2 >= due:
-                    yield Frame(number, at, photo_of(frame, stream, number))
+                    _check(frame.width, frame.height)
+                    yield Frame(number, at, photo_of(converter.pixels(frame, pixel_aspect), number))
                     due, number = max(due + interval, at + interval / 2), number + 1
         if not number:
             raise BadVideoError("No frame of the clip can be decoded. Send it again, whole.")
 
+    def _times(self) -> Generator[float | None]:
+        if self._is_webp:
+            _check(*animations.size(self._file))
+            yield from animations.times(self._file)
+            return
+        with self._opened() as (container, stream):
+            _check(stream.codec_context.width, stream.codec_context.height)
+            for packet in _packets(container, stream):
+                timed = packet.pts is not None and packet.time_base
+                yield float((packet.pts or 0) * packet.time_base) if timed else None
+
+    def _decoded(self) -> Generator[tuple[float | None, av.VideoFrame, float]]:
+        """With each frame's time, and the shape of its pixels."""
+        if self._is_webp:
+            yield from ((at, frame, 1) for at, frame in animations.frames(self._file))
+            return
+        with self._opened() as (container, stream):
+            decoder = stream.codec_context
+            decoder.thread_type, decoder.thread_count = "AUTO", DECODER_THREADS
+            for packet in chain(_packets(container, stream), [None]):  # None drains the decoder
+                # Passes over damaged frames, as a player does. Recordings often start with some.
+                with suppress(av.InvalidDataError):
+                    for frame in stream.decode(packet):
+                        yield frame.time, frame, float(stream.sample_aspect_ratio or 0)
+
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, VideoStream]]:
         self._file.seek(0)
-        try:
-            with open_container(self._file, SAFE) as container:
-                yield container, _video(container)
-        except (av.FFmpegError, OSError, ValueError, OverflowError) as error:
-            raise BadVideoError(NOT_A_CLIP) from error
+        with open_container(self._file, SAFE) as container:
+            yield container, _video(container)
 
 
-def decoded(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
-    """Passes over damaged frames, as a player does. A camera's recording often starts with some."""
-    for packet in chain(_packets(container, stream), [None]):  # None drains the decoder
-        with suppress(av.InvalidDataError):
-            yield from stream.decode(packet)
-
-
-def photo_of(frame: av.VideoFrame, stream: VideoStream, number: int) -> Photo:
-    """As a player shows it: with square pixels, and turned as the phone was held."""
-    stretch = min(4, max(0.25, float(stream.sample_aspect_ratio or 0) or 1))
-    _check(frame.width, frame.height)
-    stored = frame.to_ndarray(format="rgb24", width=max(1, round(frame.width * stretch)))
-    pixels = np.ascontiguousarray(np.rot90(stored, round(frame.rotation / 90)))
+def photo_of(pixels: np.ndarray, number: int) -> Photo:
     return Photo(pixels, pixels.shape[1], pixels.shape[0], level=number % TURNED_EVERY > 0)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (av.FFmpegError, OSError, ValueError, OverflowError, EOFError) as error:
+        raise BadVideoError(NOT_A_CLIP) from error
 
 
 def _video(container: InputContainer) -> VideoStream:
@@ -109,7 +120,7 @@ def _video(container: InputContainer) -> VideoStream:
         raise BadVideoError(
             "The clip's codec is not read. Save it as H.264, HEVC, VP8, VP9, AV1 or MJPEG."
         )
-    stream.codec_context.options = {"max_pixels": SAFE["max_pixels"]}
+    stream.codec_context.options = dict(DECODING)
     return stream
 
 

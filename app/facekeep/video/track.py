@@ -14,6 +14,7 @@ from facekeep.recognition.batches import Batch
 from facekeep.video.clips import Clip
 from facekeep.video.stream import Answer, Stream
 from facekeep.video.visits import Visit, Visits
+from facekeep.vision.decoding import Photo
 from facekeep.vision.observations import Observation
 
 MAX_FRAMES = 100  # that are sent as photos
@@ -66,20 +67,27 @@ def go_on(batch: Batch, stream: Stream, files: Sequence[bytes], times: Sequence[
     """With the next frames of a live stream."""
     if len(times) != len(files) or any(a > b for a, b in pairwise([stream.now, *times])):
         raise InvalidInputError("Send one `at` for each `image`, and none earlier than the last.")
-    for at, frame in zip(times, _observations_in(batch, files, times), strict=True):
+    see(batch, stream, files, times)
+    return decide(batch, stream, times[0])
+
+
+def see(
+    batch: Batch, stream: Stream, frames: Sequence[bytes | Photo], times: Sequence[float]
+) -> None:
+    """It needs no database."""
+    for at, frame in zip(times, _observations_in(batch, frames, times), strict=True):
         stream.see(at, frame, batch.limits)
-    return _decide(batch, stream, times[0])
 
 
 def _whole(batch: Batch, frames: Iterable[list[Observation]]) -> Decided:
     stream = Stream.begin(endless=False)
     for frame in frames:
         stream.see(frame[0].at if frame else stream.now, frame, batch.limits)
-    return _decide(batch, stream, -math.inf)
+    return decide(batch, stream, -math.inf)
 
 
 def _observations_in(
-    batch: Batch, files: Sequence[bytes], times: Sequence[float]
+    batch: Batch, files: Sequence[bytes | Photo], times: Sequence[float]
 ) -> Iterator[list[Observation]]:
     if len(files) > MAX_FRAMES:
         raise TooLargeError(f"There are over {MAX_FRAMES} frames. Send fewer, or send a clip.")
@@ -93,7 +101,7 @@ def _observations_in(
     return batch.each(observe, range(len(files)))
 
 
-def _decide(batch: Batch, stream: Stream, since: float) -> Decided:
+def decide(batch: Batch, stream: Stream, since: float) -> Decided:
     identifier = batch.identifier
     gallery, backend = identifier.prepared()  # anew, since a clip takes long
     found: list[Match] = []

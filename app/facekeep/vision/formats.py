@@ -54,10 +54,9 @@ def main_image(data: bytes) -> bytes:
 
 
 def is_clip(data: bytes) -> bool:
-    """For an error's words alone: MP4, MOV, Matroska or AVI."""
-    return bool(
-        re.match(rb"....ftyp(isom|iso\d|mp4|qt  |M4V|3g)|\x1aE\xdf\xa3|RIFF....AVI ", data, re.S)
-    )
+    """For an error's words alone: MP4, MOV, Matroska, AVI, FLV or MPEG-TS."""
+    files = rb"....ftyp(isom|iso\d|mp4|qt  |M4V|3g)|\x1aE\xdf\xa3|RIFF....AVI |FLV\x01"
+    return bool(re.match(files + rb"|(G.{187}){3}|(.{4}G.{187}){3}", data, re.S))
 
 
 def _raw(kind: str) -> BadImageError:

@@ -1,9 +1,11 @@
 """Observes the faces in one of many frames or photos."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from facekeep.vision import crops
 from facekeep.vision.decoding import Photo
+from facekeep.vision.faces import Detection
 from facekeep.vision.observations import Observation
 from facekeep.vision.pipeline import Pipeline
 
@@ -13,9 +15,10 @@ class FrameAnalyser:
     pipeline: Pipeline  # whose embeddings tell faces apart
     warper: Pipeline | None = None
     crops: bool = False
+    wanted: Callable[[Photo, Detection], bool] = lambda photo, face: True
 
     def observe(self, source: bytes | Photo, image: int, at: float) -> list[Observation]:
-        photo, observations = self.pipeline.observe_with_pixels(source)
+        photo, observations = self.pipeline.observe_with_pixels(source, self.wanted)
         return [
             replace(
                 one,

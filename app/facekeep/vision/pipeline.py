@@ -62,12 +62,15 @@ class Pipeline:
         """Every face, largest first; or just the one that `selector` picks."""
         return self.analyse(data, Choice(selector)).observations
 
-    def observe_with_pixels(self, source: bytes | Photo) -> tuple[Photo, list[Observation]]:
-        """Every face of a file or a frame."""
+    def observe_with_pixels(
+        self, source: bytes | Photo, wanted: Callable[[Photo, Detection], bool]
+    ) -> tuple[Photo, list[Observation]]:
+        """Every face of a file or a frame that is `wanted`."""
         if isinstance(source, Photo):
             photo, faces = source, self._chosen(source, Choice())
         else:
             photo, faces = self._find(source, lambda photo: self._chosen(photo, Choice()))
+        faces = [face for face in faces if wanted(photo, face)]
         return photo, [self._embedded(photo, self._assess(photo, face)) for face in faces]
 
     def snapshot(self, data: bytes, face: Detection) -> bytes:

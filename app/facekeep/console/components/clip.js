@@ -8,11 +8,12 @@ import { cropCard } from "./face_card.js";
 /** @typedef {Answer & { at: number, start: number, end: number, crop: string, spans: { start: number, end: number }[] }} Track */
 
 const MAX_BYTES = 128 * 2 ** 20;
-export const CLIP_TYPES = "video/*,.mkv,.mjpeg,.mjpg";
+export const CLIP_TYPES = "video/*,.mkv,.mts,.m2ts,.ts,.flv,.mjpeg,.mjpg";
 
 /** @param {File} file */
 export const isClip = (file) =>
-  file.type.startsWith("video/") || /\.(mp4|m4v|mov|webm|mkv|avi|mjpe?g)$/i.test(file.name ?? "");
+  file.type.startsWith("video/") ||
+  /\.(mp4|m4v|mov|webm|mkv|avi|m?ts|m2ts|flv|mpe?g|mjpe?g)$/i.test(file.name ?? "");
 
 /** @param {number} seconds */
 const clock = (seconds) =>

@@ -12,6 +12,8 @@ import { report, toast } from "./tray.js";
 const EVENTS = {
   "person.seen": "Someone known is seen",
   "unknown.seen": "Someone is seen who is unknown, or too unclear to name",
+  "camera.offline": "A camera has stopped",
+  "camera.online": "A camera works again",
 };
 const TEST_LOOKS = 40;
 

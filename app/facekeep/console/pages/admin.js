@@ -28,7 +28,7 @@ async function erase(view, name) {
   const keys = items.filter(({ galleries }) => galleries.includes(name));
   const listed = (only) => keys.filter(({ galleries }) => (galleries.length === 1) === only).map(keyName).join(", ");
   const text = [
-    `${count(people, "person", "people")}, ${count(faces, "face")} and ${count(strangers, "known stranger")} will be erased for good, with its log and webhooks.`,
+    `${count(people, "person", "people")}, ${count(faces, "face")} and ${count(strangers, "known stranger")} will be erased for good, with its log, cameras and webhooks.`,
     listed(true) && `These keys will stop working: ${listed(true)}.`,
     listed(false) && `These keys will keep only their other galleries: ${listed(false)}.`,
     !keys.length && "No key is tied to it.",

@@ -11,7 +11,11 @@ PHOTO_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif"),
     *(".tif", ".tiff", ".bmp", ".gif", ".pgm", ".ppm"),
 }
-CLIP_SUFFIXES = {".mp4", ".m4v", ".mov", ".3gp", ".3g2", ".webm", ".mkv", ".avi", ".mjpeg", ".mjpg"}
+CLIP_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".3gp", ".3g2", ".webm", ".mkv", ".avi", ".mjpeg", ".mjpg"),
+    *(".mts", ".m2ts", ".ts", ".flv", ".mpg", ".mpeg", ".mod", ".vob"),
+    *(".wmv", ".asf", ".ogv", ".dav", ".h264", ".h265"),  # not read, but never passed over silently
+}
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "icon\r", "$recycle.bin"}
 
 

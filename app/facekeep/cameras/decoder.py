@@ -1,0 +1,100 @@
+"""The process that reads one camera, so that a crash or a hang in FFmpeg ends nothing else.
+
+`Feed` starts it, and sends it `Orders` through a socket, where no process list can show them.
+"""
+
+import os
+import sys
+import threading
+import time
+from collections import deque
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import NoReturn
+
+from facekeep.cameras import faults
+from facekeep.cameras.areas import Areas
+from facekeep.cameras.capture import Capture
+from facekeep.cameras.faults import CameraLostError, Cause, Fault
+from facekeep.cameras.sampling import Sampler
+from facekeep.cameras.sources import Source
+from facekeep.video.conversion import Shape
+
+PULSE_SECONDS, RATE_PULSES = 1, 6
+RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 4
+LOGIN_RETRY_SECONDS = 15 * 60  # cameras lock an account after about five failures in half an hour
+UNDECODABLE_SECONDS = 15  # longer than cameras wait between key frames
+
+
+@dataclass(frozen=True)
+class Orders:
+    source: Source
+    shape: Shape
+    areas: Areas
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """Pictures are arriving."""
+
+    frame_rate: float | None
+    dropped_at: float  # when it last fell behind
+
+
+@dataclass(frozen=True)
+class Lost:
+    fault: Fault
+    retry_seconds: float
+
+
+def main() -> None:
+    feed, stop = Connection(int(sys.argv[1])), threading.Event()
+    orders: Orders = feed.recv()
+    sampler, pause, now = Sampler(orders.shape, orders.areas), RETRY_SECONDS, 0.0
+    threading.Thread(target=_listen, args=[feed, sampler, stop], daemon=True).start()
+    while not stop.is_set():
+        decoded = sampler.decoded
+        try:
+            with closing(capture := Capture(orders.source, now)):
+                _follow(capture, sampler, feed, stop)
+        except CameraLostError as error:
+            now = capture.now
+            pause = (
+                RETRY_SECONDS
+                if sampler.decoded > decoded
+                else min(2 * pause, LONGEST_RETRY_SECONDS)
+            )
+            wait = LOGIN_RETRY_SECONDS if error.fault.cause is Cause.LOGIN else pause
+            feed.send(Lost(error.fault, wait))
+            stop.wait(wait)
+
+
+def _follow(capture: Capture, sampler: Sampler, feed: Connection, stop: threading.Event) -> None:
+    """It sends no pulse without pictures, so that the feed notices a hang anywhere."""
+    sampler.begin_again()
+    pulses: deque[tuple[float, int]] = deque(maxlen=RATE_PULSES)  # when, and the packets so far
+    decoded, last_pulse = sampler.decoded, time.monotonic()
+    while not stop.is_set():
+        for packet in capture.take(sampler.due):
+            for frame in sampler.frames(packet):
+                feed.send(frame)
+        now = time.monotonic()
+        if sampler.decoded > decoded and (not pulses or now - last_pulse >= PULSE_SECONDS):
+            pulses.append((now, capture.received))
+            then, received = pulses[0]
+            rate = (capture.received - received) / (now - then) if now > then else None
+            feed.send(Pulse(rate, capture.dropped_at))
+            decoded, last_pulse = sampler.decoded, now
+        elif capture.received and now - last_pulse > UNDECODABLE_SECONDS:
+            raise CameraLostError(faults.UNDECODABLE)
+
+
+def _listen(feed: Connection, sampler: Sampler, stop: threading.Event) -> NoReturn:
+    """It ends the process once the feed has closed, or has been killed."""
+    with suppress(EOFError, OSError):
+        while True:
+            sampler.attentive = feed.recv()
+    stop.set()
+    time.sleep(1)
+    os._exit(0)
