@@ -2,6 +2,7 @@
 
 import time
 from contextlib import ExitStack
+from itertools import cycle
 
 import numpy as np
 import psutil
@@ -14,8 +15,8 @@ from tests.support.client import ok
 from tests.support.processes import Server, eventually
 from tests.support.receivers import Receiver
 
-CAMERAS, VISITS, QUIET_SECONDS = 16, 16, 20
-VISIT_SECONDS, BETWEEN_SECONDS = 1, 2.3  # so that visits begin at all points between two looks
+COUNTS, VISITS, QUIET_SECONDS = (1, 8, 16), 16, 15
+VISIT_SECONDS, BETWEEN_SECONDS = 1, 2.1  # so that visits begin at all points between two looks
 
 
 def run(bench: Bench) -> None:
@@ -26,18 +27,22 @@ def run(bench: Bench) -> None:
         base, memory = _idle_percent(server), _memory_mb(server)
         show("The service without a camera", base, "% of a core")
         loops: list[Loop] = []
-        for count in (1, CAMERAS):
+        for count in COUNTS:
             while len(loops) < count:
                 loops.append(stack.enter_context(Loop(relay.port, name := f"camera{len(loops)}")))
                 loops[-1].play(empty, endlessly=True)
                 ok(server.api.post("/cameras", json={"name": name, "source": loops[-1].url}), 201)
-            eventually(lambda: _statuses(server) == {"online"})
+            eventually(lambda: set(_statuses(server)) <= {"online", "overloaded"})
             time.sleep(8)
             show(
                 f"{count} idle at 720p: each", (_idle_percent(server) - base) / count, "% of a core"
             )
             show("… and in memory", (_memory_mb(server) - memory) / count, "MB")
-        _time_visits(loops, visits, receiver)
+            if count > 1:
+                _time_visits(loops, visits, receiver)
+                show(
+                    "… cameras that then say overloaded", _statuses(server).count("overloaded"), ""
+                )
 
 
 def _films(bench: Bench) -> tuple[Film, dict[str, Film]]:
@@ -60,25 +65,21 @@ def _films(bench: Bench) -> tuple[Film, dict[str, Film]]:
 
 
 def _time_visits(loops: list[Loop], visits: dict[str, Film], receiver: Receiver) -> None:
-    delays = []
-    for loop, (person, film) in zip(loops, visits.items(), strict=False):
-        shown, before = loop.play(film), len(receiver.requests)
-        while (waited := time.monotonic() - shown) < BETWEEN_SECONDS:
-            if ("person.seen", person) in receiver.events[before:]:
-                delays.append(waited)
-                break
-            time.sleep(0.01)
-        time.sleep(max(0, shown + BETWEEN_SECONDS - time.monotonic()))
-    time.sleep(10)
-    noticed = len({event["data"]["camera"] for event in receiver.bodies})
-    show(f"Of {len(visits)} visits of {VISIT_SECONDS} s: told of", noticed, "")
-    show("… named", len(delays), "")
-    show("From coming into view to the webhook: the median", float(np.median(delays)), "s")
+    """One after another, each camera in turn."""
+    shown, before = {}, len(receiver.requests)
+    for loop, (person, film) in zip(cycle(loops), visits.items()):
+        shown[person] = loop.play(film)
+        time.sleep(BETWEEN_SECONDS)
+    time.sleep(5)
+    told = zip(receiver.events[before:], receiver.times[before:], strict=True)
+    delays = [at - shown[person] for (_, person), at in told if person in shown]
+    show(f"… of {len(visits)} visits of {VISIT_SECONDS} s, named", len(delays), "")
+    show("… from coming into view to the webhook: the median", float(np.median(delays)), "s")
     show("… the longest", max(delays), "s")
 
 
-def _statuses(server: Server) -> set[str]:
-    return {camera["status"] for camera in server.api.read("/cameras")["items"]}
+def _statuses(server: Server) -> list[str]:
+    return [camera["status"] for camera in server.api.read("/cameras")["items"]]
 
 
 def _processes(server: Server) -> list[psutil.Process]:

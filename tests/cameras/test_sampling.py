@@ -15,8 +15,9 @@ from tests.support.clips import filmed, shot
 RATE = 8
 
 
-def sampled(clip, areas=None, shape=None):
+def sampled(clip, areas=None, shape=None, short_of_time=False):
     sampler = Sampler(shape or Shape(), areas or Areas())
+    sampler.short_of_time = short_of_time
     with av.open(io.BytesIO(clip)) as container:
         video = Video(container.streams.video[0].codec_context, 0)
         video.decoder.thread_count = 1
@@ -34,6 +35,13 @@ def test_a_visit_between_two_key_frames_after_a_long_calm_is_seen_in_exact_frame
     with av.open(io.BytesIO(clip)) as container:
         exact = [frame.to_ndarray(format="rgb24") for frame in container.decode()]
     assert any(np.array_equal(frames[2].pixels, one) for one in exact[100:104])
+
+
+def test_a_machine_that_is_short_of_time_sees_a_visit_from_the_next_key_frame_on():
+    walk = [shot((1, 100 + 8 * step)) for step in range(24)]
+    frames = sampled(filmed([shot()] * 52 + walk, gop=16), short_of_time=True)
+    assert frames[1].at == 1 + 64 / RATE
+    assert len(frames) >= 6
 
 
 def test_motion_counts_only_in_the_areas_of_the_upright_picture():

@@ -40,7 +40,7 @@ def test_a_camera_is_tested_trusted_saved_looked_at_and_given_an_area(page, serv
         become(page, server.api.new_key("manage", "default")["key"])
         visit(page, "Cameras")
         page.get_by_role("link", name="Front door").click()
-        camera.show(scene((480, 240), (orl(6, 3), 100, 100, 0.3)))
+        camera.show(scene((480, 240), (orl(6, 3), 100, 100, 0.45)))
         expect(page.locator("main")).to_contain_text("too small to be named")
         expect(page.get_by_role("button", name="Settings")).to_have_count(0)
     assert PASSWORD not in page.content()

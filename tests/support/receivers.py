@@ -8,6 +8,7 @@ import socket
 import ssl
 import subprocess
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -70,11 +71,13 @@ class Receiver(Http):
 
     def __init__(self, status=204, location=None):
         self.status, self.location, self.requests = status, location, []
+        self.times = []
         super().__init__()
 
     def answer(self, handler):
         body, status = handler.rfile.read(int(handler.headers["content-length"] or 0)), self.status
         self.requests.append((dict(handler.headers), body))
+        self.times.append(time.monotonic())
         if status is None:
             self.closed.wait()
             return

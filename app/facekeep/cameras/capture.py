@@ -1,5 +1,6 @@
 """A camera's packets, as they come. It drops packets rather than fall behind."""
 
+import math
 import socket
 import ssl
 import threading
@@ -42,7 +43,7 @@ class Capture:
     """One connection. A thread takes packets off it as they come, so that their age is known."""
 
     def __init__(self, source: Source, not_before: float) -> None:
-        self.now, self.received, self.dropped_at = not_before, 0, 0.0
+        self.now, self.received, self.dropped_at = not_before, 0, -math.inf
         self._source, self._changed = source, threading.Condition()
         self._packets: list[Packet] = []
         self._fault: Fault | None = None

@@ -3,6 +3,7 @@
 `Feed` starts it, and sends it `Orders` through a socket, where no process list can show them.
 """
 
+import math
 import os
 import sys
 import threading
@@ -24,6 +25,7 @@ from facekeep.video.conversion import Shape
 PULSE_SECONDS, RATE_PULSES = 1, 6
 RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 4
 LOGIN_RETRY_SECONDS = 15 * 60  # cameras lock an account after about five failures in half an hour
+LATE_SECONDS, SAVING_SECONDS = 0.7, 20  # after a packet has waited so long, work is saved so long
 UNDECODABLE_SECONDS = 15  # longer than cameras wait between key frames
 
 
@@ -39,7 +41,7 @@ class Pulse:
     """Pictures are arriving."""
 
     frame_rate: float | None
-    dropped_at: float  # when it last fell behind
+    dropped_at: float  # when it last left out frames for want of time
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,13 @@ def _follow(capture: Capture, sampler: Sampler, feed: Connection, stop: threadin
     """It sends no pulse without pictures, so that the feed notices a hang anywhere."""
     sampler.begin_again()
     pulses: deque[tuple[float, int]] = deque(maxlen=RATE_PULSES)  # when, and the packets so far
-    decoded, last_pulse = sampler.decoded, time.monotonic()
+    decoded, last_pulse, late_at = sampler.decoded, time.monotonic(), -math.inf
     while not stop.is_set():
-        for packet in capture.take(sampler.due):
+        packets = capture.take(sampler.due)
+        if pulses and packets and time.monotonic() - packets[0].arrived > LATE_SECONDS:
+            late_at = time.monotonic()
+        sampler.short_of_time = time.monotonic() - late_at < SAVING_SECONDS
+        for packet in packets:
             for frame in sampler.frames(packet):
                 feed.send(frame)
         now = time.monotonic()
@@ -84,7 +90,7 @@ def _follow(capture: Capture, sampler: Sampler, feed: Connection, stop: threadin
             pulses.append((now, capture.received))
             then, received = pulses[0]
             rate = (capture.received - received) / (now - then) if now > then else None
-            feed.send(Pulse(rate, capture.dropped_at))
+            feed.send(Pulse(rate, now if sampler.key_frames_only else capture.dropped_at))
             decoded, last_pulse = sampler.decoded, now
         elif capture.received and now - last_pulse > UNDECODABLE_SECONDS:
             raise CameraLostError(faults.UNDECODABLE)

@@ -122,7 +122,7 @@ class Feed:
             case Lost():
                 self._update(fault=message.fault, frame_rate=None)
             case Pulse():
-                dropped_at = max(dropped_at, message.dropped_at or -math.inf)
+                dropped_at = max(dropped_at, message.dropped_at)
                 self._update(
                     fault=None, picture_at=now, frame_rate=message.frame_rate, dropped_at=dropped_at
                 )

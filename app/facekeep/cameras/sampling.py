@@ -2,7 +2,11 @@
 
 Every packet is decoded, so no visit can fall between two key frames. While nothing moves, a rough
 decoder does that without the deblocking filter, which saves a third of the time. When something
-stirs, the exact decoder catches up from the last key frame.
+stirs, the exact decoder catches up from the last key frame. Only a machine that cannot keep up
+looks at nothing but key frames while nothing moves.
+
+The sizes of packets would be a cheaper sign of motion. But in a noisy stream of constant bit rate,
+a small visitor changes them less than the encoder's own rate control does.
 """
 
 import math
@@ -39,6 +43,8 @@ class Frame:
 class Sampler:
     def __init__(self, shape: Shape, areas: Areas) -> None:
         self.attentive = False  # someone is in view, or someone watches the picture
+        self.short_of_time = False
+        self.key_frames_only = False  # until the next key frame
         self.due, self.decoded = 0.0, 0
         self._converter, self._motion = Converter(shape, LONGEST_SIDE), Motion(areas)
         self._decoders: _Decoders | None = None
@@ -51,14 +57,23 @@ class Sampler:
         if at < self.due and packet.video.decoder.codec.intra_only:
             return
         calm = not self.attentive and at - self._moved > CALM_SECONDS
-        if not (frame := decoders.decode(packet, calm)):
+        if packet.data.is_keyframe:
+            self.key_frames_only = calm and self.short_of_time
+        elif self.key_frames_only:
+            self.decoded += 1
+            return
+        frame = decoders.peek(packet) if self.key_frames_only else decoders.decode(packet, calm)
+        if not frame:
             return
         self.decoded += 1
         moved = False
-        if due := at >= self.due:
+        if due := at >= self.due or self.key_frames_only:
             self.due = max(self.due + INTERVAL, at + INTERVAL / 2)
             if moved := self._motion.since_last(frame, self._converter.quarter_turns(frame)):
                 self._moved, frame = at, decoders.catch_up() or frame
+            if moved and self.key_frames_only:
+                self.key_frames_only = False
+                decoders.decode(packet, calm=False)
         overdue = at - self._sent >= (STILL_ATTENTIVE if self.attentive else STILL)
         # Errors build up in rough frames, but a key frame has next to none.
         if moved or (overdue and (frame.key_frame if decoders.is_rough else due)):
@@ -68,7 +83,7 @@ class Sampler:
 
     def begin_again(self) -> None:
         """The first frame of a new connection is always worth a look."""
-        self._sent = -math.inf
+        self._sent, self.key_frames_only = -math.inf, False
 
 
 class _Decoders:
@@ -98,6 +113,14 @@ class _Decoders:
                 return self.catch_up()
         return frame
 
+    def peek(self, key: Packet) -> av.VideoFrame | None:
+        """A key frame by itself. The decoder is then as new."""
+        decoder, self._rough, self._kept = self.video.decoder, None, []
+        decoder.flush_buffers()
+        frame = _decode(decoder, key) or _decode(decoder, None)
+        decoder.flush_buffers()
+        return frame
+
     def catch_up(self) -> av.VideoFrame | None:
         """The latest frame again, but exact. None if it was exact already."""
         frame = None
@@ -111,14 +134,14 @@ class _Decoders:
     def _new_rough(self) -> VideoCodecContext:
         rough = av.CodecContext.create(self.video.decoder.name, "r")
         assert isinstance(rough, VideoCodecContext)
-        rough.options = DECODING | {"skip_loop_filter": "all", "flags2": "+fast"}
+        rough.options = DECODING | {"skip_loop_filter": "all"}
         rough.extradata, rough.thread_count = self.video.decoder.extradata, 1
         return rough
 
 
-def _decode(decoder: VideoCodecContext, packet: Packet) -> av.VideoFrame | None:
-    """Passes over a damaged packet, as a player does."""
+def _decode(decoder: VideoCodecContext, packet: Packet | None) -> av.VideoFrame | None:
+    """Passes over a damaged packet, as a player does. None drains the decoder."""
     try:
-        return next(reversed(decoder.decode(packet.data)), None)
+        return next(reversed(decoder.decode(packet.data if packet else None)), None)
     except av.FFmpegError:
         return None
