@@ -3,7 +3,6 @@
 `Feed` starts it, and sends it `Orders` through a socket, where no process list can show them.
 """
 
-import math
 import os
 import sys
 import threading
@@ -17,6 +16,7 @@ from typing import NoReturn
 from facekeep.cameras import faults
 from facekeep.cameras.areas import Areas
 from facekeep.cameras.capture import Capture
+from facekeep.cameras.contention import Contention
 from facekeep.cameras.faults import CameraLostError, Cause, Fault
 from facekeep.cameras.sampling import Sampler
 from facekeep.cameras.sources import Source
@@ -25,7 +25,6 @@ from facekeep.video.conversion import Shape
 PULSE_SECONDS, RATE_PULSES = 1, 6
 RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 4
 LOGIN_RETRY_SECONDS = 15 * 60  # cameras lock an account after about five failures in half an hour
-LATE_SECONDS, SAVING_SECONDS = 0.7, 20  # after a packet has waited so long, work is saved so long
 UNDECODABLE_SECONDS = 15  # longer than cameras wait between key frames
 
 
@@ -76,15 +75,14 @@ def _follow(capture: Capture, sampler: Sampler, feed: Connection, stop: threadin
     """It sends no pulse without pictures, so that the feed notices a hang anywhere."""
     sampler.begin_again()
     pulses: deque[tuple[float, int]] = deque(maxlen=RATE_PULSES)  # when, and the packets so far
-    decoded, last_pulse, late_at = sampler.decoded, time.monotonic(), -math.inf
+    decoded, last_pulse, contention = sampler.decoded, time.monotonic(), Contention()
     while not stop.is_set():
         packets = capture.take(sampler.due)
-        if pulses and packets and time.monotonic() - packets[0].arrived > LATE_SECONDS:
-            late_at = time.monotonic()
-        sampler.short_of_time = time.monotonic() - late_at < SAVING_SECONDS
-        for packet in packets:
-            for frame in sampler.frames(packet):
-                feed.send(frame)
+        sampler.short_of_time = contention.short_of_time
+        with contention.measuring():
+            frames = [frame for packet in packets for frame in sampler.frames(packet)]
+        for frame in frames:
+            feed.send(frame)
         now = time.monotonic()
         if sampler.decoded > decoded and (not pulses or now - last_pulse >= PULSE_SECONDS):
             pulses.append((now, capture.received))
