@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
@@ -21,6 +21,7 @@ from facekeep.events.recorder import Recorder
 from facekeep.events.visits import pin_gallery
 from facekeep.gallery import locks
 from facekeep.recognition.service import Service
+from facekeep.recognition.workers import Workers
 from facekeep.tasks.queue import LEASE
 from facekeep.tasks.scheduler import Task
 
@@ -36,7 +37,9 @@ class Running:
 
 class Supervisor:
     def __init__(self, service: Service, recorder: Recorder) -> None:
-        self._service, self._recorder, self._database = service, recorder, service.database
+        # Cameras share threads of their own, since a name must not wait as an import may.
+        self._service = replace(service, workers=Workers(service.settings.threads))
+        self._recorder, self._database = recorder, service.database
         self._running: dict[UUID, Running] = {}  # by lease
         every = LEASE.total_seconds() / 4
         self._renewing = Task("renewing cameras", self._renew, watch=leases.HOLDERS, every=every)

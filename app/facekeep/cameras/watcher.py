@@ -26,7 +26,7 @@ from facekeep.recognition.backends.interface import Match, MatchOptions
 from facekeep.recognition.batches import Batch
 from facekeep.recognition.identify import Identifier
 from facekeep.recognition.service import Service
-from facekeep.recognition.workers import NICENESS, Workload
+from facekeep.recognition.workers import Workload
 from facekeep.video import clips, track
 from facekeep.video.stream import Stream
 from facekeep.video.track import Decided
@@ -40,6 +40,7 @@ RECONNECTING_SECONDS, SILENT_SECONDS = 3, 8  # without a picture: with a fault, 
 OVERLOADED_SECONDS = 10  # after a frame was dropped
 VIEWED_SECONDS = 5  # after the last look at the picture
 RECENT_FACES = 10
+NICENESS = 5  # of decoders: behind recognition, which they would starve, and ahead of bulk work
 FAILED = Fault(Cause.SERVICE, "Recognition has failed. The service's log says where.")
 log = logging.getLogger(__name__)
 
@@ -76,8 +77,7 @@ class Watcher:
         self._failing_since = math.inf
         self._too_small: dict[int, bool] = {}  # by track
         self._in_view, self._count = False, 0
-        niceness = NICENESS * service.workers.behind_requests
-        self._feed = Feed(setup.options.orders(setup.source), lambda _: on_change(), niceness)
+        self._feed = Feed(setup.options.orders(setup.source), lambda _: on_change(), NICENESS)
         threading.Thread(target=self._run, daemon=True).start()
 
     def close(self) -> None:
