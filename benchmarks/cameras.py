@@ -4,6 +4,7 @@ import time
 from contextlib import ExitStack
 from itertools import cycle
 
+import av
 import numpy as np
 import psutil
 from PIL import Image
@@ -21,6 +22,7 @@ VISIT_SECONDS, BETWEEN_SECONDS = 1, 2.1  # so that visits begin at all points be
 
 def run(bench: Bench) -> None:
     empty, visits = _films(bench)
+    show("Decoding the stream exactly, and nothing else", _decoding_percent(empty), "% of a core")
     with bench.server() as server, mediamtx(bench.folder) as relay, ExitStack() as stack:
         receiver = stack.enter_context(Receiver())
         ok(server.api.post("/webhooks", json={"url": receiver.url}), 201)
@@ -62,6 +64,14 @@ def _films(bench: Bench) -> tuple[Film, dict[str, Film]]:
 
     visits = {own[3].parent.name: visit(Image.open(own[3])) for own in bench.enrolled[:VISITS]}
     return Loop.encoded(scene(number, None) for number in range(2 * RATE)), visits
+
+
+def _decoding_percent(film: Film) -> float:
+    decoder, started = av.CodecContext.create("h264", "r"), time.process_time()
+    decoder.thread_count = 1
+    for data, _ in 5 * film:
+        decoder.decode(av.Packet(data))
+    return 100 * (time.process_time() - started) / (5 * len(film) / RATE)
 
 
 def _time_visits(loops: list[Loop], visits: dict[str, Film], receiver: Receiver) -> None:
