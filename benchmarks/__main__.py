@@ -5,7 +5,18 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import batches, bulk, cameras, contention, idle, requests, rsc, scale, sightings
+from benchmarks import (
+    batches,
+    bulk,
+    cameras,
+    contention,
+    idle,
+    requests,
+    rsc,
+    scale,
+    sightings,
+    webhooks,
+)
 from benchmarks.bench import Bench
 from facekeep.settings import usable_cores
 
@@ -23,6 +34,7 @@ PARTS = {
     "group": batches.group_folder,
     "sightings": sightings.log,
     "cameras": cameras.run,
+    "webhooks": webhooks.run,
     "rsc": rsc.run,
     "scale": scale.run,
 }

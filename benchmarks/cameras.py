@@ -16,7 +16,7 @@ from tests.support.client import ok
 from tests.support.processes import Server, eventually
 from tests.support.receivers import Receiver
 
-COUNTS, VISITS, QUIET_SECONDS = (1, 12, 16), 16, 10
+COUNTS, VISITS, QUIET_SECONDS = (1, 8, 16), 16, 10
 VISIT_SECONDS, BETWEEN_SECONDS = 1, 2.1  # so that visits begin at all points between two looks
 
 

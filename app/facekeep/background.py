@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from facekeep import memory
+from facekeep.cameras import availability
 from facekeep.cameras.supervisor import Supervisor
 from facekeep.events import tasks as event_tasks
 from facekeep.events.recorder import Recorder
@@ -34,7 +35,8 @@ def running(service: Service, recorder: Recorder, supervisor: Supervisor) -> Ite
     database, runner = service.database, job_runner(service)
     tasks = [
         *refresh.tasks(service),
-        *event_tasks.tasks(database, recorder),
+        *event_tasks.tasks(database, recorder, service.settings.public_url),
+        *availability.tasks(database, recorder.broker),
         Task("running jobs", runner.step, due=jobs.next_due(runner.models)),
         Task("erasing expired people", partial(erasure.erase_expired, service), people.NEXT_EXPIRY),
         Task("purging", partial(purge.purge_if_due, database, purge.PATIENCE), every=60),

@@ -41,6 +41,12 @@ def unquoted(value: str) -> str:
     return quoted[2] if quoted else value
 
 
+def _web_address(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+[^\s?#]*", text):
+        raise ValueError("must look like https://facekeep.example.com")
+    return text.rstrip("/")
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="FACEKEEP_", frozen=True)
 
@@ -61,6 +67,8 @@ class Settings(BaseSettings):
     statement_seconds: float = Field(default=25, gt=0)
     upload_idle_seconds: float = Field(default=15, gt=0)
     visit_gap_seconds: float = Field(default=30, gt=0, le=3600)
+    # By default, `facekeep serve` puts the address that it listens on here.
+    public_url: Annotated[str, AfterValidator(_web_address)] = "http://127.0.0.1:8000"
     mqtt_url: SecretStr | None = None
     mqtt_prefix: str = Field(default="facekeep", pattern=TOPIC_LEVEL)
     mqtt_discovery_prefix: str = Field(default="homeassistant", pattern=TOPIC_LEVEL)

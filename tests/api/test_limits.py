@@ -114,7 +114,7 @@ def test_fuzzing_finds_no_server_error_and_no_undocumented_answer(
         *("--max-examples", "6", "--phases", "examples,coverage,fuzzing", "--no-color"),
         *("--generation-database", "none", "--suppress-health-check", "all"),
         # With these, the service would call made-up addresses.
-        *("--exclude-operation-id-regex", "add_webhook|(add|try|change)_camera"),
+        *("--exclude-operation-id-regex", "add_(webhook|notifier)|(add|try|change)_camera"),
     ]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0, done.stdout[-6000:]

@@ -1,10 +1,13 @@
 """Cameras that the service runs, with real processes killed under them."""
 
 import signal
+import time
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import psutil
 import pytest
+from sqlalchemy import text
 
 from facekeep.database.embedded import EmbeddedPostgres
 from tests.support.cameras import PASSWORD, HttpCamera, RtspCamera, mediamtx, with_login
@@ -126,6 +129,24 @@ def test_a_dead_camera_is_told_of_once_and_a_hung_decoder_is_replaced(running, t
     assert told == [("camera.offline", "door", "unreachable"), ("camera.online", "door", None)]
     assert 'facekeep_camera_status{camera="door",gallery="default",status="offline"} 1.0' in metrics
     assert 'facekeep_camera_error{camera="door",cause="unreachable",gallery="default"} 1' in metrics
+
+
+def test_a_visit_is_logged_at_its_own_time_even_if_the_database_hangs_meanwhile(running, database):
+    api = running
+    api.enrol_orl([1, 2, 3])
+    ok(api.patch("/galleries/default", json={"keep_sightings_days": 1}))
+    with HttpCamera(shot()) as camera:
+        add(api, camera.url + "/mjpeg")
+        assert in_view(api) == []
+        with database.transaction() as connection:
+            connection.execute(text("LOCK galleries"))
+            for picture in (pacing((1, 20)), pacing((2, 300)), shot()):
+                camera.show(picture)
+                time.sleep(3)
+            ended = datetime.now(UTC)
+        eventually(lambda: len(api.read("/sightings")["items"]) == 2)
+    seen = api.read("/sightings", before=ended.isoformat())["items"]
+    assert [one["person"] for one in seen] == ["s2", "s1"]
 
 
 def test_a_wrong_password_is_told_at_once_and_not_tried_again_even_after_a_restart(new_api):

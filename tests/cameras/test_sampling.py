@@ -31,10 +31,10 @@ def test_a_visit_between_two_key_frames_after_a_long_calm_is_seen_in_exact_frame
     wall = shot((9, 350))
     clip = filmed([wall] * 100 + [shot((9, 350), (1, 100))] * 4 + [wall] * 12, codec=codec, gop=16)
     frames = sampled(clip)
-    assert [frame.moved for frame in frames] == [True, False, True, True]
+    assert [frame.moved for frame in frames] == [True, True, True]
     with av.open(io.BytesIO(clip)) as container:
         exact = [frame.to_ndarray(format="rgb24") for frame in container.decode()]
-    assert any(np.array_equal(frames[2].pixels, one) for one in exact[100:104])
+    assert any(np.array_equal(frames[1].pixels, one) for one in exact[100:104])
 
 
 def test_a_machine_that_is_short_of_time_sees_a_visit_from_the_next_key_frame_on():

@@ -59,6 +59,17 @@ def test_a_snapshot_address_is_polled(login):
         assert (feed.state.fault, camera.refused) == (None, 0)
 
 
+def test_a_login_that_has_worked_outlasts_a_refusal():
+    with (
+        HttpCamera(shot(), login="basic") as camera,
+        opened(with_login(camera.url) + "/snapshot") as feed,
+    ):
+        eventually(lambda: feed.take(1))
+        camera.login = "digest"
+        assert eventually(lambda: feed.state.fault).cause != "login"
+        eventually(lambda: not feed.state.fault)
+
+
 def test_a_squeezed_picture_that_lies_on_its_side_is_put_right():
     with HttpCamera(PICTURE.rotate(90, expand=True).resize((480, 480))) as camera:
         assert_shows(
@@ -149,6 +160,10 @@ def test_only_a_camera_is_a_source(text):
     [
         ("rtsp://admin:p@ss@door.local:554/a?b=c", "door.local", "door.local"),
         ("RTSP://admin:pa/ss#1@door/a", "door", "door"),
+        ("rtsp://admin:P@ss#word@10.0.0.1/s", "10.0.0.1", "10.0.0.1"),
+        ("rtsp://admin:2024/pass@10.0.0.1/s", "10.0.0.1", "10.0.0.1"),
+        ("http://door:81/flv?password=p@ss.x", "camera", "door"),
+        ("rtsp://admin:pass@10.0.0.1/a@b.c", "camera", "10.0.0.1"),
         ("http://door/video?user=a&password=p@ss", "camera", "door"),
         ("rtsp://door/user=admin_password=secret_channel=1", "door", "door"),
         ("http://[::1]:81/password", "[::1]", "::1"),

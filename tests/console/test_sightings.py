@@ -3,9 +3,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.support.client import ok
-from tests.support.console import answer, choose, dialog, open_person, press, tray, visit
+from tests.support.console import answer, choose, dialog, open_person, press, visit
 from tests.support.photos import orl
-from tests.support.receivers import Receiver
 
 
 def test_the_log_is_switched_on_filtered_corrected_exported_and_switched_off(page, server):
@@ -68,22 +67,3 @@ def test_each_visitor_in_the_inbox_takes_one_step(page, server):
     press(page, "Forget")
     expect(page.get_by_text("The inbox is empty")).to_be_visible()
     assert (server.api.names(), len(server.api.read("/strangers")["items"])) == (["Eve"], 2)
-
-
-def test_a_webhook_is_added_tried_and_removed(page):
-    visit(page, "Admin")
-    with Receiver(500) as receiver:
-        press(page, "New webhook")
-        page.get_by_label("Address").fill(receiver.url)
-        press(page, "Create")
-        assert page.get_by_role("textbox", name="Secret").input_value().startswith("whsec_")
-        press(page, "Close")
-        press(page, "Test")
-        expect(tray(page)).to_contain_text("The receiver answered 500")
-        receiver.status = 200
-        expect(page.get_by_role("row", name="answered 500")).to_be_visible()
-        press(page, "Test")
-        expect(tray(page)).to_contain_text("The receiver took the test")
-    press(page, "Remove")
-    press(dialog(page), "Remove")
-    expect(page.get_by_text("A webhook tells another program")).to_be_visible()

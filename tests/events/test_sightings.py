@@ -228,7 +228,7 @@ def test_the_log_and_webhooks_come_back_from_an_archive(api, new_api, new_databa
     target, before = new_api(url=new_database()), everything(api)
     ok(target.post("/restore", files={"archive": api.get("/export").content}))
     assert everything(target) == before
-    assert hook["secret"] in dump(target.service.database)["webhooks"]
+    assert hook["secret"] in dump(target.service.database)["receivers"]
     alone = api.get("/export", params={"gallery": "default"}).content
     ok(api.post("/restore", files={"archive": alone}, data={"replace": True}))
     assert everything(api) == before

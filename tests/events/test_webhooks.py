@@ -6,27 +6,13 @@ from sqlalchemy import text
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from facekeep.events import tasks
-from facekeep.events.sender import Sender
 from tests.support.client import ok, problem
 from tests.support.clips import shot
 from tests.support.oracle import dump
 from tests.support.photos import orl, saved
 from tests.support.processes import eventually
 from tests.support.receivers import Receiver
-from tests.support.visits import events, later, stream
-
-
-def hook(api, receiver, **more):
-    return ok(api.post("/webhooks", json={"url": receiver.url, "gallery": "default"} | more), 201)
-
-
-def waiting(api):
-    return [one["waiting"] for one in api.read("/webhooks")["items"]]
-
-
-def deliver(api, until):
-    courier = Sender(api.service.database, None)
-    eventually(lambda: courier.dispatch() or until())
+from tests.support.visits import deliver, events, hook, later, stream, waiting
 
 
 def test_one_visit_gives_one_signed_event_without_the_log(start_server, database_url, database):
@@ -117,7 +103,7 @@ def test_an_alarm_hears_of_an_unclear_face_and_then_of_its_correction(api):
 def test_erasure_removal_and_age_empty_what_is_waiting(api, database):
     api.enrol_orl([1, 2, 3])
     with Receiver() as receiver:
-        first, _ = hook(api, receiver), hook(api, receiver)
+        first, _ = hook(api, receiver), hook(api, receiver, label="second")
         for person in (1, 2, 3):
             api.identify(orl(person))
         assert waiting(api) == [3, 3]
@@ -136,3 +122,23 @@ def test_erasure_removal_and_age_empty_what_is_waiting(api, database):
 )
 def test_an_address_must_be_http(api, url):
     problem(api.post("/webhooks", json={"url": url}), 422, "invalid_input")
+
+
+def test_a_repeated_request_makes_no_second_webhook(api):
+    with Receiver() as receiver:
+        first = hook(api, receiver)
+        assert ok(api.post("/webhooks", json={"url": receiver.url})) == first
+        hook(api, receiver, events=["camera.offline"])
+    assert len(waiting(api)) == 2
+
+
+def test_openapi_describes_each_event_as_it_is_sent(api):
+    api.enrol_orl([1])
+    ok(api.patch("/galleries/default", json={"event_pictures": True}))
+    with Receiver() as receiver:
+        hook(api, receiver)
+        api.identify(orl(1, 3))
+        deliver(api, lambda: receiver.requests)
+    [event], document = receiver.bodies, api.read("/openapi.json")
+    assert {event["type"], "unknown.seen", "camera.offline"} < set(document["webhooks"])
+    assert set(event["data"]) == set(document["components"]["schemas"]["EventData"]["properties"])

@@ -18,7 +18,7 @@ from tests.support.client import Api
 FACEKEEP = str(Path(sys.executable).with_name("facekeep"))
 
 
-def eventually(condition, seconds=40):
+def eventually(condition, seconds=45):
     """Waits for something to become true. The limit only ends a hang; it measures nothing."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):

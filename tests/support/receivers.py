@@ -12,6 +12,7 @@ import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client
 
@@ -32,6 +33,10 @@ def self_signed(folder):
     return file
 
 
+class Listener(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
 class Http:
     """Answers each request with `self.answer(handler)`."""
 
@@ -49,7 +54,7 @@ class Http:
                 pass
 
         self.closed = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = Listener(("127.0.0.1", 0), Handler)
         self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self._server.server_port}"
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -69,8 +74,9 @@ class Http:
 class Receiver(Http):
     """With a `status` of None it hangs."""
 
-    def __init__(self, status=204, location=None):
-        self.status, self.location, self.requests = status, location, []
+    def __init__(self, status=204, location=None, seconds=0, **headers):
+        self.status, self.seconds, self.requests = status, seconds, []
+        self.headers = {"Location": location} if location else headers
         self.times = []
         super().__init__()
 
@@ -81,9 +87,10 @@ class Receiver(Http):
         if status is None:
             self.closed.wait()
             return
+        time.sleep(self.seconds)
         handler.send_response(status)
-        if self.location:
-            handler.send_header("Location", self.location)
+        for name, value in self.headers.items():
+            handler.send_header(name.replace("_", "-"), value)
         handler.end_headers()
 
     @property
@@ -132,7 +139,7 @@ class Subscriber:
     def __init__(self, port):
         self.messages, ready = [], threading.Event()
         self._client = client = Client(CallbackAPIVersion.VERSION2)
-        client.on_message = lambda _, __, m: self.messages.append((m.topic, json.loads(m.payload)))
+        client.on_message = lambda _, __, m: self.messages.append((m.topic, _read(m.payload)))
         client.on_subscribe = lambda *_: ready.set()
         client.connect("127.0.0.1", port)
         client.subscribe("#", qos=1)
@@ -146,5 +153,37 @@ class Subscriber:
         self._client.disconnect()
         self._client.loop_stop()
 
-    def under(self, prefix):
-        return [(topic, body) for topic, body in self.messages if topic.startswith(prefix)]
+    def under(self, prefix, suffix=""):
+        return [
+            (at, body)
+            for at, body in self.messages
+            if at.startswith(prefix) and at.endswith(suffix)
+        ]
+
+    @property
+    def events(self):
+        return [body for _, body in self.under("facekeep/", "/event")]
+
+    def last(self, topic):
+        return dict(self.messages).get(topic)
+
+    def say(self, status):
+        """As Home Assistant does when it starts and stops."""
+        self._client.publish("homeassistant/status", status, qos=1).wait_for_publish()
+
+
+def _read(payload):
+    return json.loads(payload) if payload.startswith(b"{") else payload
+
+
+def ntfy(folder):
+    settings = f"base-url: http://127.0.0.1:{{port}}\nattachment-cache-dir: {folder}/attachments\n"
+    program = Program("ntfy", folder, "listen-http: 127.0.0.1:{port}\n" + settings, "serve", "-c")
+    program.url = f"ntfy://127.0.0.1:{program.port}/s3cret-topic?mode=private"
+
+    def messages():
+        answer = httpx.get(f"http://127.0.0.1:{program.port}/s3cret-topic/json?poll=1")
+        return [json.loads(line) for line in answer.text.splitlines()]
+
+    program.messages = messages
+    return program

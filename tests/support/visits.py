@@ -2,9 +2,11 @@
 
 from sqlalchemy import text
 
+from facekeep.events.sender import Sender
 from tests.support.client import ok
 from tests.support.clips import shot
 from tests.support.photos import saved
+from tests.support.processes import eventually
 
 
 def later(api, interval="2 minutes"):
@@ -48,3 +50,16 @@ def stream(apis, frames, step=0.25, **fields):
 
 def events(answers):
     return [(one["person"] or one["outcome"]) for answer in answers for one in answer["events"]]
+
+
+def hook(api, receiver, **more):
+    return ok(api.post("/webhooks", json={"url": receiver.url, "gallery": "default"} | more), 201)
+
+
+def waiting(api, kind="webhooks"):
+    return [one["waiting"] for one in api.read(f"/{kind}")["items"]]
+
+
+def deliver(api, until):
+    sender = Sender(api.service.database, None, "http://testserver")
+    eventually(lambda: sender.dispatch() or until())

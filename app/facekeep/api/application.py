@@ -13,6 +13,8 @@ from facekeep.api import (
     batches,
     cameras,
     console,
+    deliveries,
+    events,
     faces,
     galleries,
     imports,
@@ -23,12 +25,12 @@ from facekeep.api import (
     operations,
     people,
     problems,
+    receivers,
     recognition,
     review,
     sightings,
     strangers,
     tokens,
-    webhooks,
 )
 from facekeep.api.capacity import Capacity
 from facekeep.api.compreface import application as compreface
@@ -73,9 +75,11 @@ def create_app(service: Service, recorder: Recorder, supervisor: Supervisor, key
     app.state.capacity, app.state.secret = Capacity(service), tokens.token_secret(key)
     app.state.previews = Previews(service, supervisor)
     areas = (recognition, batches, faces, people, strangers, review, galleries, imports, jobs)
-    for area in (*areas, cameras, sightings, webhooks, maintenance, keys, operations):
+    for area in (*areas, cameras, sightings, receivers, deliveries, maintenance, keys, operations):
         app.include_router(area.router)
     app.include_router(operations.open_router)
+    app.include_router(deliveries.open_router)
+    events.describe(app)
     app.mount(compreface.PREFIX, compreface.create(app.state))
     console.install(app)
     problems.install(app)

@@ -20,7 +20,7 @@ from facekeep.api.common import (
 )
 from facekeep.api.jobs import Job
 from facekeep.api.routing import keyed_router
-from facekeep.events import sighting_log
+from facekeep.events import pictures, sighting_log
 from facekeep.events.sightings import MOST_DAYS
 from facekeep.gallery.galleries import (
     DEFAULT_STRANGER_RATE,
@@ -54,6 +54,7 @@ class Gallery(Output):
     share_metadata: bool
     keep_sightings_days: int
     keep_unknown_faces: bool
+    event_pictures: bool
     people: int
     faces: int
     strangers: int = Field(description="Known strangers. They count as neither people nor faces.")
@@ -101,6 +102,9 @@ class Setting(Input):
     keep_unknown_faces: bool | None = Field(
         None, description="With the log: also a crop and embedding of each unknown visitor."
     )
+    event_pictures: bool | None = Field(
+        None, description="Gives each visit's events a picture, which is kept for a day."
+    )
     existing: Existing = False
 
     @model_validator(mode="after")
@@ -115,6 +119,7 @@ class NewGallery(Input):
     stranger_rate: Rate = DEFAULT_STRANGER_RATE
     backend: BackendName | None = Field(None, description="Default: the first that is on.")
     keep_sightings_days: int = Field(0, ge=0, le=MOST_DAYS)
+    event_pictures: bool = False
 
 
 async def _named(access: Manager, name: Name) -> Scope:
@@ -141,6 +146,8 @@ def create_gallery(access: Admin, form: NewGallery) -> GalleryReport:
     galleries.create(scope, form.stranger_rate, access.service.backend(form.backend).name)
     if form.keep_sightings_days:
         sighting_log.configure(scope, form.keep_sightings_days, None)
+    if form.event_pictures:
+        pictures.configure(scope, True)
     return _report(access.service, scope)
 
 
@@ -161,6 +168,8 @@ def configure_gallery(access: Manager, scope: Named, form: Setting) -> GalleryRe
         backends.choose(access.service, scope, form.backend)
     if form.keep_sightings_days is not None or form.keep_unknown_faces is not None:
         sighting_log.configure(scope, form.keep_sightings_days, form.keep_unknown_faces)
+    if form.event_pictures is not None:
+        pictures.configure(scope, form.event_pictures)
     if form.share_metadata is not None:
         galleries.share_metadata(scope, form.share_metadata)
     if form.stranger_rate:

@@ -15,6 +15,7 @@ from facekeep.cameras import management
 from facekeep.cameras.metrics import CameraMetrics
 from facekeep.database import health
 from facekeep.errors import DatabaseUnavailableError
+from facekeep.events.delivery_log import BacklogMetrics
 from facekeep.maintenance import galleries
 
 router, open_router = keyed_router("operations"), APIRouter(tags=["operations"])
@@ -55,6 +56,7 @@ def metrics(access: Admin) -> Response:
             sizes.labels(gallery.name, "faces").set(gallery.named_faces)
             sizes.labels(gallery.name, "strangers").set(gallery.strangers)
         stored += generate_latest(CameraMetrics(management.every(service.database, access.caller)))
+        stored += generate_latest(BacklogMetrics(service.database))
     return Response(
         generate_latest(service.metrics.registry) + stored, media_type=CONTENT_TYPE_LATEST
     )

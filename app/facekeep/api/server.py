@@ -44,7 +44,10 @@ def serve(settings: Settings, host: str, port: int) -> None:
 
 
 def _serve(settings: Settings, host: str, port: int) -> None:
-    with _bind(host, port) as listener, open_service(settings) as service:
+    with (
+        _bind(host, port) as listener,
+        open_service(_with_address(settings, host, listener)) as service,
+    ):
         service.workers.behind_requests = True
         recorder = Recorder(settings, service.database)
         supervisor = Supervisor(service, recorder)
@@ -60,7 +63,7 @@ def _serve(settings: Settings, host: str, port: int) -> None:
         gc.freeze()  # or every full collection walks all that start-up has made
         with background.running(service, recorder, supervisor):
             listener.listen(config.backlog)
-            _announce(service, host, listener.getsockname()[1])
+            _announce(service, _url(host, listener))
             uvicorn.Server(config).run([listener])
 
 
@@ -80,10 +83,18 @@ def _bind(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _announce(service: Service, host: str, port: int) -> None:
+def _url(host: str, listener: socket.socket) -> str:
+    host, port = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), listener.getsockname()[1]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _with_address(settings: Settings, host: str, listener: socket.socket) -> Settings:
+    chosen = "public_url" in settings.model_fields_set
+    return settings if chosen else settings.model_copy(update={"public_url": _url(host, listener)})
+
+
+def _announce(service: Service, url: str) -> None:
     settings = service.settings
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     where = f"cat {shlex.quote(str(settings.data_dir / ADMIN_KEY_FILE))}"
     states, default = startup.states(service), service.backend().name
     shown = [

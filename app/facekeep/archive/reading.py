@@ -37,6 +37,7 @@ class GalleryRecord:
     share_metadata: bool
     keep_sightings_days: int
     keep_unknown_faces: bool
+    event_pictures: bool
     backend: str | None
     model: str | None
     models: dict[str, str]  # the backend of each that it keeps
@@ -100,11 +101,17 @@ class SightingRecord:
 
 
 @dataclass(frozen=True)
-class WebhookRecord:
+class ReceiverRecord:
     id: UUID
-    url: str
-    secret: str
+    kind: str
+    url: str = field(repr=False)
+    secret: str | None = field(repr=False)
+    label: str | None
     events: list[str]
+    cameras: list[str] | None
+    person_ids: list[int] | None
+    quiet_minutes: int
+    enabled: bool
     created_at: datetime
 
 
@@ -123,7 +130,7 @@ Record = (
     | FaceRecord
     | DistinctRecord
     | SightingRecord
-    | WebhookRecord
+    | ReceiverRecord
     | CameraRecord
     | KeyRecord
     | EventRecord
@@ -181,6 +188,7 @@ def _gallery(fields: Fields) -> GalleryRecord:
         share_metadata=bool(fields.get("share_metadata")),
         keep_sightings_days=int(fields.get("keep_sightings_days", 0)),
         keep_unknown_faces=bool(fields.get("keep_unknown_faces")),
+        event_pictures=bool(fields.get("event_pictures")),
         backend=fields["backend"] and _text(fields["backend"]),
         model=fields["model"] and _text(fields["model"]),
         models={_text(model): _text(backend) for model, backend in fields["models"].items()},
@@ -260,12 +268,19 @@ def _sighting(fields: Fields) -> SightingRecord:
     return SightingRecord(entry, face if fields["crop"] else None)
 
 
-def _webhook(fields: Fields) -> WebhookRecord:
-    return WebhookRecord(
+def _receiver(fields: Fields) -> ReceiverRecord:
+    cameras, people = fields.get("cameras"), fields.get("person_ids")
+    return ReceiverRecord(
         id=UUID(fields["id"]),
+        kind=fields["type"],
         url=_text(fields["url"]),
-        secret=_text(fields["secret"]),
+        secret=_text(fields["secret"]) if fields["type"] == "webhook" else None,
+        label=_text_if_any(fields.get("label")),
         events=[_text(event) for event in fields["events"]],
+        cameras=None if cameras is None else [_text(name) for name in cameras],
+        person_ids=None if people is None else [int(id) for id in people],
+        quiet_minutes=int(fields.get("quiet_minutes", 0)),
+        enabled=bool(fields.get("enabled", True)),
         created_at=datetime.fromisoformat(fields["created_at"]),
     )
 
@@ -321,7 +336,8 @@ _PARSERS: dict[str, Callable[[Fields], Record]] = {
     "face": _face,
     "distinct": _distinct,
     "sighting": _sighting,
-    "webhook": _webhook,
+    "webhook": _receiver,
+    "notifier": _receiver,
     "camera": _camera,
     "key": _key,
     "event": _event,

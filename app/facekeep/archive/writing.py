@@ -24,11 +24,11 @@ from facekeep.database.tables import (
     Galleries,
     Keys,
     People,
+    Receivers,
     Sightings,
     Spaces,
     UnknownFaces,
     Warps,
-    Webhooks,
 )
 from facekeep.database.vectors import packed, unpack
 
@@ -38,7 +38,7 @@ Record = dict[str, Any]
 
 
 def write(database: Database, only: str | None) -> Iterator[bytes]:
-    """One gallery; or all of them, with keys, cameras, webhooks and the audit trail."""
+    """One gallery; or all of them, with keys, cameras, receivers and the audit trail."""
     compressor = zlib.compressobj(1, wbits=GZIP)
     with database.transaction("REPEATABLE READ") as connection:
         for record in _records(connection, only):
@@ -65,6 +65,7 @@ def _records(connection: Connection, only: str | None) -> Iterator[Record]:
         Galleries.share_metadata,
         Galleries.keep_sightings_days,
         Galleries.keep_unknown_faces,
+        Galleries.event_pictures,
     ).where(~Galleries.provisional)
     for gallery in list(_rows(connection, "gallery", galleries.order_by(Galleries.name))):
         if only in (None, gallery["name"]):
@@ -75,14 +76,7 @@ def _records(connection: Connection, only: str | None) -> Iterator[Record]:
             yield from _contents(connection, gallery["id"], {s.id: s.model for s in spaces})
             yield from _sightings(connection, gallery["id"], gallery["keep_sightings_days"])
             if only is None:
-                hooks = select(
-                    Webhooks.id, Webhooks.url, Webhooks.secret, Webhooks.events, Webhooks.created_at
-                )
-                yield from _rows(connection, "webhook", hooks.filter_by(gallery_id=gallery["id"]))
-                cameras = select(
-                    Cameras.id, Cameras.name, Cameras.source, Cameras.options, Cameras.created_at
-                )
-                yield from _rows(connection, "camera", cameras.filter_by(gallery_id=gallery["id"]))
+                yield from _connections(connection, gallery["id"])
     if only is None:
         yield from _rows(connection, "key", select(Keys))
         yield from _rows(connection, "event", select(Events).order_by(Events.id))
@@ -116,6 +110,19 @@ def _contents(connection: Connection, gallery_id: UUID, models: dict[int, str]) 
         yield from batch.values()
     pairs = select(DistinctPairs.person_id, DistinctPairs.other_id).filter_by(gallery_id=gallery_id)
     yield from _rows(connection, "distinct", pairs)
+
+
+def _connections(connection: Connection, gallery_id: UUID) -> Iterator[Record]:
+    """What the service connects to, with the passwords and tokens."""
+    receivers = select(
+        *(Receivers.id, Receivers.url, Receivers.secret, Receivers.label, Receivers.events),
+        *(Receivers.cameras, Receivers.person_ids, Receivers.quiet_minutes, Receivers.enabled),
+        Receivers.created_at,
+    )
+    for kind in ("webhook", "notifier"):
+        yield from _rows(connection, kind, receivers.filter_by(gallery_id=gallery_id, kind=kind))
+    cameras = select(Cameras.id, Cameras.name, Cameras.source, Cameras.options, Cameras.created_at)
+    yield from _rows(connection, "camera", cameras.filter_by(gallery_id=gallery_id))
 
 
 def _sightings(connection: Connection, gallery_id: UUID, days: int) -> Iterator[Record]:

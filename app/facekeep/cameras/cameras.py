@@ -18,6 +18,7 @@ from facekeep.cameras.sources import Source
 from facekeep.database.paging import AnyRow
 from facekeep.database.tables import Cameras, Galleries
 from facekeep.errors import ConflictError, InvalidInputError, NotFoundError
+from facekeep.events import receivers
 from facekeep.gallery.edits import Edit
 from facekeep.names import clean_text, name_key, storable
 
@@ -85,6 +86,7 @@ def change(edit: Edit, camera: Camera, setup: Setup) -> None:
     fresh: dict[str, Any] = {"lease": None, "leased_until": func.now(), "health": {}}
     own = update(Cameras).filter_by(gallery_id=camera.gallery_id, id=camera.id)
     edit.connection.execute(own.values(_row(setup) | fresh))
+    receivers.rename_camera(edit, camera.setup.name, setup.name)
     edit.record("camera.changed", [camera.id])
 
 

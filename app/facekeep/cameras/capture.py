@@ -21,7 +21,7 @@ from facekeep.cameras.sources import SILENT_SECONDS, Source
 from facekeep.video.containers import CODECS, DECODING, INTERVAL, open_container
 
 BEHIND_SECONDS = 2
-AHEAD_SECONDS = 5  # that the clock may run, when a camera sends several seconds at once
+AHEAD_SECONDS = 10  # that the clock may run, when a camera sends several seconds at once
 WEBCAM = {"video_size": "1280x720", "framerate": "30"}
 
 

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -25,6 +26,7 @@ from facekeep.video.conversion import Shape
 PULSE_SECONDS, RATE_PULSES = 1, 6
 RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 4
 LOGIN_RETRY_SECONDS = 15 * 60  # cameras lock an account after about five failures in half an hour
+SECOND_CHANCES = 2, 20  # seconds, for a login that has worked: a busy camera may refuse it too
 UNDECODABLE_SECONDS = 15  # longer than cameras wait between key frames
 
 
@@ -49,10 +51,27 @@ class Lost:
     retry_seconds: float
 
 
+class _Retries:
+    def __init__(self) -> None:
+        self._pause = RETRY_SECONDS
+        self._second_chances: Iterator[int] = iter(())
+
+    def after(self, fault: Fault, *, worked: bool) -> Lost:
+        if worked:
+            self._pause, self._second_chances = RETRY_SECONDS, iter(SECOND_CHANCES)
+        else:
+            self._pause = min(2 * self._pause, LONGEST_RETRY_SECONDS)
+        if fault.cause is not Cause.LOGIN:
+            return Lost(fault, self._pause)
+        if pause := next(self._second_chances, None):
+            return Lost(faults.TURNED_AWAY, pause)
+        return Lost(fault, LOGIN_RETRY_SECONDS)
+
+
 def main() -> None:
     feed, stop = Connection(int(sys.argv[1])), threading.Event()
     orders: Orders = feed.recv()
-    sampler, pause, now = Sampler(orders.shape, orders.areas), RETRY_SECONDS, 0.0
+    sampler, retries, now = Sampler(orders.shape, orders.areas), _Retries(), 0.0
     threading.Thread(target=_listen, args=[feed, sampler, stop], daemon=True).start()
     while not stop.is_set():
         decoded = sampler.decoded
@@ -61,14 +80,8 @@ def main() -> None:
                 _follow(capture, sampler, feed, stop)
         except CameraLostError as error:
             now = capture.now
-            pause = (
-                RETRY_SECONDS
-                if sampler.decoded > decoded
-                else min(2 * pause, LONGEST_RETRY_SECONDS)
-            )
-            wait = LOGIN_RETRY_SECONDS if error.fault.cause is Cause.LOGIN else pause
-            feed.send(Lost(error.fault, wait))
-            stop.wait(wait)
+            feed.send(lost := retries.after(error.fault, worked=sampler.decoded > decoded))
+            stop.wait(lost.retry_seconds)
 
 
 def _follow(capture: Capture, sampler: Sampler, feed: Connection, stop: threading.Event) -> None:

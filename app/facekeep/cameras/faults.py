@@ -38,6 +38,7 @@ WRONG_LOGIN = Fault(Cause.LOGIN, "It refuses the user name or password in the ad
 NEEDS_LOGIN = Fault(
     Cause.LOGIN, "It needs a user name and password. Put user:password@ before the host."
 )
+TURNED_AWAY = Fault(Cause.UNREACHABLE, "It has refused a login that worked a moment ago.")
 WRONG_PATH = Fault(Cause.WRONG_PATH, "It has no stream at that path. Check the end of the address.")
 REDIRECTED = Fault(Cause.WRONG_PATH, "It points to another host. Give that address instead.")
 NO_TLS = Fault(
@@ -45,7 +46,7 @@ NO_TLS = Fault(
 )
 NOT_VIDEO = Fault(
     Cause.NOT_VIDEO,
-    "It answers, but not with video. A web page or a playlist will not do: give the address of "
+    "It answers, but not with video. A page, a playlist or a file will not do: give the address of "
     "the stream itself, or of a JPEG snapshot.",
 )
 CODEC = Fault(Cause.NOT_VIDEO, "Its codec is not read. Set the camera to H.264, H.265 or MJPEG.")

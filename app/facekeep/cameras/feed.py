@@ -17,7 +17,8 @@ from facekeep.cameras.decoder import Lost, Orders, Pulse
 from facekeep.cameras.faults import Fault
 from facekeep.cameras.sampling import Frame
 
-KEPT = 6  # frames; an older one is dropped while recognition is behind
+# Frames are dropped while recognition is so far behind. A fragment of MP4 brings many at once.
+BEHIND_SECONDS, MOST_FRAMES = 1.5, 48
 HANG_SECONDS = 20  # of silence, after which a decoder is replaced
 RESTART_SECONDS = 1
 COMMAND = [sys.executable, "-P", "-c", "from facekeep.cameras.decoder import main; main()"]
@@ -41,7 +42,7 @@ class Feed:
         """`on_change` is called when the picture comes or goes, or the fault becomes another."""
         self.state = FeedState()
         self._orders, self._on_change, self._niceness = orders, on_change, niceness
-        self._frames: deque[Frame] = deque(maxlen=KEPT)
+        self._frames: deque[tuple[float, Frame]] = deque(maxlen=MOST_FRAMES)  # and when each came
         self._changed, self._closed = threading.Condition(), threading.Event()
         self._decoder: Connection | None = None
         self._attentive, self._now = False, 0.0
@@ -51,7 +52,7 @@ class Feed:
         """None, if none has come within so long."""
         with self._changed:
             self._changed.wait_for(lambda: self._frames, seconds)
-            frames = list(self._frames)
+            frames = [frame for _, frame in self._frames]
             self._frames.clear()
             return frames
 
@@ -129,8 +130,10 @@ class Feed:
             case Frame():
                 self._now = max(self._now, message.at)  # a new decoder has a new clock
                 with self._changed:
-                    dropped_at = now if len(self._frames) == KEPT else dropped_at
-                    self._frames.append(replace(message, at=self._now))
+                    self._frames.append((now, replace(message, at=self._now)))
+                    while now - self._frames[0][0] > BEHIND_SECONDS:
+                        dropped_at = now
+                        self._frames.popleft()
                     self._changed.notify()
                 size = message.pixels.shape[1::-1]
                 self._update(fault=None, picture_at=now, dropped_at=dropped_at, size=size)

@@ -26,7 +26,7 @@ from facekeep.video.conversion import Converter, Shape
 
 LONGEST_SIDE = 1920
 # Seconds between frames in which nothing moves: while attentive, and otherwise.
-STILL_ATTENTIVE, STILL = 1, 10
+STILL_ATTENTIVE, STILL = 1, 30
 CALM_SECONDS = 3  # without motion, after which the rough decoder takes over
 CATCHING_UP_SECONDS = 0.4  # a stream whose key frames lie further apart in work is never rough
 REORDERED = 8  # packets that a decoder may take before it gives a frame

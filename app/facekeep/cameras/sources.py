@@ -28,10 +28,17 @@ class Source:
             return cls(f"/dev/video{webcam[1]}" if webcam[1] else text, "v4l2")
         if text.isprintable() and (url := re.fullmatch(r"(rtsps?|https?)://(.+)", text, re.I)):
             login, _, place = url[2].rpartition("@")
-            # People paste a password as it is, with any / ? # or [ in it.
-            for rest in (url[2], f"{quote(login, safe=':%')}@{place}"):
-                if _has_host(address := f"{url[1].lower()}://{rest}"):
-                    return cls(address, trust=trust or Trust())
+            # People paste a password as it is, with any @ / ? # or [ in it.
+            readings = (
+                f"{url[1].lower()}://{rest}"
+                for rest in (url[2], f"{quote(login, safe=':%')}@{place}")
+            )
+            plain, pasted = ((address, _host(address)) for address in readings)
+            in_query = re.search(r"[/?].*=", login)
+            likelier = not in_query and ":" in login and "." in pasted[1] and "." not in plain[1]
+            address, host = pasted if likelier or not plain[1] else plain
+            if host:
+                return cls(address, trust=trust or Trust())
         raise InvalidInputError(
             "The camera's address must look like rtsp://user:password@host:554/path, or start "
             "with rtsps://, http:// or https://. A webcam is a number, such as 0."
@@ -68,9 +75,10 @@ class Source:
         return "" if self.address.count("@") > netloc.count("@") else netloc.rpartition("@")[2]
 
 
-def _has_host(address: str) -> bool:
+def _host(address: str) -> str:
+    """Empty if the address has none that could be reached."""
     try:
         url = urlsplit(address)
-        return bool((url.hostname or "").encode("idna")) and url.port != 0
+        return "" if url.port == 0 else (url.hostname or "").encode("idna").decode()
     except ValueError:
-        return False
+        return ""

@@ -22,7 +22,7 @@ from facekeep.events.visits import pin_gallery
 from facekeep.gallery import locks
 from facekeep.recognition.service import Service
 from facekeep.recognition.workers import Workers
-from facekeep.tasks.queue import LEASE
+from facekeep.tasks.queue import LEASE, RENEWAL_SECONDS
 from facekeep.tasks.scheduler import Task
 
 OFFLINE_SECONDS = 30  # without a picture, after which that is told
@@ -41,8 +41,9 @@ class Supervisor:
         self._service = replace(service, workers=Workers(service.settings.threads))
         self._recorder, self._database = recorder, service.database
         self._running: dict[UUID, Running] = {}  # by lease
-        every = LEASE.total_seconds() / 4
-        self._renewing = Task("renewing cameras", self._renew, watch=leases.HOLDERS, every=every)
+        self._renewing = Task(
+            "renewing cameras", self._renew, watch=leases.HOLDERS, every=RENEWAL_SECONDS
+        )
 
     @contextmanager
     def tasks(self) -> Iterator[list[Task]]:

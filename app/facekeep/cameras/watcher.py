@@ -6,7 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from facekeep.cameras.cameras import Setup
 from facekeep.cameras.faults import Cause, Fault
 from facekeep.cameras.feed import Feed
 from facekeep.cameras.health import Health, Status
-from facekeep.cameras.sampling import Frame
+from facekeep.cameras.observer import Observed, Observer
 from facekeep.errors import DatabaseUnavailableError, FacekeepError, TooManyFacesError
 from facekeep.events.recorder import Recorder
 from facekeep.events.visit_reporter import VisitReporter
@@ -26,20 +27,17 @@ from facekeep.recognition.backends.interface import Match, MatchOptions
 from facekeep.recognition.batches import Batch
 from facekeep.recognition.identify import Identifier
 from facekeep.recognition.service import Service
-from facekeep.recognition.workers import Workload
-from facekeep.video import clips, track
+from facekeep.video import track
 from facekeep.video.stream import Stream
 from facekeep.video.track import Decided
-from facekeep.vision.decoding import Photo
-from facekeep.vision.faces import Detection
 from facekeep.vision.observations import Observation
 from facekeep.vision.quality import Flaw
 
 KEY = "camera"  # stands in the log where a request's key would
-RECONNECTING_SECONDS, SILENT_SECONDS = 3, 8  # without a picture: with a fault, and without
+RECONNECTING_SECONDS, SILENT_SECONDS = 3, 15  # without a picture: with a fault, and without
 OVERLOADED_SECONDS = 10  # after a frame was dropped
 VIEWED_SECONDS = 5  # after the last look at the picture
-RECENT_FACES = 10
+RECENT_FACES, RETRY_SECONDS = 10, 0.5
 NICENESS = 5  # of decoders: behind recognition, which they would starve, and ahead of bulk work
 FAILED = Fault(Cause.SERVICE, "Recognition has failed. The service's log says where.")
 log = logging.getLogger(__name__)
@@ -76,8 +74,9 @@ class Watcher:
         self._fault: Fault | None = None  # of recognition
         self._failing_since = math.inf
         self._too_small: dict[int, bool] = {}  # by track
-        self._in_view, self._count = False, 0
+        self._in_view = False
         self._feed = Feed(setup.options.orders(setup.source), lambda _: on_change(), NICENESS)
+        self._observer = Observer(self._feed, setup.options, self.closed)
         threading.Thread(target=self._run, daemon=True).start()
 
     def close(self) -> None:
@@ -124,21 +123,24 @@ class Watcher:
 
     def _run(self) -> None:
         while not self.closed.is_set():
-            if (frames := self._feed.take(1)) or self._undecided is not None:
-                self._try_step(frames)
+            observed = self._observer.take(1 if self._batch or self._fault else 0)
+            if observed or self._undecided is not None or not self._batch:
+                self._try_step(observed)
             self._feed.attend(self._in_view or self._is_viewed)
             if not self._is_viewed:
                 self.snapshot = None
                 if not self._recorder:
                     self.close()
 
-    def _try_step(self, frames: Sequence[Frame]) -> None:
+    def _try_step(self, observed: Sequence[Observed]) -> None:
         try:
-            self._step(frames)
+            self._see(observed)
+            self._decide()
             self._fault, self._failing_since = None, math.inf
             return
         except DatabaseUnavailableError:
-            return  # the tracks wait, and are decided when it is back
+            self.closed.wait(RETRY_SECONDS)  # the tracks wait, and are decided when it is back
+            return
         except TooManyFacesError as error:
             self._begin_again()
             self._fault = Fault(Cause.SERVICE, str(error))
@@ -151,64 +153,52 @@ class Watcher:
             self._fault = FAILED
         self._failing_since = min(self._failing_since, time.monotonic())
 
-    def _step(self, frames: Sequence[Frame]) -> None:
-        batch = self._current_batch()
-        if frames:
-            self._undecided = frames[0].at if self._undecided is None else self._undecided
-            photos = [self._photo(frame) for frame in frames]
-            track.see(batch, self._stream, photos, [frame.at for frame in frames])
+    def _see(self, observed: Sequence[Observed]) -> None:
+        for one in observed:
+            if isinstance(one.faces, Exception):
+                raise one.faces
+            if self._batch and one.makers == self._batch.makers:
+                self._stream.see(one.at, one.faces, self._batch.limits)
+                self._undecided = one.at if self._undecided is None else self._undecided
+
+    def _decide(self) -> None:
+        batch = Batch.of(self._identifier)
+        if self._batch and self._batch.makers != batch.makers:
+            self._begin_again()
+        self._batch = batch
+        self._observer.use(batch)
         if self._undecided is None or (self._recorder and time.monotonic() > self.records_until):
             return
         # On a copy, since a transaction that fails must leave no trace in the stream.
         decided = track.decide(batch, deepcopy(self._stream), self._undecided)
-        reporter = self._recorder and VisitReporter(
-            self._recorder, batch.identifier, self.setup.name
-        )
         if self.closed.is_set():
             return
-        ((reporter and reporter.of_frames(decided)) or decided.place)()
-        self._note(decided, frames)
+        self._place(decided)
+        self._note(decided)
         decided.stream.forget(decided.gap)
         self._stream, self._undecided = decided.stream, None
 
-    def _current_batch(self) -> Batch:
-        """While the database is away, faces are still followed as the gallery last wanted."""
-        try:
-            batch = Batch.of(self._identifier, for_log=self._recorder is not None)
-        except DatabaseUnavailableError:
-            if not self._batch:
-                raise
-            return replace(self._batch, workload=Workload())
-        if self._batch and self._batch.makers != batch.makers:
-            self._begin_again()
-        self._batch = replace(batch, analyser=replace(batch.analyser, wanted=self._counts))
-        return self._batch
+    def _place(self, decided: Decided) -> None:
+        recording = None
+        if self._recorder:
+            reporter = VisitReporter(self._recorder, decided.batch.identifier, self.setup.name)
+            age = timedelta(seconds=max(0, time.monotonic() - decided.stream.now))
+            recording = reporter.of_frames(decided, datetime.now(UTC) - age)
+        (recording or decided.place)()
 
     def _begin_again(self) -> None:
         self._stream, self._undecided = Stream.begin(endless=True), None
 
-    def _photo(self, frame: Frame) -> Photo:
-        """Only a frame in which something has moved is ever searched sideways."""
-        self._count += frame.moved
-        photo = clips.photo_of(frame.pixels, self._count)
-        return photo if frame.moved else replace(photo, level=True)
-
-    def _counts(self, photo: Photo, face: Detection) -> bool:
-        options = self.setup.options
-        inside = options.areas.holds(face.x / photo.width, face.y / photo.height)
-        return inside and face.size >= options.min_face
-
-    def _note(self, decided: Decided, frames: Sequence[Frame]) -> None:
-        stream = decided.stream
+    def _note(self, decided: Decided) -> None:
+        stream, latest = decided.stream, self._observer.latest
         shown = [answer for answer in decided.answers if stream.is_shown(answer)]
         small = {
-            answer.track.id: not answer.verdict.named
-            and Flaw.TOO_SMALL in answer.track.best[0].flaws
-            for answer in shown
+            one.track.id: not one.verdict.named and Flaw.TOO_SMALL in one.track.best[0].flaws
+            for one in shown
         }
         self._too_small = dict(list((self._too_small | small).items())[-RECENT_FACES:])
         self._in_view = bool(shown) or stream.pending
-        if frames and self._is_viewed:
+        if latest is not None and self._is_viewed:
             present = (answer.track for answer in shown if answer.track.last.at == stream.now)
             faces = [(one.last, decided.matches[one.id]) for one in present]
-            self.snapshot = Snapshot(time.monotonic(), frames[-1].pixels, faces)
+            self.snapshot = Snapshot(time.monotonic(), latest, faces)

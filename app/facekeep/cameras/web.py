@@ -18,12 +18,13 @@ from facekeep.video.containers import INTERVAL, SAFE, open_container
 OPTIONS = SAFE | {"analyzeduration": "500000", "fpsprobesize": "0"}
 SNAPSHOTS = ("jpeg_pipe", "mjpeg")  # FFmpeg's names for a bare JPEG
 MOST_REDIRECTS = 3
+TIMEOUT = httpx.Timeout(SILENT_SECONDS, read=12)  # a fragment of MP4 may take that long to film
 
 
 def containers(source: Source) -> Iterator[InputContainer]:
     """One for a stream, and one after another for snapshots."""
     verify = source.trust.context()
-    with httpx.Client(verify=verify, trust_env=False, timeout=SILENT_SECONDS) as client:
+    with httpx.Client(verify=verify, trust_env=False, timeout=TIMEOUT) as client:
         while True:
             asked = time.monotonic()
             with (

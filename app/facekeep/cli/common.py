@@ -26,7 +26,7 @@ from facekeep.database.engine import Database
 from facekeep.database.opening import NoDatabaseError, open_database
 from facekeep.enrolment import people
 from facekeep.errors import BusyError, DatabaseUnavailableError, FacekeepError, NotReadyError
-from facekeep.events import sighting_log
+from facekeep.events import pictures, sighting_log
 from facekeep.gallery.scope import Scope
 from facekeep.imports.sources.layouts import known_encoding
 from facekeep.maintenance import purge
@@ -120,6 +120,8 @@ def _kept_up(opened: Database) -> Iterator[None]:
 
         erasure.erase_expired(assemble(load_settings(), opened))
     sighting_log.erase_expired(opened)
+    with opened.connect() as connection:
+        pictures.expire(connection)
     yield
     with suppress(BusyError, DatabaseUnavailableError):
         purge.purge_if_due(opened, patience=timedelta(0))

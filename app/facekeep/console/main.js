@@ -2,6 +2,7 @@
 // The header, and the choice of page.
 
 import { adminPage } from "./pages/admin.js";
+import { alertsPage } from "./pages/alerts.js";
 import { camerasPage } from "./pages/cameras.js";
 import { Client } from "./lib/client.js";
 import { dialogsDone } from "./components/dialogs.js";
@@ -24,6 +25,7 @@ const PAGES = {
   identify: { title: "Identify", role: "identify", draw: identifyPage },
   people: { title: "People", role: "manage", draw: (view, name) => (name ? personPage(view, name) : peoplePage(view)) },
   cameras: { title: "Cameras", role: "manage", draw: camerasPage },
+  alerts: { title: "Alerts", role: "admin", draw: alertsPage },
   sightings: { title: "Sightings", role: "manage", draw: sightingsPage },
   strangers: { title: "Strangers", role: "manage", draw: strangersPage },
   import: { title: "Import", role: "manage", draw: importPage },

@@ -20,7 +20,7 @@ class Deleted(StrEnum):
 
 
 _FACES = {"people", "faces", "crops", "warps", "embeddings", "templates", "job_files"}
-_LOG = {"sightings", "unknown_faces", "visits", "deliveries"}
+_LOG = {"sightings", "unknown_faces", "visits", "deliveries", "event_pictures"}
 _IMPORTS = {"jobs", "job_files"}
 TABLES = {
     Deleted.EVERYTHING: set(Base.metadata.tables),

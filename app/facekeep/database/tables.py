@@ -61,6 +61,7 @@ class Base(DeclarativeBase):
         np.ndarray: Embedding(),
         dict[str, Any]: JSONB,
         list[str]: ARRAY(Text),
+        list[int]: ARRAY(BigInteger),
         list[UUID]: ARRAY(Uuid),
     }
 
@@ -86,7 +87,8 @@ class Galleries(Base):
     share_metadata: Mapped[Flag]  # with identify-only keys
     keep_sightings_days: Mapped[Count]  # 0 keeps no log
     keep_unknown_faces: Mapped[Flag]
-    has_webhooks: Mapped[Flag]  # so that a request need not look
+    event_pictures: Mapped[Flag]
+    has_receivers: Mapped[Flag]  # so that a request need not look
     provisional: Mapped[Flag]  # it only holds an import so far, and is not listed
     people: Mapped[Count]
     faces: Mapped[Count]  # known strangers' too
@@ -393,26 +395,54 @@ class Cameras(Base):
     created_at: Mapped[Now]
 
 
-class Webhooks(Base):
-    __tablename__ = "webhooks"
+class Receivers(Base):
+    """A webhook or a notifier."""
+
+    __tablename__ = "receivers"
+    __table_args__ = (CheckConstraint("kind IN ('webhook', 'notifier')", "kind"),)
 
     gallery_id: Mapped[InGallery]
     id: Mapped[UUID] = mapped_column(primary_key=True)
+    kind: Mapped[str]
     url: Mapped[str]
-    secret: Mapped[str]
+    secret: Mapped[str | None]  # a webhook's
+    label: Mapped[str | None]
     events: Mapped[list[str]]
+    cameras: Mapped[list[str] | None]  # null for all
+    person_ids: Mapped[list[int] | None]  # likewise
+    quiet_minutes: Mapped[Count]
+    enabled: Mapped[bool] = mapped_column(server_default="true")
+    paused_until: Mapped[datetime | None]  # at its own request
     last_error: Mapped[str | None]  # null after a success
     created_at: Mapped[Now]
 
 
+class EventPictures(Base):
+    __tablename__ = "event_pictures"
+    __table_args__ = (
+        _part_of("people", "person_id"),
+        Index(None, "gallery_id", "person_id"),
+        Index(None, "token"),
+        Index(None, "at"),
+    )
+
+    gallery_id: Mapped[InGallery]
+    visit_id: Mapped[UUID] = mapped_column(primary_key=True)
+    token: Mapped[str]  # in its link
+    person_id: Mapped[int | None]
+    at: Mapped[Now]
+    merit: Mapped[float]  # a better view takes its place
+    jpeg: Mapped[bytes]
+
+
 class Deliveries(Base):
-    """A notification that waits. It holds no name, and goes with its person."""
+    """An event for one receiver. It holds no name, and goes with its person."""
 
     __tablename__ = "deliveries"
     __table_args__ = (
-        _part_of("webhooks", "webhook_id"),
+        _part_of("receivers", "receiver_id"),
         _part_of("people", "person_id"),
-        Index(None, "webhook_id", "due"),
+        Index(None, "receiver_id", "due"),
         Index(None, "gallery_id", "visit_id"),
         Index(None, "gallery_id", "person_id"),
         Index(None, "at"),
@@ -420,7 +450,7 @@ class Deliveries(Base):
 
     gallery_id: Mapped[InGallery]
     id: Mapped[UUID] = mapped_column(primary_key=True)
-    webhook_id: Mapped[UUID | None]  # null for MQTT
+    receiver_id: Mapped[UUID | None]  # null for MQTT
     visit_id: Mapped[UUID]  # or the camera's, in an event about a camera
     type: Mapped[str]
     person_id: Mapped[int | None]
@@ -432,8 +462,9 @@ class Deliveries(Base):
     detail: Mapped[str | None]  # why a camera is offline, in words
     corrects: Mapped[str | None]  # the outcome that was told before
     number: Mapped[Count]  # among the events of its visit, which go out in order
-    due: Mapped[datetime]
+    due: Mapped[datetime | None]  # null once it has been taken, or given up on
     tries: Mapped[Count]
+    error: Mapped[str | None]  # of its last try
 
 
 class Keys(Base):

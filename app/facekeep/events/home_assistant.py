@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from facekeep.events.outbox import Delivery
-from facekeep.events.webhooks import SEEN
+from facekeep.events.deliveries import Delivery
+from facekeep.events.event_types import SEEN
 
 EVENT_TYPES = {kind: kind.replace(".", "_") for kind in SEEN.values()}
 # Not "unknown", which Home Assistant keeps for a sensor that has no state.
 VISITOR = "{{ value_json.display_name or value_json.person or 'Unknown visitor' }}"
+
+
+ONLINE, OFFLINE = "online", "offline"
+ENTITIES = ("event", "sensor", "image")
 
 
 @dataclass(frozen=True)
@@ -21,28 +25,41 @@ class Device:
     name: str  # the camera's, or else the key's
 
     @property
-    def topic(self) -> str:
-        return f"{self.prefix}/{self.gallery}/{_slug(self.name)}/event"
+    def root(self) -> str:
+        """Of its topics."""
+        return f"{self.prefix}/{self.gallery}/{_slug(self.name)}"
 
-    def discovery(self, discovery_prefix: str) -> dict[str, dict[str, Any]]:
-        """By topic."""
-        own = f"{self.prefix}_{_slug(self.gallery)}_{_digest(self.topic)}"
+    def discovery(self, discovery_prefix: str, *, has_health: bool) -> dict[str, dict[str, Any]]:
+        """By topic. Only a camera that the service runs has a health of its own."""
+        own, visits = _identifier(self.root), {"state_topic": f"{self.root}/event"}
+        healths = [status_topic(self.prefix), *[f"{self.root}/availability"] * has_health]
         shared = {
-            "state_topic": self.topic,
             "qos": 1,
+            "availability": [{"topic": topic} for topic in healths],
+            "availability_mode": "all",
             "device": {"identifiers": [own], "name": self.name, "manufacturer": "Facekeep"},
             "origin": {"name": "Facekeep", "sw_version": version("facekeep")},
+            "icon": "mdi:face-recognition",
         }
         entities: dict[str, dict[str, Any]] = {
-            "event": {"name": "Visit", "event_types": [*EVENT_TYPES.values()]},
-            "sensor": {"name": "Last visitor", "value_template": VISITOR, "force_update": True},
+            "event": visits | {"name": "Visit", "event_types": [*EVENT_TYPES.values()]},
+            "sensor": visits
+            | {"name": "Last visitor", "value_template": VISITOR, "force_update": True},
+            "image": {"name": "Last picture", "image_topic": f"{self.root}/picture"},
         }
         return {
-            f"{discovery_prefix}/{kind}/{own}_{kind}/config": shared
-            | entity
-            | {"unique_id": f"{own}_{kind}", "icon": "mdi:face-recognition"}
-            for kind, entity in entities.items()
+            topic: shared | entities[kind] | {"unique_id": f"{own}_{kind}"}
+            for kind, topic in config_topics(discovery_prefix, self.root).items()
         }
+
+
+def status_topic(prefix: str) -> str:
+    return f"{prefix}/status"
+
+
+def config_topics(discovery_prefix: str, root: str) -> dict[str, str]:
+    own = _identifier(root)
+    return {kind: f"{discovery_prefix}/{kind}/{own}_{kind}/config" for kind in ENTITIES}
 
 
 def device_of(prefix: str, delivery: Delivery) -> Device:
@@ -52,6 +69,12 @@ def device_of(prefix: str, delivery: Delivery) -> Device:
 
 def message(delivery: Delivery) -> dict[str, Any]:
     return {"event_type": EVENT_TYPES[delivery.type], "at": delivery.at.isoformat()} | delivery.data
+
+
+def _identifier(root: str) -> str:
+    """Home Assistant keeps a device's history and automations under it, so it must never change."""
+    prefix, gallery, _ = root.split("/")
+    return f"{prefix}_{_slug(gallery)}_{_digest(f'{root}/event')}"
 
 
 def _slug(text: str) -> str:

@@ -1,19 +1,39 @@
-"""Sends one webhook, signed as the Standard Webhooks specification asks."""
+"""Sends one webhook, as the Standard Webhooks specification asks."""
 
 import asyncio
 import base64
 import hmac
 import json
+import secrets
 import ssl
 import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from functools import cache
 
 import httpx
 
-from facekeep.events.outbox import Delivery
-from facekeep.events.webhooks import SECRET_PREFIX
+from facekeep.errors import InvalidInputError
+from facekeep.events.deliveries import LIFE, Delivery, Failure
 
 SECONDS = 15  # for the whole exchange
+SECRET_PREFIX = "whsec_"
+OVERLOADED, RESPITE = (429, 502, 504), timedelta(seconds=5)  # the pause, if it names none
+
+
+def new_secret() -> str:
+    return SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+def checked_url(url: str) -> str:
+    with suppress(httpx.InvalidURL, UnicodeError):
+        parsed = httpx.URL(url := url.strip())
+        if parsed.scheme in ("http", "https") and parsed.host and 0 < (parsed.port or 1) < 2**16:
+            return url
+    raise InvalidInputError(
+        "The address must look like https://host/path or http://host:port/path."
+    )
 
 
 def signature(secret: str, message_id: str, timestamp: int, body: bytes) -> str:
@@ -22,39 +42,64 @@ def signature(secret: str, message_id: str, timestamp: int, body: bytes) -> str:
     return f"v1,{base64.b64encode(digest).decode()}"
 
 
-def send(delivery: Delivery) -> str | None:
-    """What went wrong, in words that quote neither the address nor the answer."""
+async def send(url: str, secret: str, delivery: Delivery) -> Failure | None:
     event = {"type": delivery.type, "timestamp": delivery.at.isoformat(), "data": delivery.data}
-    body, message_id, now = json.dumps(event).encode(), f"msg_{delivery.id.hex}", int(time.time())
+    body, message_id, now = (
+        json.dumps(event).encode(),
+        f"msg_{delivery.key[1].hex}",
+        int(time.time()),
+    )
     headers = {
         "content-type": "application/json",
         "user-agent": "Facekeep",
         "webhook-id": message_id,
         "webhook-timestamp": str(now),
-        "webhook-signature": signature(delivery.secret or "", message_id, now, body),
+        "webhook-signature": signature(secret, message_id, now, body),
     }
     try:
-        status = asyncio.run(_post(delivery.url or "", headers, body))
+        response = await _post(url, headers, body)
     except TimeoutError:
-        return f"The receiver did not answer within {SECONDS} seconds."
+        return Failure(f"The receiver did not answer within {SECONDS} seconds.")
     except httpx.ConnectError as error:
-        untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
-        return "Its certificate is not trusted." if untrusted else "The receiver cannot be reached."
-    except (httpx.HTTPError, OSError, UnicodeError):
-        return "The connection broke off."
-    if httpx.codes.is_redirect(status):
-        return f"The receiver answered {status}, and redirects are not followed."
-    return None if httpx.codes.is_success(status) else f"The receiver answered {status}."
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return Failure("Its certificate is not trusted.")
+        return Failure("The receiver cannot be reached.")
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError):
+        return Failure("The connection broke off.")
+    return None if response.is_success else _refusal(response)
 
 
-async def _post(url: str, headers: dict[str, str], body: bytes) -> int:
+async def _post(url: str, headers: dict[str, str], body: bytes) -> httpx.Response:
     """Through no proxy, and without reading the answer, which might never end."""
     async with (
         asyncio.timeout(SECONDS),
         httpx.AsyncClient(verify=_trust(), trust_env=False, timeout=None) as client,
         client.stream("POST", url, headers=headers, content=body) as response,
     ):
-        return response.status_code
+        return response
+
+
+def _refusal(response: httpx.Response) -> Failure:
+    status = response.status_code
+    if status == httpx.codes.GONE:
+        return Failure("The receiver answered 410, so the webhook is switched off.", gone=True)
+    if response.is_redirect:
+        return Failure(f"The receiver answered {status}, and redirects are not followed.")
+    pause = _retry_after(response.headers.get("retry-after", ""))
+    if pause is None and status in OVERLOADED:
+        pause = RESPITE
+    return Failure(f"The receiver answered {status}.", pause)
+
+
+def _retry_after(text: str) -> timedelta | None:
+    """In seconds, or as a date."""
+    with suppress(ValueError, OverflowError):
+        if text.isdecimal():
+            return timedelta(seconds=min(int(text), LIFE.total_seconds()))
+        date = parsedate_to_datetime(text)
+        pause = date.replace(tzinfo=date.tzinfo or UTC) - datetime.now(UTC)
+        return max(timedelta(0), min(pause, LIFE))
+    return None
 
 
 @cache

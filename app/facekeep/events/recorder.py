@@ -12,9 +12,10 @@ from sqlalchemy import Connection
 from facekeep.database.engine import Database
 from facekeep.database.notifications import notify
 from facekeep.errors import BusyError, DatabaseTimeoutError
-from facekeep.events import outbox, reports, sightings, unknown_faces, visits
+from facekeep.events import outbox, pictures, reports, sightings, unknown_faces, visits
 from facekeep.events.mqtt import Broker
 from facekeep.events.outbox import Event
+from facekeep.events.pictures import PendingPicture
 from facekeep.events.reports import Report
 from facekeep.events.sightings import Entry
 from facekeep.events.unknown_faces import UnknownFace
@@ -41,6 +42,7 @@ class Arrivals:
     place: Callable[[Visits], Mapping[int, Visit]]  # adds them, and gives each one's visit
     people: Collection[int]  # whom they name
     crops: Mapping[int, PendingCrop]  # by track
+    pictures: Mapping[int, PendingPicture]  # likewise
     earlier: Sequence[Visit] = ()  # that a stream's caller has held
 
 
@@ -85,6 +87,8 @@ class Recorder:
                 self._drop(connection, gallery_id, list(own.merged))
             after = [reports.row_of(v, rows.get(v.id), report, self.gap) for v in changed]
             self._save(connection, gallery_id, settings, rows, after)
+            if settings.event_pictures and (settings.has_receivers or self.broker):
+                pictures.keep(connection, gallery_id, _views(after, placed, arrivals))
             wanted = self._faces_wanted(connection, gallery_id, settings, after, placed, arrivals)
         self._seen.update((visit.id, (report.model, visit)) for visit in placed.values())
         self._keep_faces(gallery_id, wanted)
@@ -123,7 +127,7 @@ class Recorder:
         return Visits(under_way, report.limits, gap)
 
     def _is_wanted(self, by: Gallery | VisitSettings) -> bool:
-        return bool(by.keep_sightings_days or by.has_webhooks or self.broker)
+        return bool(by.keep_sightings_days or by.has_receivers or self.broker)
 
     def _under_way(
         self, connection: Connection, report: Report, named: Collection[int]
@@ -153,12 +157,12 @@ class Recorder:
         if settings.keep_sightings_days:
             _log(connection, gallery_id, before, after)
         events = []
-        for row in (row for row in after if not row.settled):
+        for row in after:
             earlier = before.get(row.id)
             if row.events > (earlier.events if earlier else 0):
                 corrects = Outcome(earlier.told) if earlier and earlier.told else None
                 events.append(Event(_entry(row), row.events, corrects))
-        if settings.has_webhooks or self.broker:
+        if settings.has_receivers or self.broker:
             outbox.post(connection, gallery_id, events, mqtt=self.broker is not None)
         if events or any(row.id not in before or _is_sooner(row, before[row.id]) for row in after):
             notify(connection)
@@ -205,6 +209,16 @@ def _log(
     sightings.revise(connection, gallery_id, [_entry(row) for row in old if not row.settled])
     found = [row.id for row in old if _awaits_a_name(before[row.id]) and not _awaits_a_name(row)]
     unknown_faces.erase(connection, gallery_id, found)
+
+
+def _views(
+    rows: Sequence[OpenVisit], placed: Mapping[int, Visit], arrivals: Arrivals
+) -> Iterator[tuple[UUID, PendingPicture]]:
+    """By visit. A name is shown only with a face that has earned it."""
+    people = {row.id: row.person_id for row in rows if not row.settled}
+    for track, view in arrivals.pictures.items():
+        if track in placed and people.get(placed[track].id, -1) == view.person_id:
+            yield placed[track].id, view
 
 
 def _is_sooner(row: OpenVisit, before: OpenVisit) -> bool:

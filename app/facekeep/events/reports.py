@@ -78,7 +78,11 @@ def visit_of(row: OpenVisit, report: Report, seen: Visit | None) -> Visit:
 def row_of(visit: Visit, before: OpenVisit | None, report: Report, gap: timedelta) -> OpenVisit:
     decision, until, settled = visit.decision, report.moment(visit.end), before and before.settled
     until = max(until, before.until) if before else until
-    due = None if visit.due is None or settled else min(report.moment(visit.due), until + gap)
+    due = None if visit.due is None else min(report.moment(visit.due), until + gap)
+    told: str | None = visit.told
+    events = visit.events
+    if before and settled:  # only an event that was held back by then is still sent
+        due, told, events = before.due, before.told, before.events
     trace = Trace(
         report.stream, visit.start, visit.end, visit.due, visit.unbroken, decision.resembles
     )
@@ -96,8 +100,8 @@ def row_of(visit: Visit, before: OpenVisit | None, report: Report, gap: timedelt
         reason=decision.reason,
         confidence=decision.confidence,
         due=due,
-        told=visit.told,
-        events=visit.events,
+        told=told,
+        events=events,
         settled=bool(settled),
         trace=msgspec.to_builtins(trace),
     )

@@ -10,6 +10,7 @@ from sqlalchemy import (
     Connection,
     Text,
     bindparam,
+    case,
     cast,
     delete,
     exists,
@@ -32,7 +33,8 @@ from facekeep.database.tables import (
     Visits,
 )
 from facekeep.errors import InvalidInputError, NotFoundError
-from facekeep.events import visits
+from facekeep.events import pictures, visits
+from facekeep.events.event_types import SEEN
 from facekeep.gallery import locks, people
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.galleries import Gallery
@@ -160,11 +162,14 @@ def _update(
 
 
 def remove(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
-    """Also what waits to be told of them."""
+    """With their events and pictures."""
     connection.execute(
         delete(Sightings).filter_by(gallery_id=gallery_id).where(Sightings.id.in_(ids))
     )
-    _cancel_events(connection, gallery_id, ids)
+    told = delete(Deliveries).filter_by(gallery_id=gallery_id)
+    connection.execute(told.where(Deliveries.visit_id.in_(ids)))
+    pictures.erase(connection, gallery_id, ids)
+    _settle(connection, gallery_id, ids, due=None)
 
 
 def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str | None) -> None:
@@ -178,7 +183,9 @@ def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str
     faces = delete(UnknownFaces).filter_by(gallery_id=gallery_id)
     if connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids))).rowcount:
         edit.request_purge(Deleted.UNKNOWN_FACES)
-    _cancel_events(connection, gallery_id, ids)
+    pictures.assign(connection, gallery_id, ids, person_id)
+    _rename_in_events(connection, gallery_id, ids, person_id, reason)
+    _settle(connection, gallery_id, ids, due=case((Visits.due.is_not(None), func.now())))
     # Someone who is still in view goes on in the same visit, as whom they will now be found to be.
     if person_id is not None or reason == Reason.KNOWN_STRANGER:
         outcome = Outcome.UNKNOWN if person_id is None else Outcome.NAMED
@@ -188,11 +195,24 @@ def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str
     edit.record("sighting.corrected", ids)
 
 
-def _cancel_events(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:
-    waiting = delete(Deliveries).filter_by(gallery_id=gallery_id)
-    connection.execute(waiting.where(Deliveries.visit_id.in_(ids)))
+def _rename_in_events(
+    connection: Connection,
+    gallery_id: UUID,
+    ids: Collection[UUID],
+    person_id: int | None,
+    reason: str | None,
+) -> None:
+    """An event without a name goes out as it is. None goes out with a name that is wrong."""
+    named = update(Deliveries).filter_by(gallery_id=gallery_id)
+    named = named.where(Deliveries.visit_id.in_(ids), Deliveries.person_id.is_not(None))
+    kind = SEEN[Outcome.UNKNOWN if person_id is None else Outcome.NAMED]
+    connection.execute(named.values(type=kind, person_id=person_id, reason=reason, confidence=None))
+
+
+def _settle(connection: Connection, gallery_id: UUID, ids: Collection[UUID], due: Any) -> None:
+    """Later frames change nothing more. `due` is for an event that is still held back."""
     under_way = update(Visits).filter_by(gallery_id=gallery_id).where(Visits.id.in_(ids))
-    connection.execute(under_way.values(settled=True, due=None))
+    connection.execute(under_way.values(settled=True, due=due))
 
 
 def configure(edit: Edit, days: int | None, faces: bool | None) -> None:
@@ -212,11 +232,13 @@ def configure(edit: Edit, days: int | None, faces: bool | None) -> None:
     if days < before.keep_sightings_days:
         expired = delete(Sightings).filter_by(gallery_id=before.id)
         connection.execute(expired.where(~kept(edit.gallery)) if days else expired)
+    if before.keep_sightings_days and not days:
+        pictures.erase(connection, before.id)
     if days < before.keep_sightings_days or faces < before.keep_unknown_faces:
         edit.request_purge(Deleted.SIGHTINGS)
         edit.record("sighting.erased", ["many"])
     switched = bool(days) != bool(before.keep_sightings_days)
-    if switched and (days or not before.has_webhooks):  # so that whoever is there now gets logged
+    if switched and (days or not before.has_receivers):  # so that whoever is there now gets logged
         visits.end(connection, before.id)
 
 

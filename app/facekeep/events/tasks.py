@@ -8,7 +8,7 @@ from sqlalchemy import func, select
 from facekeep.database import statistics
 from facekeep.database.engine import Database
 from facekeep.database.tables import Visits
-from facekeep.events import outbox, sighting_log, visits
+from facekeep.events import deliveries, pictures, sighting_log, visits
 from facekeep.events.recorder import Recorder
 from facekeep.events.sender import Sender
 from facekeep.tasks.scheduler import Task, digest
@@ -16,15 +16,14 @@ from facekeep.tasks.scheduler import Task, digest
 EXPIRY_SECONDS = 10  # an expired sighting is hidden at once, and deleted within so long
 
 
-def tasks(database: Database, recorder: Recorder) -> list[Task]:
+def tasks(database: Database, recorder: Recorder, public_url: str) -> list[Task]:
     broker = recorder.broker
+    sender = Sender(database, broker, public_url)
     held = select(func.min(Visits.due)).scalar_subquery()
     over = select(func.min(Visits.until) + recorder.gap).where(Visits.due.is_(None))
     return [
         Task("ending holds", recorder.emit_due_events, due=held),
-        Task(
-            "sending events", Sender(database, broker).dispatch, outbox.next_due(mqtt=bool(broker))
-        ),
+        Task("sending events", sender.dispatch, deliveries.next_due(mqtt=bool(broker))),
         Task("ending visits", partial(end_visits, database, recorder), due=over.scalar_subquery()),
         Task("forgetting visitors", recorder.forget, watch=digest(Visits.id), every=EXPIRY_SECONDS),
         Task("deleting expired sightings", partial(expire, database), every=EXPIRY_SECONDS),
@@ -39,5 +38,6 @@ def end_visits(database: Database, recorder: Recorder) -> None:
 def expire(database: Database) -> None:
     sighting_log.erase_expired(database)
     with database.connect() as connection:
-        outbox.expire(connection)
+        deliveries.expire(connection)
+        pictures.expire(connection)
         statistics.analyse_outgrown(connection)

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 from uuid import UUID
 
 import numpy as np
 
 from facekeep.errors import FacekeepError
+from facekeep.events.pictures import PendingPicture
 from facekeep.events.recorder import Arrivals, PendingCrop, Recorder
 from facekeep.events.reports import Report
 from facekeep.events.unknown_faces import UnknownFace
@@ -18,8 +20,10 @@ from facekeep.matching.decision import Policy
 from facekeep.recognition.backends.embedding import EmbeddingBackend
 from facekeep.recognition.identify import Identification, Identifier
 from facekeep.video.links import View
+from facekeep.video.stream import Answer
 from facekeep.video.track import Decided
 from facekeep.video.visits import DecidedTrack, Decision, Visit, Visits
+from facekeep.vision.observations import Observation
 
 Recording = Callable[[], object]  # must have run before the caller is answered
 
@@ -39,21 +43,27 @@ class VisitReporter:
             return None
         own = found.backend if isinstance(found.backend, EmbeddingBackend) else None
         embedder = own or next(iter(self.identifier.service.embedding_backends), None)
-        views, crops = [], {}
+        views, crops, pictures = [], {}, {}
         for number, seen in enumerate(found.analysis.observations):
             crop = partial(found.backend.pipeline.snapshot, data, seen.face)
             embedding = seen.embedding if own else _embedded(embedder, crop)
             views.append(View(0, seen.probe.poor, seen.box, embedding))
             crops[number] = _pending_crop(embedder, crop, embedding, bool(seen.flaws))
-        return self._of_views(found, embedder, views, crops)
+            match = found.unredacted[number]
+            cut = partial(found.backend.pipeline.surroundings, data, seen.face)
+            pictures[number] = _pending_picture(
+                Decision.of(match.verdict, match.candidate_id), seen, cut
+            )
+        return self._of_views(found, embedder, views, crops, pictures)
 
     def of_embedding(self, found: Identification) -> Recording | None:
         if not (self._start(found.gallery) and isinstance(found.backend, EmbeddingBackend)):
             return None
         view = View(0, False, None, unit(found.probes[0].embedding))
-        return self._of_views(found, found.backend, [view], {})
+        return self._of_views(found, found.backend, [view], {}, {})
 
-    def of_frames(self, decided: Decided) -> Recording | None:
+    def of_frames(self, decided: Decided, filmed: datetime | None = None) -> Recording | None:
+        """`filmed` is when the last frame was, if that is known."""
         stream, embedder, answers = decided.stream, decided.batch.tracking_backend, decided.answers
         busy = stream.visits or any(map(stream.is_visitor, answers))
         if not (self._start(decided.gallery) and busy):
@@ -68,7 +78,8 @@ class VisitReporter:
             people = _people_in([answer.decision for answer in answers])
             clock = (stream.now, stream.id if stream.background.endless else None)
             report = self._report(decided.gallery, embedder, *clock)
-            arrivals = Arrivals(decided.add_to, people, crops, stream.visits)
+            report = replace(report, at=filmed or report.at)
+            arrivals = Arrivals(decided.add_to, people, crops, _pictures_of(answers), stream.visits)
             if not self.recorder.record(report, arrivals):
                 decided.place()
 
@@ -98,6 +109,7 @@ class VisitReporter:
         embedder: EmbeddingBackend | None,
         views: Sequence[View],
         crops: dict[int, PendingCrop],
+        pictures: dict[int, PendingPicture],
     ) -> Recording:
         """Each face is a track of one frame."""
         decisions = [Decision.of(match.verdict, match.candidate_id) for match in found.unredacted]
@@ -109,7 +121,7 @@ class VisitReporter:
         def place(visits: Visits) -> dict[int, Visit]:
             return dict(enumerate(visits.add(tracks)))
 
-        arrivals = Arrivals(place, _people_in(decisions), crops)
+        arrivals = Arrivals(place, _people_in(decisions), crops, pictures)
         return partial(self.recorder.record, self._report(found.gallery, embedder), arrivals)
 
 
@@ -128,6 +140,24 @@ def _pending_crop(
     return PendingCrop(
         flawed, lambda: UnknownFace(crop(), flawed, embedder.model_id, unit(embedding))
     )
+
+
+def _pictures_of(answers: Sequence[Answer]) -> dict[int, PendingPicture]:
+    """A stream holds pixels only of its latest frames, which need not be its best."""
+    pictures = {}
+    for answer in answers:
+        if view := next(
+            (one for one in [*answer.track.best, answer.track.last] if one.picture), None
+        ):
+            cut = partial(bytes, view.picture or b"")
+            pictures[answer.track.id] = _pending_picture(answer.decision, view, cut)
+    return pictures
+
+
+def _pending_picture(
+    decision: Decision, view: Observation, cut: Callable[[], bytes]
+) -> PendingPicture:
+    return PendingPicture(decision.person, view.clarity - len(view.flaws), cut)
 
 
 def _embedded(embedder: EmbeddingBackend | None, crop: Callable[[], bytes]) -> np.ndarray | None:

@@ -41,7 +41,8 @@ class VisitSettings:
 
     keep_sightings_days: int
     keep_unknown_faces: bool
-    has_webhooks: bool
+    event_pictures: bool
+    has_receivers: bool
 
 
 _NAMES = [field.name for field in fields(OpenVisit)]

@@ -48,7 +48,8 @@ class Gallery:
     share_metadata: bool = False
     keep_sightings_days: int = 0
     keep_unknown_faces: bool = False
-    has_webhooks: bool = False
+    event_pictures: bool = False
+    has_receivers: bool = False
     provisional: bool = False
     people: int = 0
     faces: int = 0  # known strangers' too

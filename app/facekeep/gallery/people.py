@@ -19,6 +19,7 @@ from facekeep.database.tables import (
     Galleries,
     JobFiles,
     People,
+    Receivers,
     Sightings,
 )
 from facekeep.errors import ConflictError, InvalidInputError, NotFoundError
@@ -29,7 +30,6 @@ from facekeep.names import clean_name, clean_text, name_key, sort_key, storable,
 
 _ABOUT_A_PERSON = (
     Sightings.person_id,
-    Deliveries.person_id,
     DistinctPairs.person_id,
     DistinctPairs.other_id,
 )
@@ -244,6 +244,10 @@ def drop_if_blank(edit: Edit, person_id: int) -> None:
             *((column, key) for column in (JobFiles.name_key, JobFiles.look_alike_key)),
         ]
     ]
+    waiting = select(Deliveries.id).filter_by(gallery_id=edit.gallery.id, person_id=person_id)
+    chosen = select(Receivers.id).filter_by(gallery_id=edit.gallery.id)
+    records.append(waiting.where(Deliveries.due.is_not(None)).exists())
+    records.append(chosen.where(Receivers.person_ids.contains([person_id])).exists())
     if not (former_keys or edit.connection.scalar(select(or_(*records)))):
         edit.drop_people([person_id])
 

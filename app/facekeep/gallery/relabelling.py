@@ -4,9 +4,9 @@ from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
-from facekeep.database.tables import Deliveries, Faces, Sightings, Visits
+from facekeep.database.tables import Deliveries, EventPictures, Faces, Receivers, Sightings, Visits
 from facekeep.errors import ExpiryConflictError, InvalidInputError
 from facekeep.gallery import dismissals, faces, locks, people, thresholds
 from facekeep.gallery.edits import Edit
@@ -82,6 +82,10 @@ def _any_named_before(edit: Edit, person_id: int, moment: datetime) -> bool:
 def _hand_over_visits(edit: Edit, old: int, new: int) -> None:
     """For a person who has turned out to be another."""
     locks.lock_visits(edit.connection, edit.gallery.id)
-    for table in (Sightings, Visits, Deliveries):
+    for table in (Sightings, Visits, Deliveries, EventPictures):
         own = update(table).filter_by(gallery_id=edit.gallery.id, person_id=old)
         edit.connection.execute(own.values(person_id=new))
+    chosen = update(Receivers).filter_by(gallery_id=edit.gallery.id)
+    edit.connection.execute(
+        chosen.values(person_ids=func.array_replace(Receivers.person_ids, old, new))
+    )

@@ -30,6 +30,7 @@ def dossier(scope: Scope, name: str) -> bytes:
         archive.writestr("about.txt", _in_words(gallery.name, person, held))
         for rows, field, pattern in (
             (held.faces, "crop", "faces/{}.jpg"),
+            (held.pictures, "jpeg", "seen/{}.jpg"),
             (held.import_files, "photo", "waiting/{}"),
         ):
             for number, row in enumerate(rows, 1):

@@ -9,7 +9,7 @@ import numpy as np
 from facekeep.access.callers import Caller
 from facekeep.access.keys import Role
 from facekeep.errors import BackendOffError, NotFoundError, PreparingError
-from facekeep.events import unknown_faces
+from facekeep.events import pictures, unknown_faces
 from facekeep.gallery import erasure, faces, people, search
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.galleries import Gallery
@@ -73,6 +73,7 @@ def _erasing(service: Service, scope: Scope, person_ids: Collection[int]) -> Ite
             theirs += _unknown_faces_of(scope, gallery, backend, person_ids)
     with scope.editing() as edit:
         unknown_faces.erase(edit.connection, edit.gallery.id, theirs)
+        pictures.erase(edit.connection, edit.gallery.id, theirs)
         yield edit
 
 

@@ -10,6 +10,7 @@ from facekeep.database.tables import (
     Crops,
     Deliveries,
     Embeddings,
+    EventPictures,
     Events,
     Faces,
     JobFiles,
@@ -34,7 +35,8 @@ class PersonalData:
     import_files: list[Row]  # `photo` is bytes while one waits
     events: list[Row]
     sightings: list[Row]
-    notifications: list[Row]  # that still wait to be sent
+    notifications: list[Row]  # of the last day
+    pictures: list[Row]  # of those; `jpeg` is bytes
 
 
 def of(connection: Connection, gallery: Gallery, person: Person) -> PersonalData:
@@ -69,11 +71,14 @@ def of(connection: Connection, gallery: Gallery, person: Person) -> PersonalData
     former = select(People.former_keys).filter_by(gallery_id=gallery.id, id=person.id)
     seen = select(Sightings.at, Sightings.until, Sightings.camera, Sightings.confidence)
     seen = seen.where(sightings.kept(gallery), Sightings.person_id == person.id)
-    waiting = select(Deliveries.at, Deliveries.camera).filter_by(
+    told = select(Deliveries.at, Deliveries.camera).filter_by(
+        gallery_id=gallery.id, person_id=person.id
+    )
+    pictures = select(EventPictures.at, EventPictures.jpeg).filter_by(
         gallery_id=gallery.id, person_id=person.id
     )
     return PersonalData(
         connection.scalar(former) or [],
         list(own.values()),
-        *map(rows, (files, events, seen.order_by(Sightings.at), waiting)),
+        *map(rows, (files, events, seen.order_by(Sightings.at), told, pictures)),
     )

@@ -21,14 +21,14 @@ from facekeep.archive.reading import (
     GalleryRecord,
     KeyRecord,
     PersonRecord,
+    ReceiverRecord,
     SightingRecord,
-    WebhookRecord,
 )
 from facekeep.cameras import cameras
 from facekeep.database.engine import Database
 from facekeep.database.tables import Embeddings, Events, Faces, Keys, People
 from facekeep.errors import ConflictError, InvalidInputError
-from facekeep.events import sightings, unknown_faces, webhooks
+from facekeep.events import posting, receivers, sightings, unknown_faces
 from facekeep.events.sightings import Entry
 from facekeep.events.unknown_faces import UnknownFace
 from facekeep.gallery import (
@@ -102,9 +102,7 @@ class _Restorer:
             FaceRecord: self._faces,
             DistinctRecord: self._distinct_pairs,
             SightingRecord: self._sightings,
-            WebhookRecord: lambda records: webhooks.put_back(
-                self._edit, [vars(r) for r in records]
-            ),
+            ReceiverRecord: self._receivers,
             CameraRecord: self._cameras,
             KeyRecord: self._keys,
             EventRecord: self._events,
@@ -134,11 +132,11 @@ class _Restorer:
         for record in records:
             if record.name in (edit.gallery.name for edit in self.edits.values()):
                 raise reading.damaged()
-            hooks, own_cameras = [], []
+            own_receivers, own_cameras = [], []
             if self._replace:
                 with editing_within(self._connection, record.name, self._actor, False) as old:
                     if old.gallery.exists:
-                        hooks = webhooks.stored(self._connection, old.gallery.id)
+                        own_receivers = receivers.every(self._connection, gallery_id=old.gallery.id)
                         own_cameras = cameras.stored(self._connection, old.gallery.id)
                         erasure.erase_gallery(old, keep_keys=True)
             self._people_ids.clear()
@@ -149,11 +147,13 @@ class _Restorer:
                     f"Gallery {record.name} already holds people, so nothing was restored. "
                     "To roll it back to the archive, set `replace`."
                 )
-            edit.update(backend=record.backend, model=record.model)
+            edit.update(
+                backend=record.backend, model=record.model, event_pictures=record.event_pictures
+            )
             # Even a rate that is no longer offered.
             edit.configure(stranger_rate=record.stranger_rate, share_metadata=record.share_metadata)
             sightings.configure(edit, record.keep_sightings_days, record.keep_unknown_faces)
-            webhooks.put_back(edit, hooks)
+            receivers.put_back(edit, [vars(one) for one in own_receivers])
             cameras.put_back(edit, own_cameras)
             for model, backend in record.models.items():
                 spaces.keep(edit, backend, model)
@@ -215,6 +215,11 @@ class _Restorer:
         faces = {one.entry["id"]: UnknownFace(**one.face) for one in kept if one.face}
         if faces and gallery.keep_unknown_faces:
             unknown_faces.keep(self._connection, gallery.id, faces)
+
+    def _receivers(self, records: list[ReceiverRecord]) -> None:
+        for webhook in (record for record in records if record.kind == receivers.Kind.WEBHOOK):
+            posting.checked_url(webhook.url)
+        receivers.put_back(self._edit, [vars(record) for record in records])
 
     def _cameras(self, records: list[CameraRecord]) -> None:
         """Switched off, since the service that wrote the archive may still be running them."""

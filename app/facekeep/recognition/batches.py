@@ -34,7 +34,10 @@ class Batch:
             raise BackendOffError(f"This needs embeddings, which {backend.name} does not make.")
         tracking_backend = backend if isinstance(backend, EmbeddingBackend) else embedders[0]
         analyser = FrameAnalyser(
-            tracking_backend.pipeline, None if own else backend.pipeline, crops
+            tracking_backend.pipeline,
+            None if own else backend.pipeline,
+            crops,
+            for_log and gallery.event_pictures,
         )
         tracking_backend.pipeline.load()
         backend.pipeline.load()

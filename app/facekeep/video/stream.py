@@ -122,11 +122,11 @@ class Stream:
         for track in recent:
             best = track.best if self.now - track.last.at <= BREAK_SECONDS else track.best[:1]
             track.first, track.last = (
-                replace(o, crop=None, warp=None) for o in (track.first, track.last)
+                replace(o, crop=None, picture=None, warp=None) for o in (track.first, track.last)
             )
             kept = int(track.id in self.background.unmoved)  # it may yet need a crop for its visit
             track.best = best[:kept] + [
-                replace(observation, crop=None) for observation in best[kept:]
+                replace(observation, crop=None, picture=None) for observation in best[kept:]
             ]
         ids = {track.id for track in recent}
         self.background.forget(self.now, ids)

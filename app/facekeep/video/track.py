@@ -14,7 +14,6 @@ from facekeep.recognition.batches import Batch
 from facekeep.video.clips import Clip
 from facekeep.video.stream import Answer, Stream
 from facekeep.video.visits import Visit, Visits
-from facekeep.vision.decoding import Photo
 from facekeep.vision.observations import Observation
 
 MAX_FRAMES = 100  # that are sent as photos
@@ -67,16 +66,9 @@ def go_on(batch: Batch, stream: Stream, files: Sequence[bytes], times: Sequence[
     """With the next frames of a live stream."""
     if len(times) != len(files) or any(a > b for a, b in pairwise([stream.now, *times])):
         raise InvalidInputError("Send one `at` for each `image`, and none earlier than the last.")
-    see(batch, stream, files, times)
-    return decide(batch, stream, times[0])
-
-
-def see(
-    batch: Batch, stream: Stream, frames: Sequence[bytes | Photo], times: Sequence[float]
-) -> None:
-    """It needs no database."""
-    for at, frame in zip(times, _observations_in(batch, frames, times), strict=True):
+    for at, frame in zip(times, _observations_in(batch, files, times), strict=True):
         stream.see(at, frame, batch.limits)
+    return decide(batch, stream, times[0])
 
 
 def _whole(batch: Batch, frames: Iterable[list[Observation]]) -> Decided:
@@ -87,7 +79,7 @@ def _whole(batch: Batch, frames: Iterable[list[Observation]]) -> Decided:
 
 
 def _observations_in(
-    batch: Batch, files: Sequence[bytes | Photo], times: Sequence[float]
+    batch: Batch, files: Sequence[bytes], times: Sequence[float]
 ) -> Iterator[list[Observation]]:
     if len(files) > MAX_FRAMES:
         raise TooLargeError(f"There are over {MAX_FRAMES} frames. Send fewer, or send a clip.")

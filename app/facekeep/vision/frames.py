@@ -15,6 +15,7 @@ class FrameAnalyser:
     pipeline: Pipeline  # whose embeddings tell faces apart
     warper: Pipeline | None = None
     crops: bool = False
+    pictures: bool = False
     wanted: Callable[[Photo, Detection], bool] = lambda photo, face: True
 
     def observe(self, source: bytes | Photo, image: int, at: float) -> list[Observation]:
@@ -26,6 +27,7 @@ class FrameAnalyser:
                 at=at,
                 warp=self.warper.embed_face(photo, one.face) if self.warper else None,
                 crop=crops.snapshot(photo, one.face) if self.crops else None,
+                picture=crops.surroundings(photo, one.face) if self.pictures else None,
             )
             for one in observations
         ]

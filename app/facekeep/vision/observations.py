@@ -25,6 +25,7 @@ class Observation:
     at: float = 0  # seconds; where there is no clock, the same number
     warp: np.ndarray | None = None  # for frames that the rsc backend is to decide
     crop: bytes | None = None  # a JPEG, where it was asked for
+    picture: bytes | None = None  # likewise, with its surroundings
 
     @property
     def box(self) -> Box:

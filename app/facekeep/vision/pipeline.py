@@ -77,6 +77,10 @@ class Pipeline:
         """Of a face that has been found in this file before."""
         return crops.snapshot(self._find(data, lambda _: [face])[0], face)
 
+    def surroundings(self, data: bytes, face: Detection) -> bytes:
+        """Likewise."""
+        return crops.surroundings(self._find(data, lambda _: [face])[0], face)
+
     def embed_face(self, photo: Photo, face: Detection) -> np.ndarray:
         """One that another model's detector has found."""
         return self._embed(self.model.alignment.cut(photo, face))

@@ -3,18 +3,16 @@ import { ask, confirmLoss } from "../components/dialogs.js";
 import { button, count, field, h, heading, muted, percent, section, select, table } from "../lib/dom.js";
 import { keyName, keysSection } from "../components/keys.js";
 import { toast } from "../components/tray.js";
-import { webhooksSection } from "../components/webhooks.js";
 import { BACKENDS } from "../lib/messages.js";
 
 export async function adminPage(view) {
-  const [galleries, keys, webhooks] = await Promise.all(["galleries", "keys", "webhooks"].map(async (path) => (await view.api.unscoped.get(path)).items));
+  const [galleries, keys] = await Promise.all(["galleries", "keys"].map(async (path) => (await view.api.unscoped.get(path)).items));
   return [
     heading("Galleries and keys", "Galleries keep people apart. Keys decide who may reach them."),
     section("Galleries", button("New gallery", () => newGallery(view), ".primary"), galleries.length
       ? table(["Name", "People", "Faces", "Backend", "Stranger rate", ""], galleries.map((gallery) => galleryRow(view, gallery)))
       : muted("The default gallery appears with its first face.")),
     keysSection(view, keys),
-    webhooksSection(view, webhooks, galleries.map(({ name }) => name)),
   ];
 }
 
@@ -28,7 +26,7 @@ async function erase(view, name) {
   const keys = items.filter(({ galleries }) => galleries.includes(name));
   const listed = (only) => keys.filter(({ galleries }) => (galleries.length === 1) === only).map(keyName).join(", ");
   const text = [
-    `${count(people, "person", "people")}, ${count(faces, "face")} and ${count(strangers, "known stranger")} will be erased for good, with its log, cameras and webhooks.`,
+    `${count(people, "person", "people")}, ${count(faces, "face")} and ${count(strangers, "known stranger")} will be erased for good, with its log, cameras and alerts.`,
     listed(true) && `These keys will stop working: ${listed(true)}.`,
     listed(false) && `These keys will keep only their other galleries: ${listed(false)}.`,
     !keys.length && "No key is tied to it.",
