@@ -38,9 +38,12 @@ def test_the_pins_have_wheels(python, machine):
     assert done.returncode == 0, done.stderr.decode()
 
 
-@pytest.fixture
-def plain_install(tmp_path, monkeypatch):
-    """`pip install .` on the newest Python, without pins or extras, from a copy that then goes."""
+@pytest.fixture(params=["uv", pytest.param("pip", marks=pytest.mark.slow)])
+def plain_install(request, tmp_path, monkeypatch):
+    """`pip install .` on the newest Python, without pins or extras, from a copy that then goes.
+
+    uv takes the same releases in a fraction of the time, but leaves out pip's bytecode.
+    """
     if not (python := shutil.which(f"python{NEWEST}")):
         pytest.skip(f"needs python{NEWEST} on PATH")
     monkeypatch.delenv("PYTHONPATH", raising=False)  # or pip may take the checkout as installed
@@ -49,8 +52,11 @@ def plain_install(tmp_path, monkeypatch):
         shutil.copytree(ROOT / name, tmp_path / "clone" / name, ignore=ignored)
     for name in SOURCES:
         shutil.copy(ROOT / name, tmp_path / "clone")
-    subprocess.run([python, "-m", "venv", folder := tmp_path / "env"], check=True)
-    subprocess.run([folder / "bin/pip", "install", "-q", "."], check=True, cwd=tmp_path / "clone")
+    folder, by_uv = tmp_path / "env", request.param == "uv"
+    subprocess.run([python, "-m", "venv", *["--without-pip"] * by_uv, folder], check=True)
+    pip = [sys.executable, "-m", "uv", "pip"] if by_uv else [folder / "bin/pip"]
+    install = [*pip, "install", "-q", ".", *["--python", folder] * by_uv]
+    subprocess.run(install, check=True, cwd=tmp_path / "clone")
     shutil.rmtree(tmp_path / "clone")
     yield folder
     shutil.rmtree(folder)

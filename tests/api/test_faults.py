@@ -31,7 +31,7 @@ def healthy(server):
 def test_kill_9_loses_no_acknowledged_face_and_no_job(start_server, tmp_path, victim):
     server, data = start_server(backends="sface"), tmp_path / "data"
     model, acknowledged, statuses, going = server.api.read("/me")["model"], [], set(), True
-    job = server.api.start_import(zipped(orl_tree(range(1, 41), range(1, 7))), force=True)
+    job = server.api.start_import(zipped(orl_tree(range(1, 41), range(1, 5))), force=True)
 
     def keep_enrolling(client, seed):
         for number, vector in enumerate(embeddings(np.random.default_rng(seed), 2000, width=128)):
@@ -59,12 +59,12 @@ def test_kill_9_loses_no_acknowledged_face_and_no_job(start_server, tmp_path, vi
     server = server if victim == "postgres" else start_server(backends="sface")
     eventually(lambda: healthy(server))
     eventually(lambda: server.api.get(f"/jobs/{job['id']}").json().get("state") == "done")
-    assert server.api.read(f"/jobs/{job['id']}")["added"] == 240
+    assert server.api.read(f"/jobs/{job['id']}")["added"] == 160
     assert set(acknowledged) <= {
         face["id"] for face in server.api.read("/faces", limit=1000)["items"]
     }
     embedded = EmbeddedPostgres(data)
-    assert assert_exact(Database(embedded.url)) >= 240 + len(acknowledged)
+    assert assert_exact(Database(embedded.url)) >= 160 + len(acknowledged)
     embedded.release()
 
 

@@ -100,8 +100,11 @@ def test_docs_work_offline_and_describe_every_answer(api):
     assert enrol["security"]
 
 
+@pytest.mark.parametrize(
+    "phases", ["examples,fuzzing", pytest.param("coverage", marks=pytest.mark.slow)]
+)
 def test_fuzzing_finds_no_server_error_and_no_undocumented_answer(
-    start_server, database_url, tmp_path
+    start_server, database_url, tmp_path, phases
 ):
     server = start_server(database_url=database_url)
     server.api.enrol_orl([1, 2])
@@ -111,7 +114,7 @@ def test_fuzzing_finds_no_server_error_and_no_undocumented_answer(
     command = [
         *(Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"),
         *("--header", f"X-API-Key: {server.key}", "--checks", checks, "--seed", "1"),
-        *("--max-examples", "6", "--phases", "examples,coverage,fuzzing", "--no-color"),
+        *("--max-examples", "6", "--phases", phases, "--no-color"),
         *("--generation-database", "none", "--suppress-health-check", "all"),
         # With these, the service would call made-up addresses.
         *("--exclude-operation-id-regex", "add_(webhook|notifier)|(add|try|change)_camera"),
