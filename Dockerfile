@@ -19,7 +19,8 @@ RUN FACEKEEP_MODELS_DIR=/src/models /opt/convert/bin/facekeep weights \
 FROM python:3.11-slim
 RUN useradd --uid 10001 facekeep && install -d -m 700 -o facekeep /data
 COPY --from=build /opt/facekeep /opt/facekeep
-COPY --from=build /src/models /src/models
+# Its own, so that it can fetch the weights for liveness at their first use.
+COPY --from=build --chown=facekeep /src/models /src/models
 ARG FACEKEEP_BACKENDS=sface,facenet,rsc
 ARG FACEKEEP_FACENET_WEIGHTS=vggface2
 ENV PATH=/opt/facekeep/bin:$PATH FACEKEEP_DATA_DIR=/data FACEKEEP_MODELS_DIR=/src/models \

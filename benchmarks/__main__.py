@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    attendance,
     batches,
     bulk,
     cameras,
@@ -35,6 +36,7 @@ PARTS = {
     "sightings": sightings.log,
     "cameras": cameras.run,
     "webhooks": webhooks.run,
+    "attendance": attendance.run,
     "rsc": rsc.run,
     "scale": scale.run,
 }

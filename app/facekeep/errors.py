@@ -172,6 +172,18 @@ class BackendOffError(FacekeepError):
     status, code = 422, "backend_off"
 
 
+class LivenessOffError(BackendOffError):
+    """Liveness is to be checked, but its weights cannot be had."""
+
+    code = "liveness_off"
+
+
+class NotLiveError(FacekeepError):
+    """The face seems to be a picture of a face, or cannot be judged. `live` is false or null."""
+
+    status, code = 422, "not_live"
+
+
 class BusyError(FacekeepError):
     """The queue is full. Retry after `Retry-After` seconds."""
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import zoneinfo
 
 from facekeep.errors import InvalidInputError
 
@@ -79,6 +80,12 @@ def clean_text(text: str | None, field: str) -> str | None:
             f"`{field}` is over {MAX_NAME_LENGTH} characters long, or has a control character."
         )
     return text or None
+
+
+def check_time_zone(name: str) -> str:
+    if name not in zoneinfo.available_timezones() - {"localtime"}:
+        raise InvalidInputError("The time zone must be a name such as Europe/Berlin, or UTC.")
+    return name
 
 
 def check_gallery_name(name: str) -> str:

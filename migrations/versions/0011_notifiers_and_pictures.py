@@ -38,6 +38,8 @@ CREATE TABLE event_pictures (
     at timestamptz NOT NULL DEFAULT now(),
     merit double precision NOT NULL,
     jpeg bytea NOT NULL,
+    model text,
+    vector vector,
     CONSTRAINT event_pictures_pk PRIMARY KEY (gallery_id, visit_id),
     CONSTRAINT event_pictures_gallery_id_fk FOREIGN KEY (gallery_id)
         REFERENCES galleries ON DELETE CASCADE,

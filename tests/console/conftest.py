@@ -45,12 +45,17 @@ def server(running):
 
 
 @pytest.fixture(scope="package")
-def chromium(tmp_path_factory):
+def webcam(tmp_path_factory):
+    file = tmp_path_factory.mktemp("webcam") / "camera.mjpeg"
+    file.write_bytes(saved(scene((640, 480), (orl(1, 3), 200, 100, 2)), "JPEG", quality=95))
+    return file
+
+
+@pytest.fixture(scope="package")
+def chromium(webcam):
     if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("needs Chromium on PATH")
-    camera = tmp_path_factory.mktemp("webcam") / "camera.mjpeg"
-    camera.write_bytes(saved(scene((640, 480), (orl(1, 3), 200, 100, 2)), "JPEG", quality=95))
-    flags = [*FLAGS, f"--use-file-for-fake-video-capture={camera}"]
+    flags = [*FLAGS, f"--use-file-for-fake-video-capture={webcam}"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=flags)
 

@@ -68,8 +68,8 @@ def test_retry_after_pauses_all_events_but_a_test(api, database, status, as_date
         api.identify(orl(2, 3))
         assert [400 < seconds <= 600 for seconds in seconds_until_due(database)] == [True, True]
         receiver.status, result = 204, api.post(path).headers["location"]
-        deliver(api, lambda: api.read(result)["state"] == "delivered")
-    assert receiver.events == [("person.seen", "s1"), ("webhook.test", None)]
+        deliver(api, lambda: waiting(api) == [0])  # a test that succeeds ends the pause
+    assert (receiver.events[1], api.read(result)["state"]) == (("webhook.test", None), "delivered")
 
 
 def test_a_receiver_gets_only_its_cameras_and_people_through_renames_and_merges(api):
@@ -121,11 +121,11 @@ def test_naming_a_visitor_loses_no_event(api, held, told):
 
 def test_a_waiting_event_never_goes_out_with_a_name_that_has_been_corrected(api):
     with Receiver() as receiver:
-        hook(api, receiver)
+        hook(api, receiver), hook(api, receiver, people=["s1"])
         api.identify(orl(1, 3))
         [sighting] = api.read("/sightings")["items"]
         ok(api.patch(f"/sightings/{sighting['id']}", json={"person": "s2"}))
-        deliver(api, lambda: waiting(api) == [0])
+        deliver(api, lambda: waiting(api) == [0, 0])
     assert receiver.events == [("person.seen", "s2")]
     ok(api.delete("/people/s2"), 204)
     assert deliveries(api) == []
@@ -140,3 +140,23 @@ def test_receivers_and_their_wishes_come_back_from_an_archive(api, new_api, new_
     ok(target.post("/restore", files={"archive": api.get("/export").content}))
     assert all(target.read(path) == api.read(path) for path in ("/notifiers", "/webhooks"))
     assert target.read("/galleries/default")["event_pictures"]
+
+    (other := new_api(url=new_database())).enrol_orl([2, 3])
+    ok(
+        api.post(
+            "/restore", files={"archive": other.get("/export").content}, data={"replace": True}
+        )
+    )
+    assert api.read("/notifiers")["items"][0]["people"] == ["s2"]
+
+
+def test_correcting_a_name_that_was_sent_keeps_nobody_quiet(api):
+    with Receiver() as receiver:
+        hook(api, receiver, quiet_minutes=60)
+        api.identify(orl(1, 3))
+        deliver(api, lambda: waiting(api) == [0])
+        [sighting] = api.read("/sightings")["items"]
+        ok(api.patch(f"/sightings/{sighting['id']}", json={"person": "s2"}))
+        for person in (1, 2):
+            api.identify(orl(person), camera="door")
+        assert waiting(api) == [2]

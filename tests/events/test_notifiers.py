@@ -39,6 +39,15 @@ def test_a_visit_reaches_ntfy_with_its_picture_even_after_an_outage(api, tmp_pat
     assert "s3cret" not in added.text + listed.text + api.get("/deliveries").text
 
 
+def test_a_server_that_takes_no_picture_still_gets_the_alert(api, tmp_path):
+    with ntfy(tmp_path, attachments=False) as server:
+        ok(api.post("/notifiers", json={"url": server.url}), 201)
+        api.identify(orl(1, 3), camera="gate")
+        deliver(api, lambda: waiting(api, "notifiers") == [0])
+        [message] = server.messages()
+    assert message["message"].endswith("is at the gate (the picture was refused)")
+
+
 def test_a_name_stays_text_in_an_e_mail(api):
     mails = []
 
@@ -63,7 +72,17 @@ def test_a_name_stays_text_in_an_e_mail(api):
     assert api.who(picture.get_content()) == NAME
 
 
-@pytest.mark.parametrize("url", ["", "s3cret", "nothing://s3cret", "tgram://s3cret", "ntfy://a/\0"])
+@pytest.mark.parametrize(
+    "url",
+    [
+        "",
+        "s3cret",
+        "nothing://s3cret",
+        "tgram://s3cret",
+        "ntfy://a/\0",
+        "ntfy://127.0.0.1:9/s3cret/b?mode=private",
+    ],
+)
 def test_a_wrong_address_is_refused_without_being_quoted(api, url):
     assert "s3cret" not in str(
         problem(api.post("/notifiers", json={"url": url}), 422, "invalid_input")

@@ -14,7 +14,7 @@ from tests.support.receivers import Receiver
 from tests.support.visits import deliver, events, hook, later, stream, waiting, walk
 
 NO_KEY = {"X-API-Key": ""}
-SETTINGS = {"event_pictures": True, "keep_sightings_days": 1, "keep_unknown_faces": True}
+SETTINGS = {"event_pictures": True, "keep_sightings_days": 1}
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def links(api):
 
 
 def test_each_link_shows_its_own_visitor_with_some_surroundings_and_needs_no_key(api, links):
-    api.identify(saved(scene((1600, 900), (orl(1, 3), 100, 300, 1.5), (orl(5), 1200, 300, 1.5))))
+    api.identify(saved(scene((1600, 900), (orl(1, 3), 100, 300, 1.5), (orl(5), 260, 300, 1.5))))
     assert events(stream([api], [shot(), *walk(2)], camera="door")) == ["s2"]
     urls = links()
     assert set(urls) == {"s1", "s2", None}
@@ -47,6 +47,15 @@ def test_each_link_shows_its_own_visitor_with_some_surroundings_and_needs_no_key
         assert 2.5 * face["box"]["width"] < Image.open(io.BytesIO(picture.content)).width <= 512
         problem(api.get(url[:-6] + ".jpg", headers=NO_KEY), 404, "not_found")
     assert "seen/1.jpg" in zipfile.ZipFile(io.BytesIO(api.get("/dossiers/s1").content)).namelist()
+
+
+def test_a_known_strangers_picture_goes_with_them(api, links):
+    stranger = ok(api.send("/strangers", orl(5)), 201)
+    api.identify(orl(5, 3))
+    url = links()[None]
+    assert api.get(url).is_success
+    ok(api.delete(f"/strangers/{stranger['id']}"), 204)
+    problem(api.get(url), 404, "not_found")
 
 
 def test_by_default_no_picture_is_kept(api, links, database):

@@ -103,7 +103,7 @@ def test_an_alarm_hears_of_an_unclear_face_and_then_of_its_correction(api):
 def test_erasure_removal_and_age_empty_what_is_waiting(api, database):
     api.enrol_orl([1, 2, 3])
     with Receiver() as receiver:
-        first, _ = hook(api, receiver), hook(api, receiver, label="second")
+        first, _ = hook(api, receiver), hook(api, receiver, quiet_minutes=1)
         for person in (1, 2, 3):
             api.identify(orl(person))
         assert waiting(api) == [3, 3]
@@ -127,7 +127,7 @@ def test_an_address_must_be_http(api, url):
 def test_a_repeated_request_makes_no_second_webhook(api):
     with Receiver() as receiver:
         first = hook(api, receiver)
-        assert ok(api.post("/webhooks", json={"url": receiver.url})) == first
+        assert ok(api.post("/webhooks", json={"url": receiver.url, "label": "x"})) == first
         hook(api, receiver, events=["camera.offline"])
     assert len(waiting(api)) == 2
 

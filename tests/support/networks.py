@@ -17,7 +17,7 @@ class CachingSession:
         self._session, self._outputs = session, {}
 
     def run(self, names, inputs):
-        pixels = inputs["pixels"]
+        [pixels] = inputs.values()
         key = pixels.shape, hashlib.sha256(pixels.tobytes()).digest()
         outputs = self._outputs.get(key) or self._session.run(names, inputs)
         if sum(output.nbytes for output in outputs) <= LARGEST_OUTPUT:

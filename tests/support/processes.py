@@ -18,7 +18,7 @@ from tests.support.client import Api
 FACEKEEP = str(Path(sys.executable).with_name("facekeep"))
 
 
-def eventually(condition, seconds=45):
+def eventually(condition, seconds=90):
     """Waits for something to become true. The limit only ends a hang; it measures nothing."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -65,11 +65,11 @@ def kill_postgres(data_dir):
 
 
 class Server:
-    def __init__(self, environment, log):
+    def __init__(self, environment, log, port=0):
         self.environment, self.log = environment, log
         with log.open("w") as out:
             self.process = subprocess.Popen(
-                [FACEKEEP, "serve", "--port", "0"],
+                [FACEKEEP, "serve", "--port", str(port)],
                 env=os.environ | environment,
                 cwd=log.parent,
                 stdout=out,

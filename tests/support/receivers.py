@@ -176,9 +176,11 @@ def _read(payload):
     return json.loads(payload) if payload.startswith(b"{") else payload
 
 
-def ntfy(folder):
+def ntfy(folder, attachments=True):
     settings = f"base-url: http://127.0.0.1:{{port}}\nattachment-cache-dir: {folder}/attachments\n"
-    program = Program("ntfy", folder, "listen-http: 127.0.0.1:{port}\n" + settings, "serve", "-c")
+    program = Program(
+        "ntfy", folder, "listen-http: 127.0.0.1:{port}\n" + settings * attachments, "serve", "-c"
+    )
     program.url = f"ntfy://127.0.0.1:{program.port}/s3cret-topic?mode=private"
 
     def messages():

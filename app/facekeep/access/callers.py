@@ -13,6 +13,7 @@ class Caller:
     id: str  # as the audit trail records it
     role: Role
     galleries: tuple[str, ...] = ()
+    require_liveness: bool = False
 
     @property
     def restricted(self) -> bool:

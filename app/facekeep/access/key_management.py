@@ -15,16 +15,21 @@ from facekeep.errors import UnauthorizedError
 def holder(database: Database, secret: str) -> Caller:
     with database.connect() as connection:
         for key in keys.every(connection, secret):
-            return Caller(str(key.id), key.role, tuple(key.galleries))
+            return Caller(str(key.id), key.role, tuple(key.galleries), key.require_liveness)
     raise UnauthorizedError("The key is wrong or has been revoked.")
 
 
 def create(
-    database: Database, caller: Caller, label: str, role: Role, galleries: Sequence[str]
+    database: Database,
+    caller: Caller,
+    label: str,
+    role: Role,
+    galleries: Sequence[str],
+    require_liveness: bool = False,
 ) -> tuple[Key, str]:
     """The key, and its secret for the only time."""
     with database.transaction() as connection:
-        return keys.create(connection, caller.id, label, role, galleries)
+        return keys.create(connection, caller.id, label, role, galleries, require_liveness)
 
 
 def every(database: Database) -> list[Key]:

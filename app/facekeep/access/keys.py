@@ -35,10 +35,11 @@ class Key:
     label: str
     role: Role
     galleries: list[str]  # empty for an admin, who reaches all
+    require_liveness: bool
     created_at: datetime
 
 
-_COLUMNS = (Keys.id, Keys.label, Keys.role, Keys.galleries, Keys.created_at)
+_COLUMNS = (Keys.id, Keys.label, Keys.role, Keys.galleries, Keys.require_liveness, Keys.created_at)
 
 
 def digest(secret: str) -> bytes:
@@ -70,7 +71,12 @@ def admin_key(settings: Settings) -> str:
 
 
 def create(
-    connection: Connection, actor: str, label: str, role: Role, galleries: Sequence[str]
+    connection: Connection,
+    actor: str,
+    label: str,
+    role: Role,
+    galleries: Sequence[str],
+    require_liveness: bool,
 ) -> tuple[Key, str]:
     """The key, and its secret for the only time."""
     if (role is Role.ADMIN) == bool(galleries):
@@ -81,10 +87,17 @@ def create(
         raise InvalidInputError("The label has a control character.")
     secret, key_id = new_secret(), uuid4()
     names = list(dict.fromkeys(map(check_gallery_name, galleries)))
-    row = {"id": key_id, "digest": digest(secret), "label": label, "role": role, "galleries": names}
+    row = {
+        "id": key_id,
+        "digest": digest(secret),
+        "label": label,
+        "role": role,
+        "galleries": names,
+        "require_liveness": require_liveness,
+    }
     created_at = connection.execute(insert(Keys).returning(Keys.created_at), row).scalar_one()
     audit.record(connection, actor, "key.created", None, [key_id])
-    return Key(key_id, label, role, names, created_at), secret
+    return Key(key_id, label, role, names, require_liveness, created_at), secret
 
 
 def every(connection: Connection, secret: str | None = None) -> list[Key]:
@@ -93,7 +106,7 @@ def every(connection: Connection, secret: str | None = None) -> list[Key]:
     if secret is not None:
         query = query.where(Keys.digest == digest(secret))
     rows = connection.execute(query)
-    return [Key(row.id, row.label, Role(row.role), row.galleries, row.created_at) for row in rows]
+    return [Key(row.id, row.label, Role(row.role), *row[3:]) for row in rows]
 
 
 def withdraw(connection: Connection, actor: str, gallery: str) -> None:

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from facekeep.api.common import Box, Output
 from facekeep.gallery.search import Label
-from facekeep.matching.decision import Outcome, Policy, Reason
+from facekeep.matching.decision import Outcome, Policy, Reason, Verdict
+from facekeep.matching.liveness import Liveness
 from facekeep.recognition.backends.interface import Match
 from facekeep.vision.observations import Observation
 from facekeep.vision.quality import Flaw
@@ -19,6 +20,8 @@ REASONS = """Why the face has no name; null if it has one.
 - `ambiguous`: the best match is itself closer to someone else's face. `GET /review` lists the pair.
 - `known_stranger`: it is more like a known stranger than like anyone enrolled.
 - `name_taken`: another face in the photo matches that person better.
+- `not_live`: it seems to be a picture of a face.
+- `liveness_unclear`: it is too small, too tightly cropped or too briefly seen to tell.
 - `empty_gallery`: nobody is enrolled.
 - `gallery_too_small`: the rsc backend needs more people to tell strangers apart."""
 
@@ -36,7 +39,12 @@ class DetectedFace(Seen):
     )
 
 
-class Decided(Output):
+class Live(Output):
+    live: bool | None = Field(description="Null unless liveness was checked and could be judged.")
+    liveness_score: float | None = Field(description="From 0 to 1. A live face has 0.5 or more.")
+
+
+class Decided(Live):
     outcome: Outcome = Field(
         description="`unknown`: the face was seen well enough to say that it is nobody enrolled. "
         "`unclear`: a poor view, a near miss or a tie."
@@ -54,6 +62,7 @@ class Decided(Output):
 
 class Labelled(Output):
     display_name: str | None = Field(description="Of the person who is named, if they have one.")
+    active: bool | None = Field(description="False if that person has been made inactive.")
     metadata: dict[str, Any] | None = Field(
         description="Theirs. An identify-only key gets it only with the gallery's `share_metadata`."
     )
@@ -103,16 +112,25 @@ def identified(observation: Observation | None, match: Match) -> IdentifiedFace:
     shown = match.candidates
     fields = {
         "person": match.person,
-        "outcome": match.verdict.outcome,
         "similarity": shown[0].similarity if shown else None,
         "candidates": [vars(one) | labelled(one.label) | {"person": one.person} for one in shown],
         **labelled(shown[0].label if match.person else None),
     }
-    return IdentifiedFace.model_validate(seen(observation) | vars(match.verdict) | fields)
+    return IdentifiedFace.model_validate(seen(observation) | decided(match.verdict) | fields)
+
+
+def decided(verdict: Verdict) -> dict[str, Any]:
+    return vars(verdict) | {"outcome": verdict.outcome} | live(verdict.liveness)
+
+
+def live(liveness: Liveness | None) -> dict[str, Any]:
+    if liveness is None or liveness.score is None:
+        return {"live": None, "liveness_score": None}
+    return {"live": liveness.live, "liveness_score": math.floor(100 * liveness.score) / 100}
 
 
 def labelled(label: Label | None) -> dict[str, Any]:
-    return {"display_name": label and label.display_name, "metadata": label and label.metadata}
+    return {name: label and getattr(label, name) for name in Labelled.model_fields}
 
 
 def detected(observation: Observation) -> DetectedFace:

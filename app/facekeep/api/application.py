@@ -10,6 +10,7 @@ from fastapi_offline import FastAPIOffline
 
 from facekeep.access.keys import digest
 from facekeep.api import (
+    attendance,
     batches,
     cameras,
     console,
@@ -75,7 +76,17 @@ def create_app(service: Service, recorder: Recorder, supervisor: Supervisor, key
     app.state.capacity, app.state.secret = Capacity(service), tokens.token_secret(key)
     app.state.previews = Previews(service, supervisor)
     areas = (recognition, batches, faces, people, strangers, review, galleries, imports, jobs)
-    for area in (*areas, cameras, sightings, receivers, deliveries, maintenance, keys, operations):
+    for area in (
+        *areas,
+        cameras,
+        sightings,
+        attendance,
+        receivers,
+        deliveries,
+        maintenance,
+        keys,
+        operations,
+    ):
         app.include_router(area.router)
     app.include_router(operations.open_router)
     app.include_router(deliveries.open_router)

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from facekeep.api.answers import IdentifiedFace, identified
+from facekeep.api.answers import IdentifiedFace, identified, labelled
 from facekeep.api.common import Box, Output
 from facekeep.api.tokens import TokenCipher
 from facekeep.matching.decision import Outcome, Reason
@@ -98,14 +98,14 @@ class VisitEvent(Output):
     corrects: Outcome | None = Field(description="What an earlier event said of this visit.")
     person: str | None
     display_name: str | None
+    active: bool | None
     confidence: float | None
     reason: Reason | None
 
     @classmethod
     def of(cls, event: StreamEvent) -> Self:
         label = event.label
-        names = {"person": label and label.name, "display_name": label and label.display_name}
-        return cls.model_validate(vars(event) | names)
+        return cls.model_validate(vars(event) | labelled(label) | {"person": label and label.name})
 
 
 class LiveTracks(Following):

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated, Self, TypeVar
 
 from fastapi import Response
@@ -156,6 +157,8 @@ async def _run(
 ) -> T:
     options = MatchOptions(candidates=form.candidates)
     identifier = Identifier(access.service, access.scope(form.gallery), options, form.backend)
+    if isinstance(form, AtCamera):
+        identifier = replace(identifier, liveness=form.liveness, camera=form.camera)
     crops = {"crops": form.crops, "for_log": isinstance(form, AtCamera) and form.sighting}
     capacity = access.capacity
     queue = capacity.bursts if photos and len(photos) <= FEW else capacity.long
@@ -181,8 +184,8 @@ async def _place(access: Access, form: AtCamera, decided: Decided) -> None:
 def _decrypted(cipher: TokenCipher, token: bytes, kind: type[T], field: str) -> T:
     if (content := cipher.decrypt(token, kind)) is None:
         raise errors.InvalidInputError(
-            f"`{field}` is damaged, or was made for another gallery, backend or admin key. "
-            "Start again without it.",
+            f"`{field}` is damaged, or was made for another gallery, backend, admin key or "
+            "choice of `liveness`. Start again without it.",
             stale=field,
         )
     return content

@@ -54,6 +54,9 @@ class CameraOptions(InGallery):
     fingerprint: str | None = Field(
         None, description="The SHA-256 of the one certificate that is to be trusted."
     )
+    require_liveness: bool = Field(
+        False, description="Also for any request that names this camera."
+    )
 
     @property
     def given(self) -> dict[str, object]:
@@ -89,6 +92,7 @@ class Camera(Output):
     aspect_ratio: str | None
     rotation: int
     fingerprint: str | None
+    require_liveness: bool
     status: Status
     last_error: str | None = Field(description="Why it is offline, in words.")
     cause: Cause | None = Field(description="The same, for programs.")

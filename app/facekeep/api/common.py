@@ -56,6 +56,7 @@ BODY_ERRORS = (
 )
 BACKEND_ERRORS = (
     errors.BackendOffError,
+    errors.LivenessOffError,
     errors.ModelMismatchError,
     errors.GalleryTooLargeError,
     errors.NotReadyError,
@@ -114,7 +115,15 @@ class OnBackend(InGallery):
     backend: Backend = None
 
 
-class AtCamera(Input):
+class Judged(Input):
+    liveness: bool = Field(
+        False,
+        description="Also tell a live face from a picture of one. If the gallery, the camera or "
+        "the key requires that, it is done in any case.",
+    )
+
+
+class AtCamera(Judged):
     camera: Camera = None
     sighting: bool = Field(
         True, description="False keeps it out of the gallery's log and notifications."

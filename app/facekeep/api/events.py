@@ -7,13 +7,14 @@ from uuid import UUID
 from fastapi import FastAPI, Header, Response
 from pydantic import BaseModel, Field
 
-from facekeep.events.event_types import CAMERA_OFFLINE, CAMERA_ONLINE, SEEN, TEST
+from facekeep.events.event_types import CAMERA_OFFLINE, CAMERA_ONLINE, NOT_LIVE, SEEN, TEST
 from facekeep.matching.decision import Outcome
 
 MEANINGS = {
     SEEN[Outcome.NAMED]: "Someone who is enrolled has come.",
     SEEN[Outcome.UNKNOWN]: "Someone has come who is nobody enrolled.",
     SEEN[Outcome.UNCLEAR]: "Someone has come who could be neither named nor ruled out.",
+    NOT_LIVE: "A face has failed the check for liveness.",
     CAMERA_OFFLINE: "A camera has given no picture for 30 seconds, or refuses its password.",
     CAMERA_ONLINE: "A camera that was offline works again.",
     TEST: "An admin has asked for a test.",
@@ -31,6 +32,7 @@ class EventData(BaseModel):
     outcome: Outcome | None
     person: str | None
     display_name: str | None
+    active: bool | None = Field(description="False if the person has been made inactive.")
     camera: str | None
     key: str = Field(description="The id of the key that sent the photo, or `camera`.")
     key_label: str | None

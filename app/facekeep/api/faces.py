@@ -13,6 +13,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from facekeep import errors
 from facekeep.api.access import Access, Manager, when_prepared
+from facekeep.api.answers import Live, live
 from facekeep.api.bodies import File
 from facekeep.api.common import (
     BACKEND_ERRORS,
@@ -23,6 +24,7 @@ from facekeep.api.common import (
     DisplayName,
     Existing,
     InGallery,
+    Judged,
     Metadata,
     OnBackend,
     Output,
@@ -74,7 +76,7 @@ class PhotoOrEmbedding(OnBackend):
         return Upload(self.image, self.face)
 
 
-class Enrolment(PhotoOrEmbedding):
+class Enrolment(PhotoOrEmbedding, Judged):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"person": "Grace Hopper", "image": "/9j/4AAQSkZJRg=="}]}
     )
@@ -117,7 +119,7 @@ class Face(Output):
     )
 
 
-class EnrolledFace(Face):
+class EnrolledFace(Face, Live):
     warnings: list[Sign] = Field(
         description="`known_stranger`: it resembles one, who may cost the person their name. "
         "If it is them, `PATCH /strangers/{rival_face_id}`. "
@@ -128,7 +130,7 @@ class EnrolledFace(Face):
     @classmethod
     def of(cls, done: enrol.Enrolled) -> Self:
         more = {"warnings": done.warnings, "further_face_ids": done.further}
-        return cls.model_validate(vars(done.face) | more)
+        return cls.model_validate(vars(done.face) | more | live(done.liveness))
 
 
 class FaceQuery(OnBackend):
@@ -150,7 +152,7 @@ class Move(InGallery):
 
 ENROL_ERRORS = (
     errors.SeveralFacesError, errors.PoorQualityError, errors.LookAlikeError,
-    errors.UnlikePersonError, errors.NotFoundError, errors.ConflictError,
+    errors.UnlikePersonError, errors.NotFoundError, errors.ConflictError, errors.NotLiveError,
 )  # fmt: skip
 REPEATED: dict[int | str, dict[str, Any]] = {
     200: {"model": EnrolledFace, "description": "The person already has this very face."}
@@ -170,7 +172,9 @@ async def enrol_face(access: Manager, form: Enrolment, response: Response) -> En
     if form.display_name:
         about["display_name"] = form.display_name
     scope = access.scope(form.gallery, form.existing)
-    enrolment = enrol.Enrolment(form.person, None, form.force, form.backend, form.reference, about)
+    enrolment = enrol.Enrolment(
+        form.person, None, form.force, form.backend, form.reference, about, form.liveness
+    )
     if form.video is not None:
         done = await _admit_clip(access, scope, form.video, Who(form.face, form.at), enrolment)
     elif form.at is not None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 from uuid import UUID
 
 from fastapi import Depends, Path
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from facekeep import errors
 from facekeep.api.access import Admin, Manager
@@ -30,7 +30,7 @@ from facekeep.gallery.galleries import (
 from facekeep.gallery.galleries import Gallery as StoredGallery
 from facekeep.gallery.scope import Scope
 from facekeep.maintenance import backends, galleries
-from facekeep.names import GALLERY_NAME
+from facekeep.names import GALLERY_NAME, check_time_zone
 from facekeep.recognition import calibration
 from facekeep.recognition.service import Service
 from facekeep.settings import BackendName
@@ -45,6 +45,11 @@ Rate = Annotated[
         description="The share of strangers that may be named; 0.01 is 1%.",
     ),
 ]
+TimeZone = Annotated[
+    str,
+    Field(examples=["Europe/Berlin"], description="In which attendance counts its days."),
+    AfterValidator(check_time_zone),
+]
 
 
 class Gallery(Output):
@@ -55,6 +60,8 @@ class Gallery(Output):
     keep_sightings_days: int
     keep_unknown_faces: bool
     event_pictures: bool
+    require_liveness: bool
+    time_zone: str
     people: int
     faces: int
     strangers: int = Field(description="Known strangers. They count as neither people nor faces.")
@@ -105,6 +112,10 @@ class Setting(Input):
     event_pictures: bool | None = Field(
         None, description="Gives each visit's events a picture, which is kept for a day."
     )
+    require_liveness: bool | None = Field(
+        None, description="Every face is checked for liveness, on every route."
+    )
+    time_zone: TimeZone | None = None
     existing: Existing = False
 
     @model_validator(mode="after")
@@ -120,6 +131,8 @@ class NewGallery(Input):
     backend: BackendName | None = Field(None, description="Default: the first that is on.")
     keep_sightings_days: int = Field(0, ge=0, le=MOST_DAYS)
     event_pictures: bool = False
+    require_liveness: bool = False
+    time_zone: TimeZone | None = None
 
 
 async def _named(access: Manager, name: Name) -> Scope:
@@ -148,6 +161,10 @@ def create_gallery(access: Admin, form: NewGallery) -> GalleryReport:
         sighting_log.configure(scope, form.keep_sightings_days, None)
     if form.event_pictures:
         pictures.configure(scope, True)
+    if form.require_liveness:
+        galleries.require_liveness(scope, True)
+    if form.time_zone:
+        galleries.set_time_zone(scope, form.time_zone)
     return _report(access.service, scope)
 
 
@@ -170,6 +187,10 @@ def configure_gallery(access: Manager, scope: Named, form: Setting) -> GalleryRe
         sighting_log.configure(scope, form.keep_sightings_days, form.keep_unknown_faces)
     if form.event_pictures is not None:
         pictures.configure(scope, form.event_pictures)
+    if form.require_liveness is not None:
+        galleries.require_liveness(scope, form.require_liveness)
+    if form.time_zone:
+        galleries.set_time_zone(scope, form.time_zone)
     if form.share_metadata is not None:
         galleries.share_metadata(scope, form.share_metadata)
     if form.stranger_rate:

@@ -42,6 +42,9 @@ class KeyRequest(Input):
     label: str = Field("", max_length=200, examples=["front door"])
     role: Role
     galleries: list[GalleryName] = Field([], max_length=1000, examples=[["default"]])
+    require_liveness: bool = Field(
+        False, description="Its requests are always checked for liveness."
+    )
 
 
 class Key(Output):
@@ -49,6 +52,7 @@ class Key(Output):
     label: str
     role: Role
     galleries: list[str]
+    require_liveness: bool
     created_at: datetime
 
 
@@ -82,7 +86,7 @@ def create_key(access: Admin, form: KeyRequest) -> NewKey:
     """`identify` asks about photos, `manage` also edits its galleries, and `admin` does all."""
     database = access.service.database
     key, secret = key_management.create(
-        database, access.caller, form.label, form.role, form.galleries
+        database, access.caller, form.label, form.role, form.galleries, form.require_liveness
     )
     return NewKey(**vars(key), key=secret)
 

@@ -48,6 +48,7 @@ class Person(Output):
     faces: int
     metadata: dict[str, Any]
     expires_at: datetime | None
+    active: bool
     cover_face_id: UUID | None = Field(description="A face whose crop shows them.")
     last_seen: datetime | None = Field(description="In the gallery's log, if it keeps one.")
     created_at: datetime
@@ -69,6 +70,8 @@ class Described(InGallery):
     expires_at: Moment | None = Field(
         None, description="When they will be erased. UTC, unless it says otherwise."
     )
+
+    active: bool = Field(True, description="An inactive person is still recognised, and marked so.")
 
     @property
     def description(self) -> Description:

@@ -19,7 +19,14 @@ router = keyed_router("notifications")
 MISSING = failures(errors.NotFoundError)
 CHANGE_ERRORS = failures(errors.NotFoundError, errors.ConflictError, *BODY_ERRORS)
 REPEATED = {"description": "The gallery has this very one already."}
-Event = Literal["person.seen", "unknown.seen", "unclear.seen", "camera.offline", "camera.online"]
+Event = Literal[
+    "person.seen",
+    "unknown.seen",
+    "unclear.seen",
+    "not_live.seen",
+    "camera.offline",
+    "camera.online",
+]
 
 
 class Wishes(Input):
@@ -27,7 +34,7 @@ class Wishes(Input):
     events: list[Event] = Field(
         ["person.seen", "unknown.seen", "camera.offline", "camera.online"],
         min_length=1,
-        description="`unknown.seen` brings `unclear.seen` with it.",
+        description="`unknown.seen` brings `unclear.seen` and `not_live.seen` with it.",
     )
     cameras: list[str] | None = Field(
         None, min_length=1, max_length=200, description="Only events at these. Null for all."

@@ -18,6 +18,7 @@ from facekeep.api.common import (
     AtCamera,
     InGallery,
     Input,
+    Judged,
     OnBackend,
     Selector,
     failures,
@@ -48,7 +49,7 @@ class Probe(PhotoOrEmbedding, AtCamera):
     candidates: int = Field(3, ge=1, le=50, description="How many people to rank.")
 
 
-class Claim(OnBackend):
+class Claim(OnBackend, Judged):
     allowance = TWO_PHOTOS
 
     image: File
@@ -90,7 +91,9 @@ async def identify_faces(access: AnyKey, form: Probe) -> Identification:
     """Names each face in the photo, or says why not."""
     scope, source = access.scope(form.gallery), form.source
     options = MatchOptions(form.policy, form.threshold, form.candidates)
-    identifier = identify.Identifier(access.service, scope, options, form.backend)
+    identifier = identify.Identifier(
+        access.service, scope, options, form.backend, liveness=form.liveness, camera=form.camera
+    )
     reporter = VisitReporter(access.recorder, identifier, form.camera, form.sighting)
 
     def work() -> tuple[identify.Identification, Recording | None]:
@@ -118,7 +121,7 @@ async def verify_claim(access: AnyKey, form: Claim) -> Verification:
     scope, photo = access.scope(form.gallery), Upload(form.image, form.face)
 
     def work() -> verify.Verification:
-        verifier = verify.Verifier(access.service, scope, form.backend)
+        verifier = verify.Verifier(access.service, scope, form.backend, judged=form.liveness)
         if form.other_image is None:
             return verifier.person(photo, form.person or "")
         return verifier.two_photos(photo, Upload(form.other_image, form.other_face))
@@ -127,13 +130,14 @@ async def verify_claim(access: AnyKey, form: Claim) -> Verification:
     fields = {
         "backend": result.backend,
         "match": result.verdict.named,
-        "outcome": result.verdict.outcome,
         "similarity": result.verdict.score,
         "other": result.other and seen(result.other),
         "stranger_rate": result.stranger_rate,
         **answers.labelled(result.label),
     }
-    return Verification.model_validate(seen(result.observation) | vars(result.verdict) | fields)
+    return Verification.model_validate(
+        seen(result.observation) | answers.decided(result.verdict) | fields
+    )
 
 
 @router.post("/detect", responses=failures(*PHOTO_ERRORS, errors.TooManyFacesError))

@@ -47,7 +47,8 @@ class Sighting(Output):
     key_label: str | None
     confidence: float | None = Field(description="Of the name. Null where an operator gave it.")
     reason: str | None = Field(
-        description="Why there is no name: as `/identify`'s, or `corrected`."
+        description="Why there is no name: as `/identify`'s, or `corrected`. "
+        "`manual` marks a check-in by hand."
     )
     has_crop: bool
 

@@ -1,3 +1,3 @@
 """The archive: gzipped JSON Lines, as docs/archive.md describes."""
 
-FORMAT, VERSION = "facekeep-archive", 6
+FORMAT, VERSION = "facekeep-archive", 7

@@ -10,6 +10,7 @@ from datetime import datetime
 from itertools import count, takewhile
 from typing import IO, Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -38,6 +39,8 @@ class GalleryRecord:
     keep_sightings_days: int
     keep_unknown_faces: bool
     event_pictures: bool
+    require_liveness: bool
+    time_zone: str
     backend: str | None
     model: str | None
     models: dict[str, str]  # the backend of each that it keeps
@@ -51,6 +54,7 @@ class PersonRecord:
     former_keys: list[str]
     metadata: dict[str, Any]
     expires_at: datetime | None
+    active: bool
     created_at: datetime
 
 
@@ -82,6 +86,7 @@ class KeyRecord:
     label: str
     role: str
     galleries: list[str]
+    require_liveness: bool
     created_at: datetime
 
 
@@ -189,6 +194,8 @@ def _gallery(fields: Fields) -> GalleryRecord:
         keep_sightings_days=int(fields.get("keep_sightings_days", 0)),
         keep_unknown_faces=bool(fields.get("keep_unknown_faces")),
         event_pictures=bool(fields.get("event_pictures")),
+        require_liveness=bool(fields.get("require_liveness")),
+        time_zone=ZoneInfo(fields.get("time_zone", "UTC")).key,
         backend=fields["backend"] and _text(fields["backend"]),
         model=fields["model"] and _text(fields["model"]),
         models={_text(model): _text(backend) for model, backend in fields["models"].items()},
@@ -204,6 +211,7 @@ def _person(fields: Fields) -> PersonRecord:
         former_keys=[_text(key) for key in fields.get("former_keys", [])],
         metadata=dict(fields["metadata"]),
         expires_at=datetime.fromisoformat(expiry) if expiry else None,
+        active=bool(fields.get("active", True)),
         created_at=datetime.fromisoformat(fields["created_at"]),
     )
 
@@ -302,6 +310,7 @@ def _key(fields: Fields) -> KeyRecord:
         label=_text(fields["label"]),
         role=_text(fields["role"]),
         galleries=[_text(name) for name in fields["galleries"]],
+        require_liveness=bool(fields.get("require_liveness")),
         created_at=datetime.fromisoformat(fields["created_at"]),
     )
 

@@ -66,6 +66,8 @@ def _records(connection: Connection, only: str | None) -> Iterator[Record]:
         Galleries.keep_sightings_days,
         Galleries.keep_unknown_faces,
         Galleries.event_pictures,
+        Galleries.require_liveness,
+        Galleries.time_zone,
     ).where(~Galleries.provisional)
     for gallery in list(_rows(connection, "gallery", galleries.order_by(Galleries.name))):
         if only in (None, gallery["name"]):
@@ -86,7 +88,7 @@ def _records(connection: Connection, only: str | None) -> Iterator[Record]:
 def _contents(connection: Connection, gallery_id: UUID, models: dict[int, str]) -> Iterator[Record]:
     people = select(
         *(People.id, People.name, People.display_name, People.former_keys),
-        *(People.details.label("metadata"), People.expires_at, People.created_at),
+        *(People.details.label("metadata"), People.expires_at, People.active, People.created_at),
     )
     yield from _rows(connection, "person", people.where(People.gallery_id == gallery_id))
     faces = select(

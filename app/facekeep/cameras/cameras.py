@@ -18,7 +18,7 @@ from facekeep.cameras.sources import Source
 from facekeep.database.paging import AnyRow
 from facekeep.database.tables import Cameras, Galleries
 from facekeep.errors import ConflictError, InvalidInputError, NotFoundError
-from facekeep.events import receivers
+from facekeep.events import deliveries, receivers
 from facekeep.gallery.edits import Edit
 from facekeep.names import clean_text, name_key, storable
 
@@ -92,6 +92,7 @@ def change(edit: Edit, camera: Camera, setup: Setup) -> None:
 
 def remove(edit: Edit, camera: Camera) -> None:
     edit.connection.execute(delete(Cameras).filter_by(gallery_id=camera.gallery_id, id=camera.id))
+    deliveries.drop_for_mqtt(edit.connection, camera.gallery_id, camera.setup.name)
     edit.record("camera.removed", [camera.id])
 
 

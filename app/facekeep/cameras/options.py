@@ -24,6 +24,7 @@ class Options:
     aspect_ratio: str | None = None  # such as 16:9
     rotation: int = 0
     fingerprint: str | None = None
+    require_liveness: bool = False
 
     def checked(self) -> Self:
         areas = self.watch_areas + self.ignore_areas

@@ -66,7 +66,9 @@ class Watcher:
         self.snapshot: Snapshot | None = None  # the latest frame, only while someone looks
         self.closed = threading.Event()
         scope = Scope(service.database, Caller(KEY, Role.MANAGE, (gallery,)), gallery)
-        self._identifier = Identifier(service, scope, MatchOptions(candidates=1))
+        self._identifier = Identifier(
+            service, scope, MatchOptions(candidates=1), liveness=setup.options.require_liveness
+        )
         self._recorder, self._viewed = recorder, -math.inf if recorder else self.started
         self._stream = Stream.begin(endless=True)
         self._batch: Batch | None = None

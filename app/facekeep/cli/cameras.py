@@ -22,6 +22,7 @@ MinFace = Annotated[int | None, Option(help="Ignore faces under so many pixels."
 AspectRatio = Annotated[str | None, Option(help="Such as 16:9, if the picture arrives squeezed.")]
 Rotation = Annotated[int | None, Option(help="Turn the picture clockwise: 0, 90, 180 or 270.")]
 Fingerprint = Annotated[str | None, Option(help="Trust only the certificate with this SHA-256.")]
+Live = Annotated[bool | None, Option(help="Name only faces that are live.")]
 Enabled = Annotated[bool | None, Option("--on/--off", help="Switch the camera on or off.")]
 
 
@@ -35,6 +36,7 @@ def add(
     aspect_ratio: AspectRatio = None,
     rotation: Rotation = None,
     fingerprint: Fingerprint = None,
+    require_liveness: Live = None,
     enabled: Enabled = None,
     gallery: GalleryName = DEFAULT_GALLERY,
 ) -> None:
@@ -42,7 +44,12 @@ def add(
     from facekeep.cameras import management
 
     fields = _fields(source, watch, ignore, name=name, enabled=enabled, min_face=min_face)
-    fields |= _given(aspect_ratio=aspect_ratio, rotation=rotation, fingerprint=fingerprint)
+    fields |= _given(
+        aspect_ratio=aspect_ratio,
+        rotation=rotation,
+        fingerprint=fingerprint,
+        require_liveness=require_liveness,
+    )
     with common.scope(gallery, create=True) as scope:
         management.add(scope, fields)
     print("The camera is added. `facekeep cameras list` shows how it is doing.")
@@ -59,6 +66,7 @@ def change(
     aspect_ratio: AspectRatio = None,
     rotation: Rotation = None,
     fingerprint: Fingerprint = None,
+    require_liveness: Live = None,
     enabled: Enabled = None,
     gallery: GalleryName = DEFAULT_GALLERY,
 ) -> None:
@@ -66,7 +74,12 @@ def change(
     from facekeep.cameras import management
 
     fields = _fields(source, watch, ignore, name=rename, enabled=enabled, min_face=min_face)
-    fields |= _given(aspect_ratio=aspect_ratio, rotation=rotation, fingerprint=fingerprint)
+    fields |= _given(
+        aspect_ratio=aspect_ratio,
+        rotation=rotation,
+        fingerprint=fingerprint,
+        require_liveness=require_liveness,
+    )
     with common.scope(gallery) as scope:
         management.change(scope, name, fields)
 

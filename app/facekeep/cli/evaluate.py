@@ -25,6 +25,7 @@ class Protocol(StrEnum):
     CAMERAS = "cameras"
     TRACKS = "tracks"
     VISITS = "visits"
+    LIVENESS = "liveness"
     GROUPING = "grouping"
     PRIOR = "prior"
     COMMON_DIRECTION = "common-direction"
@@ -100,6 +101,7 @@ def evaluate(
     try:
         from facekeep.evaluation.datasets import open_dataset, select
         from facekeep.evaluation.runner import Evaluation, Plan
+        from facekeep.imports.sources.opening import open_collection
     except ModuleNotFoundError as error:
         raise SetupError(f"Evaluation needs {error.name}, which this install lacks.") from error
     if pairs and (without or half is not None):
@@ -125,7 +127,12 @@ def evaluate(
         relatives and Protocol.VISITS not in (protocol or [])
     )
     protocols = list(dict.fromkeys([*(protocol or []), *implied])) or list(Protocol)[:3]
-    with open_dataset(data, encoding) as entries:
-        chosen = select(entries, without, half)
-        Evaluation(load_settings(), chosen, plan).run(protocols)
+    if Protocol.LIVENESS not in protocols:
+        with open_dataset(data, encoding) as entries:
+            Evaluation(load_settings(), select(entries, without, half), plan).run(protocols)
+    elif len(protocols) > 1 or without or half is not None:
+        raise InvalidInputError("The liveness protocol knows no people, and so runs by itself.")
+    else:
+        with open_collection(data, encoding) as collection:
+            Evaluation(load_settings(), collection.files, plan).run(protocols)
     print(f"The report is in {out}")

@@ -60,6 +60,20 @@ def keep_sightings(
 
 
 @commands.command()
+def require_liveness(name: str, required: Annotated[bool, Argument(help="yes or no.")]) -> None:
+    """Say whether every face must be checked for liveness."""
+    with common.scope(name, create=True) as scope:
+        galleries.require_liveness(scope, required)
+
+
+@commands.command()
+def time_zone(name: str, zone: Annotated[str, Argument(help="Such as Europe/Berlin.")]) -> None:
+    """Set the time zone in which attendance counts its days."""
+    with common.scope(name, create=True) as scope:
+        galleries.set_time_zone(scope, zone)
+
+
+@commands.command()
 def erase(name: str, yes: Yes = False) -> None:
     """Erase a gallery and everyone in it for good."""
     common.confirm(f"Erase gallery {name} and everyone in it?", yes)

@@ -31,11 +31,16 @@ def create(
         list[str] | None, Option("--gallery", "-g", help="Repeatable. Default: default.")
     ] = None,
     label: Annotated[str, Option(help="What it is for.")] = "",
+    require_liveness: Annotated[
+        bool, Option("--require-liveness", help="Always check liveness for it.")
+    ] = False,
 ) -> None:
     """Make a key, and print it for the only time."""
     reach = gallery or ([] if role is Role.ADMIN else [DEFAULT_GALLERY])
     with common.database(create=True) as database:
-        key, secret = key_management.create(database, OPERATOR, label, role, reach)
+        key, secret = key_management.create(
+            database, OPERATOR, label, role, reach, require_liveness
+        )
     print(f"Key {key.id} is made. Its secret is shown only now:", file=sys.stderr)
     print(secret)
 

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from facekeep.cli import (
+    attendance,
     cameras,
     common,
     enrol,
@@ -63,7 +64,11 @@ def serve(
 
 
 @cli.command()
-def weights() -> None:
+def weights(
+    liveness: Annotated[
+        bool, typer.Option("--liveness", help="Also those that check liveness.")
+    ] = False,
+) -> None:
     """Fetch and convert the weights now, rather than at first start."""
     from facekeep.metrics import Metrics
     from facekeep.vision import models
@@ -77,6 +82,10 @@ def weights() -> None:
         f"{n}: {fault}" for n, pipeline in pipelines.items() if (fault := pipeline.fault())
     ]:
         raise SetupError("\n".join(faults))
+    if liveness:
+        from facekeep.vision.models.liveness import part
+
+        part(settings).prepare()
     print(f"The weights of {', '.join(pipelines)} are ready in {settings.models_dir}")
 
 
@@ -97,6 +106,7 @@ cli.add_typer(people.commands, name="people")
 cli.add_typer(strangers.commands, name="strangers")
 cli.add_typer(galleries.commands, name="galleries")
 cli.add_typer(cameras.commands, name="cameras")
+cli.add_typer(attendance.commands, name="attendance")
 cli.add_typer(keys.commands, name="keys")
 
 

@@ -152,11 +152,17 @@ def describe(
     ] = False,
     display_name: DisplayName = None,
     expires: Expires = None,
+    active: Annotated[
+        bool | None, Option("--active/--inactive", help="As when a membership lapses.")
+    ] = None,
     gallery: GalleryName = "default",
 ) -> None:
-    """Set a person's metadata, display name or expiry."""
-    if not (description := _description(metadata, merge, display_name, expires)):
-        raise BadParameter("give METADATA, --display-name or --expires")
+    """Set a person's metadata, display name or expiry, or make them inactive."""
+    description = _description(metadata, merge, display_name, expires)
+    if active is not None:
+        description["active"] = active
+    if not description:
+        raise BadParameter("give METADATA, --display-name, --expires, --active or --inactive")
     with common.scope(gallery) as scope:
         people.update(scope, name, description)
 

@@ -3,6 +3,8 @@
 
 import { adminPage } from "./pages/admin.js";
 import { alertsPage } from "./pages/alerts.js";
+import { attendancePage } from "./pages/attendance.js";
+import { checkInPage } from "./pages/check_in.js";
 import { camerasPage } from "./pages/cameras.js";
 import { Client } from "./lib/client.js";
 import { dialogsDone } from "./components/dialogs.js";
@@ -27,6 +29,8 @@ const PAGES = {
   cameras: { title: "Cameras", role: "manage", draw: camerasPage },
   alerts: { title: "Alerts", role: "admin", draw: alertsPage },
   sightings: { title: "Sightings", role: "manage", draw: sightingsPage },
+  attendance: { title: "Attendance", role: "manage", draw: attendancePage },
+  "check-in": { title: "Check-in", role: "identify", draw: checkInPage },
   strangers: { title: "Strangers", role: "manage", draw: strangersPage },
   import: { title: "Import", role: "manage", draw: importPage },
   health: { title: "Health", role: "manage", draw: healthPage },
@@ -85,8 +89,11 @@ async function draw({ blank }) {
   if (signal.aborted) return;
   if (blank) fill(main, loading());
   const entry = currentEntry();
-  const content = await build(entry, signal).catch((error) =>
-    h(".stack", {}, notice(error.message), h(".row", {}, button("Try again", () => draw({ blank: true })))));
+  const content = await build(entry, signal).catch((error) => {
+    // Nobody is there to press the button.
+    if (whereabouts().page === "check-in") setTimeout(() => signal.aborted || draw({ blank: false }), 2000);
+    return h(".stack", {}, notice(error.message), h(".row", {}, button("Try again", () => draw({ blank: true }))));
+  });
   if (signal.aborted) return;
   fill(main, content).inert = false;
   resume(entry, main);

@@ -88,6 +88,8 @@ class Galleries(Base):
     keep_sightings_days: Mapped[Count]  # 0 keeps no log
     keep_unknown_faces: Mapped[Flag]
     event_pictures: Mapped[Flag]
+    require_liveness: Mapped[Flag]
+    time_zone: Mapped[str] = mapped_column(server_default="UTC")
     has_receivers: Mapped[Flag]  # so that a request need not look
     provisional: Mapped[Flag]  # it only holds an import so far, and is not listed
     people: Mapped[Count]
@@ -120,6 +122,7 @@ class People(Base):
     sort_key: Mapped[str] = mapped_column(Text(collation="C"), server_default="")
     former_keys: Mapped[list[str]] = mapped_column(server_default="{}")  # imports follow them here
     expires_at: Mapped[datetime | None]
+    active: Mapped[bool] = mapped_column(server_default="true")
     details: Mapped[dict[str, Any]] = mapped_column(server_default="{}")
     faces: Mapped[Count]
     revision: Mapped[Count]  # the gallery's, when this person's faces last changed
@@ -334,7 +337,7 @@ class Sightings(Base):
     camera: Mapped[str | None]
     key: Mapped[str]  # its id
     confidence: Mapped[float | None]  # null once an operator has said who it was
-    reason: Mapped[str | None]  # why nobody was named
+    reason: Mapped[str | None]  # why nobody was named; or `manual`, for a check-in by hand
     unclear: Mapped[bool] = mapped_column(server_default=text("false"))
 
 
@@ -433,6 +436,9 @@ class EventPictures(Base):
     at: Mapped[Now]
     merit: Mapped[float]  # a better view takes its place
     jpeg: Mapped[bytes]
+    # Of a face without a name, so that the picture goes when its person is erased.
+    model: Mapped[str | None]
+    vector: Mapped[np.ndarray] = mapped_column(nullable=True)
 
 
 class Deliveries(Base):
@@ -476,6 +482,7 @@ class Keys(Base):
     label: Mapped[str]
     role: Mapped[str]
     galleries: Mapped[list[str]]
+    require_liveness: Mapped[Flag]
     created_at: Mapped[Now]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from facekeep.enrolment import enrol
 from facekeep.enrolment.enrol import Enrolment, Prepared
-from facekeep.errors import NoFaceError, SeveralFacesError
+from facekeep.errors import NoFaceError, NotLiveError, SeveralFacesError
 from facekeep.gallery.scope import Scope
 from facekeep.matching.limits import Limits
 from facekeep.matching.views import is_turned, most_useful
@@ -81,7 +81,7 @@ def prepare(
             photo = Upload(crops.to_jpeg(frame.photo.pixels, JPEG_QUALITY), point)
             try:
                 prepared[one] = enrol.prepare(service, scope, replace(enrolment, source=photo))
-            except NoFaceError:  # the gallery's own detector may be another
+            except (NoFaceError, NotLiveError):  # the gallery's own detector may be another
                 if one is best:
                     raise
     return [prepared[one] for one in views if one in prepared]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from facekeep.enrolment.enroller import Enroller, OvertakenError
+from facekeep.enrolment.enroller import Enroller, OvertakenError, refuse_unless_live
 from facekeep.errors import (
     LookAlikeError,
     ModelMismatchError,
@@ -17,8 +17,9 @@ from facekeep.gallery import faces, new_faces, people
 from facekeep.gallery.new_faces import NewFace
 from facekeep.gallery.people import Description
 from facekeep.gallery.scope import Scope
+from facekeep.matching.liveness import Liveness
 from facekeep.names import clean_text
-from facekeep.recognition import building
+from facekeep.recognition import building, liveness
 from facekeep.recognition.inputs import ReadyEmbedding, Upload
 from facekeep.recognition.service import Service
 
@@ -31,6 +32,8 @@ class Enrolment:
     backend: str | None = None  # by default, the gallery's
     reference: str | None = None
     about: Description | None = None  # the person
+    liveness: bool = False  # whether it was asked for
+    kept: bool = False  # the source is a visitor's face from the log, which was judged when it came
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,7 @@ class Prepared:
     enrolment: Enrolment
     enroller: Enroller
     face: NewFace
+    liveness: Liveness | None = None
 
 
 @dataclass(frozen=True)
@@ -47,17 +51,23 @@ class Enrolled:
     created: bool  # or else the person already had it
     warnings: list[str]
     further: tuple[UUID, ...] = ()  # the faces that were enrolled beside it
+    liveness: Liveness | None = None
 
 
 def prepare(service: Service, scope: Scope, enrolment: Enrolment) -> Prepared:
     """The inference. It stands apart from `admit`, which may wait for other writers."""
     gallery, source = scope.find(), enrolment.source
     assert source
+    judged = enrolment.liveness or (not enrolment.kept and liveness.is_required(scope, gallery))
     if isinstance(source, Upload):
+        judge = liveness.judge(service) if judged else None
         backend = service.backend_for(gallery, enrolment.backend)
-        enroller = Enroller(service, building.ready(service, gallery, backend), backend)
-        face = enroller.from_photo(source.data, enrolment.person, source.selector, force=True)
-        return Prepared(scope, enrolment, enroller, face)
+        enroller = Enroller(service, building.ready(service, gallery, backend), backend, judge)
+        found = enroller.judged_from_photo(
+            source.data, enrolment.person, source.selector, force=True
+        )
+        return Prepared(scope, enrolment, enroller, *found)
+    refuse_unless_live(Liveness() if judged else None)
     maker, embedding = source.accept(service, gallery, enrolment.backend)
     if gallery.backend not in (None, maker.name):  # its own backend could never name the person
         raise ModelMismatchError(
@@ -115,4 +125,5 @@ def _admit(prepared: Prepared) -> Enrolled:
         "poor_quality": poor,
         "known_stranger": enroller.like_a_stranger(face),
     }
-    return Enrolled(face, face_id == new.id, [name for name, present in signs.items() if present])
+    warnings = [name for name, present in signs.items() if present]
+    return Enrolled(face, face_id == new.id, warnings, liveness=prepared.liveness)

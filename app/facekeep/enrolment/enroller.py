@@ -8,12 +8,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from facekeep.enrolment.screening import Screening, screen
-from facekeep.errors import BackendOffError, BusyError, PoorQualityError, PreparingError
+from facekeep.errors import (
+    BackendOffError,
+    BusyError,
+    NotLiveError,
+    PoorQualityError,
+    PreparingError,
+)
 from facekeep.gallery import faces, spaces
 from facekeep.gallery.edits import Edit, Existing, editing
 from facekeep.gallery.faces import Face
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.new_faces import NewFace
+from facekeep.matching.decision import unless_live
+from facekeep.matching.liveness import Liveness
 from facekeep.matching.views import is_turned
 from facekeep.names import clean_name, name_key
 from facekeep.recognition.backends.embedding import EmbeddingBackend
@@ -21,6 +29,7 @@ from facekeep.recognition.backends.interface import Backend
 from facekeep.recognition.service import Service
 from facekeep.vision import crops, quality
 from facekeep.vision.crops import Crop
+from facekeep.vision.liveness import Judge
 
 
 class OvertakenError(BusyError):
@@ -32,14 +41,21 @@ class Enroller:
     service: Service
     gallery: Gallery  # ready for the backend
     backend: Backend  # finds, judges and screens the faces
+    judge: Judge | None = None  # of their liveness
 
     def from_photo(
         self, data: bytes, person: str | None, selector: str | None, force: bool
     ) -> NewFace:
+        return self.judged_from_photo(data, person, selector, force)[0]
+
+    def judged_from_photo(
+        self, data: bytes, person: str | None, selector: str | None, force: bool
+    ) -> tuple[NewFace, Liveness | None]:
         """All the inference for a person's or a stranger's face, by each model that is kept."""
         person, pipeline = "" if person is None else clean_name(person), self.backend.pipeline
-        portrait = pipeline.observe_for_enrolment(data, selector)
+        portrait = pipeline.observe_for_enrolment(data, selector, self.judge)
         observation, crop = portrait.observation, portrait.crop
+        refuse_unless_live(observation.liveness)
         flaws = tuple(flaw.value for flaw in observation.flaws)
         if flaws and not (force or is_turned(flaws)):
             raise self.too_poor(flaws, Screening())
@@ -52,7 +68,7 @@ class Enroller:
             crop=crops.to_jpeg(crop.pixels),
             landmarks=None if crop.landmarks is None else crop.landmarks.round(2).tolist(),
             other_digests=portrait.other_digests,
-        )
+        ), observation.liveness
 
     def are_poor(self, edit: Edit, new: Sequence[NewFace]) -> list[bool]:
         """For each face, whether it is poor. A turned one is not, if its person has a good one."""
@@ -123,3 +139,14 @@ class Enroller:
                 with suppress(BackendOffError, PreparingError):
                     embeddings[other.model_id] = other.pipeline.embed_crop(crop)
         return embeddings
+
+
+def refuse_unless_live(liveness: Liveness | None) -> None:
+    if liveness and unless_live(liveness):
+        why = (
+            "Only a live face may be enrolled, and this one cannot be judged. Send a camera's "
+            "whole picture, with a face that is neither small nor fills it."
+            if liveness.live is None
+            else "Only a live face may be enrolled, and this seems to be a print or a screen."
+        )
+        raise NotLiveError(why, live=liveness.live)

@@ -16,6 +16,7 @@ from facekeep.evaluation import (
     batches,
     closed_set,
     hard_groups,
+    liveness,
     look_alikes,
     mistakes,
     name_lists,
@@ -41,8 +42,10 @@ from facekeep.names import name_key
 from facekeep.settings import Settings
 from facekeep.vision import models
 from facekeep.vision.decoding import decode
+from facekeep.vision.frames import FrameAnalyser
 from facekeep.vision.model import EmbeddingModel
 from facekeep.vision.models import priors, rsc
+from facekeep.vision.models.liveness import part as liveness_part
 from facekeep.vision.pipeline import Pipeline
 from facekeep.vision.runtime import Runtime
 from facekeep.vision.warp import features
@@ -163,6 +166,11 @@ class Evaluation:
             others = [a for a in actors(entries, pipeline, plan.seed) if a.key not in cast]
             trial = visits.Trial(list(cast.values()), others, families, model, plan.rates[0])
             return trial.run(plan.people or (5, 100), plan.repeats, plan.seed)
+
+    def liveness(self) -> dict[str, Rows]:
+        judge = self._runtime.get(liveness_part(self._settings)).judge
+        analyser = FrameAnalyser(Pipeline(self._chosen[1], self._runtime), judge=judge)
+        return liveness.run(self._entries, analyser, self._settings.threads)
 
     def grouping(self) -> dict[str, Rows]:
         return {"grouping": batches.groups(self._embeddings, self._chosen[1], self._plan.seed)}

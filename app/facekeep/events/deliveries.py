@@ -48,6 +48,7 @@ DATA = {
     "gallery": Galleries.name,
     "person": People.name,
     "display_name": People.display_name,
+    "active": People.active,
     "camera": Deliveries.camera,
     "key": Deliveries.key,
     "key_label": select(Keys.label).where(cast(Keys.id, Text) == Deliveries.key).scalar_subquery(),
@@ -104,9 +105,25 @@ def settle(connection: Connection, tried: Sequence[tuple[Delivery, Failure | Non
     for delivery, failure in tried:
         if failure:
             _note_failure(connection, delivery, failure)
+        elif delivery.type == TEST:
+            resume(connection, receiver)
     error = tried[-1][1] and tried[-1][1].message
     changed = update(Receivers).where(Receivers.last_error.is_distinct_from(error))
     connection.execute(changed.filter_by(id=receiver).values(last_error=error))
+
+
+def resume(connection: Connection, receiver: ReceiverId) -> None:
+    """Ends a pause that the receiver has asked for."""
+    until = select(Receivers.paused_until).filter_by(id=receiver).scalar_subquery()
+    held = update(Deliveries).where(Deliveries.receiver_id == receiver, Deliveries.due == until)
+    connection.execute(held.values(due=func.now()))
+    connection.execute(update(Receivers).filter_by(id=receiver).values(paused_until=None))
+
+
+def drop_for_mqtt(connection: Connection, gallery_id: UUID, camera: str) -> None:
+    """They would bring a removed camera's device back."""
+    waiting = delete(Deliveries).filter_by(gallery_id=gallery_id, receiver_id=None, camera=camera)
+    connection.execute(waiting)
 
 
 def give_up(connection: Connection, receiver: UUID, why: str) -> None:

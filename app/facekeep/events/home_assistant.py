@@ -7,9 +7,9 @@ from importlib.metadata import version
 from typing import Any
 
 from facekeep.events.deliveries import Delivery
-from facekeep.events.event_types import SEEN
+from facekeep.events.event_types import OUTCOMES
 
-EVENT_TYPES = {kind: kind.replace(".", "_") for kind in SEEN.values()}
+EVENT_TYPES = {kind: kind.replace(".", "_") for kind in OUTCOMES}
 # Not "unknown", which Home Assistant keeps for a sensor that has no state.
 VISITOR = "{{ value_json.display_name or value_json.person or 'Unknown visitor' }}"
 

@@ -54,7 +54,7 @@ def name(
     views = []
     for photo in _photos(scope, ids, CONSIDERED):
         with suppress(NoFaceError):
-            views.append(enrol.prepare(service, scope, Enrolment(person, photo, force)))
+            views.append(enrol.prepare(service, scope, Enrolment(person, photo, force, kept=True)))
     if not views:
         raise NoFaceError("No face can be found again in the pictures of those sightings.")
     first = min(views, key=lambda view: (bool(view.face.flaws), not is_turned(view.face.flaws)))

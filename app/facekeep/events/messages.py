@@ -27,7 +27,9 @@ def sentence(delivery: Delivery) -> str:
 
 def _who(data: dict[str, Any]) -> str:
     if data["outcome"] is Outcome.NAMED:
-        return str(data["display_name"] or data["person"])
+        return f"{data['display_name'] or data['person']}{'' if data['active'] else ' (inactive)'}"
+    if data["reason"] == Reason.NOT_LIVE:
+        return "A picture of a face"
     if data["outcome"] is Outcome.UNCLEAR:
         return "Someone who cannot be made out"
     return "A known stranger" if data["reason"] == Reason.KNOWN_STRANGER else "Someone unknown"

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, exists, insert, select
 from facekeep.database.notifications import notify
 from facekeep.database.tables import Deliveries
 from facekeep.events import receivers
-from facekeep.events.event_types import CAMERA_OFFLINE, CAMERA_ONLINE, SEEN, TEST
+from facekeep.events.event_types import CAMERA_OFFLINE, CAMERA_ONLINE, TEST, of_visit
 from facekeep.events.receivers import Receiver
 from facekeep.events.sightings import Entry
 from facekeep.matching.decision import Outcome
@@ -41,7 +41,7 @@ def post(connection: Connection, gallery_id: UUID, events: Sequence[Event], *, m
     rows = []
     for event in events:
         wanting = [one for one in every if _is_for(connection, one, event)]
-        kind = SEEN[event.entry.outcome]
+        kind = of_visit(event.entry.outcome, event.entry.reason)
         rows += [_row(gallery_id, to, kind, event) for to in [*wanting, *[None] * mqtt]]
     if rows:
         connection.execute(insert(Deliveries), rows)
@@ -69,9 +69,10 @@ def post_test(connection: Connection, receiver: Receiver, key: str) -> UUID:
 def _is_for(connection: Connection, receiver: Receiver, event: Event) -> bool:
     """A correction also goes to whoever was told what it corrects, however quiet they are."""
     entry = event.entry
-    if event.corrects and receiver.wants(SEEN[event.corrects], entry.camera):
-        return True
-    wanted = receiver.wants(SEEN[entry.outcome], entry.camera, entry.person_id)
+    told = select(Deliveries.id).filter_by(gallery_id=receiver.gallery_id, visit_id=entry.id)
+    if event.corrects and connection.scalar(told.filter_by(receiver_id=receiver.id).limit(1)):
+        return receiver.enabled
+    wanted = receiver.wants(of_visit(entry.outcome, entry.reason), entry.camera, entry.person_id)
     return wanted and not _has_just_told_of(connection, receiver, entry.person_id)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
+import numpy as np
 from sqlalchemy import Connection, delete, func, select, tuple_, update
 from sqlalchemy.dialects.postgresql import insert
 
@@ -13,6 +14,7 @@ from facekeep.database import purge_requests
 from facekeep.database.engine import Database
 from facekeep.database.purge_requests import Deleted
 from facekeep.database.tables import EventPictures
+from facekeep.database.vectors import packed, unpack
 from facekeep.errors import NotFoundError
 from facekeep.gallery import locks
 from facekeep.gallery.scope import Scope
@@ -31,6 +33,8 @@ class PendingPicture:
     person_id: int | None  # whom that track is named as
     merit: float
     cut: Callable[[], bytes]
+    model: str | None = None  # with the embedding, only for a face without a name
+    vector: np.ndarray | None = None
 
 
 def link(public_url: str, token: str) -> str:
@@ -67,7 +71,13 @@ def keep(
     for visit_id, view in best.items():
         old = kept.get(visit_id)
         if not old or old.person_id != view.person_id or view.merit > old.merit + BETTER:
-            new = {"person_id": view.person_id, "merit": view.merit, "jpeg": view.cut()}
+            new = {
+                "person_id": view.person_id,
+                "merit": view.merit,
+                "jpeg": view.cut(),
+                "model": view.model,
+                "vector": view.vector,
+            }
             ids = {
                 "gallery_id": gallery_id,
                 "visit_id": visit_id,
@@ -75,6 +85,15 @@ def keep(
             }
             upsert = insert(EventPictures).values(new | ids)
             connection.execute(upsert.on_conflict_do_update("event_pictures_pk", set_=new))
+
+
+def embeddings(
+    connection: Connection, gallery_id: UUID, model: str
+) -> tuple[list[UUID], np.ndarray]:
+    """All that this model made, and their visits."""
+    query = select(EventPictures.visit_id, packed(EventPictures.vector))
+    rows = connection.execute(query.filter_by(gallery_id=gallery_id, model=model)).all()
+    return [row[0] for row in rows], unpack([row[1] for row in rows])
 
 
 def assign(

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from facekeep.access.callers import Caller
 from facekeep.database.engine import Database
-from facekeep.database.tables import Galleries, People
+from facekeep.database.tables import Galleries
 from facekeep.errors import ConflictError, InvalidInputError, NotFoundError
 from facekeep.events import deliveries, notifying, outbox, posting, receivers
 from facekeep.events.receivers import Kind, Receiver
@@ -37,7 +37,7 @@ def add(scope: Scope, kind: Kind, url: str, wishes: Mapping[str, Any]) -> tuple[
         row = _columns(edit, wishes) | {"kind": kind, "url": url}
         own = receivers.every(edit.connection, gallery_id=edit.gallery.id, kind=kind)
         for same in own:
-            if all(getattr(same, name) == value for name, value in row.items()):
+            if all(getattr(same, name) == row[name] for name in row if name != "label"):
                 receivers.change(edit, same.id, {"enabled": True})
                 return _get(edit.connection, kind, same.id), False
         if len(own) >= MOST:
@@ -61,6 +61,7 @@ def change(
         receivers.change(edit, id, _columns(edit, wishes))
         if wishes.get("enabled") is False:
             deliveries.give_up(edit.connection, id, "It was switched off.")
+        deliveries.resume(edit.connection, id)
         edit.record(f"{kind}.changed", [id])
         return _get(edit.connection, kind, id)
 
@@ -107,11 +108,7 @@ def _get(connection: Connection, kind: Kind, id: UUID) -> Listed:
 
 def _listed(connection: Connection, receiver: Receiver) -> Listed:
     gallery = connection.scalar(select(Galleries.name).filter_by(id=receiver.gallery_id)) or ""
-    names = None
-    if receiver.person_ids is not None:
-        chosen = select(People.name).filter_by(gallery_id=receiver.gallery_id)
-        chosen = chosen.where(People.id.in_(receiver.person_ids), People.name.is_not(None))
-        names = list(connection.scalars(chosen.order_by(People.sort_key)))
+    names = receivers.chosen_people(connection, receiver)
     return Listed(receiver, gallery, names, deliveries.count_waiting(connection, receiver.id))
 
 

@@ -10,8 +10,8 @@ from uuid import UUID
 from sqlalchemy import Connection, delete, exists, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from facekeep.database.tables import Events, Receivers
-from facekeep.events.event_types import SEEN
+from facekeep.database.tables import Events, People, Receivers
+from facekeep.events.event_types import NOT_LIVE, SEEN
 from facekeep.gallery.edits import Edit
 from facekeep.matching.decision import Outcome
 from facekeep.names import name_key
@@ -42,8 +42,9 @@ class Receiver:
     created_at: datetime
 
     def wants(self, event_type: str, camera: str | None, person_id: int | None = None) -> bool:
-        """Whoever wants unknown faces gets the unclear too, or a mask would silence an alarm."""
-        implied = event_type == SEEN[Outcome.UNCLEAR] and SEEN[Outcome.UNKNOWN] in self.events
+        """Whoever wants unknown faces gets all the nameless, or a mask would silence alarms."""
+        nameless = event_type in (SEEN[Outcome.UNCLEAR], NOT_LIVE)
+        implied = nameless and SEEN[Outcome.UNKNOWN] in self.events
         there = self.cameras is None or name_key(camera or "") in map(name_key, self.cameras)
         them = self.person_ids is None or person_id is None or person_id in self.person_ids
         return self.enabled and (implied or event_type in self.events) and there and them
@@ -87,6 +88,14 @@ def rename_camera(edit: Edit, old: str, new: str) -> None:
         if receiver.cameras:
             names = [new if name_key(one) == name_key(old) else one for one in receiver.cameras]
             change(edit, receiver.id, {"cameras": names})
+
+
+def chosen_people(connection: Connection, receiver: Receiver) -> list[str] | None:
+    if receiver.person_ids is None:
+        return None
+    chosen = select(People.name).filter_by(gallery_id=receiver.gallery_id)
+    chosen = chosen.where(People.id.in_(receiver.person_ids), People.name.is_not(None))
+    return list(connection.scalars(chosen.order_by(People.sort_key)))
 
 
 def put_back(edit: Edit, rows: Sequence[dict[str, Any]]) -> None:

@@ -226,7 +226,7 @@ def _is_sooner(row: OpenVisit, before: OpenVisit) -> bool:
 
 
 def _awaits_a_name(row: OpenVisit) -> bool:
-    return row.person_id is None and row.reason != Reason.KNOWN_STRANGER
+    return row.person_id is None and row.reason not in (Reason.KNOWN_STRANGER, Reason.NOT_LIVE)
 
 
 def _entry(row: OpenVisit) -> Entry:

@@ -33,7 +33,7 @@ from facekeep.database.tables import (
     Visits,
 )
 from facekeep.errors import InvalidInputError, NotFoundError
-from facekeep.events import pictures, visits
+from facekeep.events import pictures, receivers, visits
 from facekeep.events.event_types import SEEN
 from facekeep.gallery import locks, people
 from facekeep.gallery.edits import Edit
@@ -41,6 +41,7 @@ from facekeep.gallery.galleries import Gallery
 from facekeep.matching.decision import Outcome, Reason
 
 MOST_DAYS = 3650
+MANUAL = "manual"  # the reason of a check-in by hand
 EXPIRED_AT_ONCE = 5000
 _HAS_OUTCOME = {
     Outcome.NAMED: Sightings.person_id.is_not(None),
@@ -177,8 +178,9 @@ def assign(edit: Edit, ids: Collection[UUID], person_id: int | None, reason: str
     connection, gallery_id = edit.connection, edit.gallery.id
     locks.lock_visits(connection, gallery_id)
     rows = update(Sightings).filter_by(gallery_id=gallery_id).where(Sightings.id.in_(ids))
+    by_hand = case((Sightings.reason == MANUAL, MANUAL))
     connection.execute(
-        rows.values(person_id=person_id, confidence=None, reason=reason, unclear=False)
+        rows.values(person_id=person_id, confidence=None, reason=reason or by_hand, unclear=False)
     )
     faces = delete(UnknownFaces).filter_by(gallery_id=gallery_id)
     if connection.execute(faces.where(UnknownFaces.sighting_id.in_(ids))).rowcount:
@@ -202,11 +204,20 @@ def _rename_in_events(
     person_id: int | None,
     reason: str | None,
 ) -> None:
-    """An event without a name goes out as it is. None goes out with a name that is wrong."""
-    named = update(Deliveries).filter_by(gallery_id=gallery_id)
-    named = named.where(Deliveries.visit_id.in_(ids), Deliveries.person_id.is_not(None))
+    """An event without a name goes out as it is. None goes out, or stays, with a wrong name."""
+    named = [Deliveries.gallery_id == gallery_id, Deliveries.visit_id.in_(ids)]
+    named += [Deliveries.person_id.is_not(None), Deliveries.person_id.is_distinct_from(person_id)]
     kind = SEEN[Outcome.UNKNOWN if person_id is None else Outcome.NAMED]
-    connection.execute(named.values(type=kind, person_id=person_id, reason=reason, confidence=None))
+    every = {one.id: one for one in receivers.every(connection, gallery_id=gallery_id)}
+    waiting = select(Deliveries.id, Deliveries.receiver_id, Deliveries.camera)
+    wanted = [
+        id
+        for id, to, camera in connection.execute(waiting.where(*named, Deliveries.due.is_not(None)))
+        if to not in every or every[to].wants(kind, camera, person_id)
+    ]
+    connection.execute(delete(Deliveries).where(*named, Deliveries.id.not_in(wanted)))
+    right = {"type": kind, "person_id": person_id, "reason": reason, "confidence": None}
+    connection.execute(update(Deliveries).where(*named).values(right))
 
 
 def _settle(connection: Connection, gallery_id: UUID, ids: Collection[UUID], due: Any) -> None:

@@ -43,6 +43,7 @@ class VisitReporter:
             return None
         own = found.backend if isinstance(found.backend, EmbeddingBackend) else None
         embedder = own or next(iter(self.identifier.service.embedding_backends), None)
+        faces = [seen.face for seen in found.analysis.observations]
         views, crops, pictures = [], {}, {}
         for number, seen in enumerate(found.analysis.observations):
             crop = partial(found.backend.pipeline.snapshot, data, seen.face)
@@ -50,9 +51,9 @@ class VisitReporter:
             views.append(View(0, seen.probe.poor, seen.box, embedding))
             crops[number] = _pending_crop(embedder, crop, embedding, bool(seen.flaws))
             match = found.unredacted[number]
-            cut = partial(found.backend.pipeline.surroundings, data, seen.face)
+            cut = partial(found.backend.pipeline.surroundings, data, seen.face, faces)
             pictures[number] = _pending_picture(
-                Decision.of(match.verdict, match.candidate_id), seen, cut
+                embedder, embedding, Decision.of(match.verdict, match.candidate_id), seen, cut
             )
         return self._of_views(found, embedder, views, crops, pictures)
 
@@ -79,7 +80,9 @@ class VisitReporter:
             clock = (stream.now, stream.id if stream.background.endless else None)
             report = self._report(decided.gallery, embedder, *clock)
             report = replace(report, at=filmed or report.at)
-            arrivals = Arrivals(decided.add_to, people, crops, _pictures_of(answers), stream.visits)
+            arrivals = Arrivals(
+                decided.add_to, people, crops, _pictures_of(embedder, answers), stream.visits
+            )
             if not self.recorder.record(report, arrivals):
                 decided.place()
 
@@ -142,22 +145,29 @@ def _pending_crop(
     )
 
 
-def _pictures_of(answers: Sequence[Answer]) -> dict[int, PendingPicture]:
+def _pictures_of(
+    embedder: EmbeddingBackend, answers: Sequence[Answer]
+) -> dict[int, PendingPicture]:
     """A stream holds pixels only of its latest frames, which need not be its best."""
     pictures = {}
-    for answer in answers:
-        if view := next(
-            (one for one in [*answer.track.best, answer.track.last] if one.picture), None
-        ):
+    for track, decision in ((answer.track, answer.decision) for answer in answers):
+        if view := next((one for one in [*track.best, track.last] if one.picture), None):
             cut = partial(bytes, view.picture or b"")
-            pictures[answer.track.id] = _pending_picture(answer.decision, view, cut)
+            pictures[track.id] = _pending_picture(embedder, track.embedding, decision, view, cut)
     return pictures
 
 
 def _pending_picture(
-    decision: Decision, view: Observation, cut: Callable[[], bytes]
+    embedder: EmbeddingBackend | None,
+    embedding: np.ndarray | None,
+    decision: Decision,
+    view: Observation,
+    cut: Callable[[], bytes],
 ) -> PendingPicture:
-    return PendingPicture(decision.person, view.clarity - len(view.flaws), cut)
+    picture = PendingPicture(decision.person, view.clarity - len(view.flaws), cut)
+    if decision.person is not None or embedder is None or embedding is None:
+        return picture
+    return replace(picture, model=embedder.model_id, vector=unit(embedding))
 
 
 def _embedded(embedder: EmbeddingBackend | None, crop: Callable[[], bytes]) -> np.ndarray | None:

@@ -49,6 +49,8 @@ class Gallery:
     keep_sightings_days: int = 0
     keep_unknown_faces: bool = False
     event_pictures: bool = False
+    require_liveness: bool = False
+    time_zone: str = "UTC"
     has_receivers: bool = False
     provisional: bool = False
     people: int = 0

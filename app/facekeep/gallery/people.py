@@ -42,6 +42,7 @@ class Person:
     display_name: str | None
     metadata: dict[str, Any]
     expires_at: datetime | None
+    active: bool
     faces: int
     created_at: datetime
     cover_face_id: UUID | None  # their first good face with a crop
@@ -54,6 +55,7 @@ class Description(TypedDict, total=False):
     display_name: str | None
     metadata: Metadata  # replaces what was there
     merge_metadata: Metadata
+    active: bool
     expires_at: datetime | None
 
 
@@ -73,7 +75,13 @@ def _query(gallery_id: UUID) -> Query:
     )
     query = select(
         *(People.id, People.name, People.display_name, People.details, People.expires_at),
-        *(People.faces, People.created_at, cover.scalar_subquery(), seen.scalar_subquery()),
+        *(
+            People.active,
+            People.faces,
+            People.created_at,
+            cover.scalar_subquery(),
+            seen.scalar_subquery(),
+        ),
         People.sort_key,
     )
     return query.where(People.gallery_id == gallery_id, People.name_key.is_not(None))
@@ -221,8 +229,8 @@ def face_ids(edit: Edit, person_id: int) -> list[UUID]:
 
 
 def is_bare(edit: Edit, person_id: int) -> bool:
-    """Whether they have no face, and no display name, metadata or expiry."""
-    row = select(People.details, People.display_name, People.expires_at).filter_by(
+    """Whether they have no face, no display name, metadata or expiry, and are active."""
+    row = select(People.details, People.display_name, People.expires_at, ~People.active).filter_by(
         gallery_id=edit.gallery.id, id=person_id
     )
     return not face_ids(edit, person_id) and not any(edit.connection.execute(row).one())
@@ -259,10 +267,12 @@ def describe(edit: Edit, person: Person, description: Description) -> None:
     expiry = description.get("expires_at", person.expires_at)
     if expiry and expiry != person.expires_at and expiry <= datetime.now(UTC):
         raise InvalidInputError("`expires_at` is in the past. To erase them now, erase them.")
-    if (json.dumps(details), shown, expiry) == (
+    active = description.get("active", person.active)
+    if (json.dumps(details), shown, expiry, active) == (
         json.dumps(person.metadata),
         person.display_name,
         person.expires_at,
+        person.active,
     ):
         return
     _update(
@@ -271,6 +281,7 @@ def describe(edit: Edit, person: Person, description: Description) -> None:
         details=details,
         display_name=shown,
         expires_at=expiry,
+        active=active,
         sort_key=sort_key(person.name, shown),
     )
     edit.touch([person.id], 0)  # so that no replica goes on answering with the old

@@ -30,6 +30,7 @@ class Label:
     name: str
     display_name: str | None = None
     metadata: dict[str, Any] | None = None
+    active: bool = True
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,13 @@ def means_of(
 
 def labels_of(connection: Connection, gallery_id: UUID, ids: Collection[int]) -> dict[int, Label]:
     """Of those who are still there. A known stranger's name is empty."""
-    query = select(People.id, func.coalesce(People.name, ""), People.display_name, People.details)
+    query = select(
+        People.id,
+        func.coalesce(People.name, ""),
+        People.display_name,
+        People.details,
+        People.active,
+    )
     rows = connection.execute(query.where(People.gallery_id == gallery_id, People.id.in_(ids)))
     return {row[0]: Label(*row) for row in rows}
 

@@ -26,7 +26,7 @@ from facekeep.gallery.new_faces import NewFace
 from facekeep.imports import files, held, members
 from facekeep.imports.files import File
 from facekeep.names import name_key
-from facekeep.recognition import building
+from facekeep.recognition import building, liveness
 from facekeep.recognition.service import Service
 from facekeep.tasks import jobs
 from facekeep.tasks.jobs import Job
@@ -61,12 +61,14 @@ def step(service: Service, job: Job) -> None:
                 )
             return
         gallery = galleries.find(connection, job.gallery)
+    judged = gallery.require_liveness or job.options.get("require_liveness")
     try:
+        judge = liveness.judge(service) if judged else None
         backend = service.backend_for(gallery)
         backend.pipeline.load()
     except (BackendOffError, ModelMismatchError) as error:  # failing would throw the photos away
         raise BusyError("The import waits for its gallery's backend.") from error
-    enroller = Enroller(service, building.ready(service, gallery, backend), backend)
+    enroller = Enroller(service, building.ready(service, gallery, backend), backend, judge)
     face, force, count_one = job.options["face"], job.options["force"], _reporter(service, job)
 
     def prepare(file: File) -> NewFace | FacekeepError:

@@ -86,7 +86,12 @@ def start(service: Service, scope: Scope, total: int, options: dict[str, Any]) -
     with scope.editing(create=True) as edit:
         if not gallery.exists and not edit.gallery.revision:
             edit.update(provisional=True)
-        return jobs.create(edit, "import", "receiving", options, total)
+        return jobs.create(edit, "import", "receiving", options | demands(scope), total)
+
+
+def demands(scope: Scope) -> dict[str, Any]:
+    """Those of the caller's key, which its job keeps even if the key goes."""
+    return {"require_liveness": True} if scope.caller.require_liveness else {}
 
 
 def feed(scope: Scope, job: Job, entries: Sequence[Entry]) -> Iterator[None]:

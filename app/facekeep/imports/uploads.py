@@ -69,7 +69,10 @@ def start(scope: Scope, job_id: UUID, chosen: Plan, options: Options) -> Job:
             members.add_without_photos(edit, job, kept)
             total += len(kept)
         jobs.restart(
-            connection, job, submission.stored_options(options, chosen.layout.notes), total
+            connection,
+            job,
+            submission.stored_options(options, chosen.layout.notes) | submission.demands(scope),
+            total,
         )
     return job_management.get(scope, job_id)
 

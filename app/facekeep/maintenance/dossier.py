@@ -59,6 +59,7 @@ def _in_words(gallery: str, person: Person, held: PersonalData) -> str:
         "Shown as": person.display_name,
         "Earlier names": ", ".join(held.former_names),
         "Gallery": gallery,
+        "Inactive": None if person.active else "yes",
         "Added": day(person.created_at),
         "To be erased": person.expires_at and day(person.expires_at),
         "Faces": str(len(held.faces)),

@@ -68,7 +68,9 @@ def erase_expired(service: Service) -> None:
 def _erasing(service: Service, scope: Scope, person_ids: Collection[int]) -> Iterator[Edit]:
     """The comparison comes first, so that it holds no lock."""
     gallery, theirs = scope.find(), []
-    for backend in service.embedding_backends if gallery.keep_unknown_faces else ():
+    for backend in (
+        service.embedding_backends if gallery.keep_unknown_faces or gallery.event_pictures else ()
+    ):
         with suppress(BackendOffError, PreparingError):  # an erasure never waits for weights
             theirs += _unknown_faces_of(scope, gallery, backend, person_ids)
     with scope.editing() as edit:
@@ -80,12 +82,16 @@ def _erasing(service: Service, scope: Scope, person_ids: Collection[int]) -> Ite
 def _unknown_faces_of(
     scope: Scope, gallery: Gallery, backend: EmbeddingBackend, person_ids: Collection[int]
 ) -> list[UUID]:
-    """Among those that this backend has embedded. Gives their sightings."""
+    """Among those that this backend has embedded. Gives their visits."""
     with scope.database.connect() as connection:
-        ids, kept = unknown_faces.embeddings(connection, gallery.id, backend.model_id)
+        found = [
+            one.embeddings(connection, gallery.id, backend.model_id)
+            for one in (unknown_faces, pictures)
+        ]
+    ids = [id for own, _ in found for id in own]
     if not (ids and (templates := _templates(scope, gallery, backend, person_ids))):
         return []
-    limits = backend.model.limits
+    limits, kept = backend.model.limits, np.vstack([vectors for own, vectors in found if own])
     nearest = scores.rank(
         limits.comparable(kept), limits.comparable(np.array(templates))
     ).similarities[:, 0]

@@ -6,6 +6,7 @@ from facekeep.errors import ConflictError
 from facekeep.gallery import erasure, galleries
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.scope import Scope
+from facekeep.names import check_time_zone
 
 
 def reached(database: Database, caller: Caller) -> list[Gallery]:
@@ -32,6 +33,16 @@ def share_metadata(scope: Scope, shared: bool) -> None:
     """With identify-only keys, for the person whom they have matched."""
     with scope.editing(create=True) as edit:
         edit.configure(share_metadata=shared)
+
+
+def require_liveness(scope: Scope, required: bool) -> None:
+    with scope.editing(create=True) as edit:
+        edit.configure(require_liveness=required)
+
+
+def set_time_zone(scope: Scope, name: str) -> None:
+    with scope.editing(create=True) as edit:
+        edit.configure(time_zone=check_time_zone(name))
 
 
 def erase(scope: Scope) -> None:

@@ -38,6 +38,7 @@ from facekeep.gallery import (
     galleries,
     metadata,
     new_faces,
+    people,
     spaces,
     thresholds,
 )
@@ -61,6 +62,7 @@ def restore(
             for kind, records in groupby(reading.read(file), type):
                 while batch := list(islice(records, BATCH)):
                     restorer.store(kind, batch)
+            restorer.choose_people_again()
             _analyse(connection)
             for edit in restorer.edits.values():
                 _settle(edit)
@@ -96,6 +98,7 @@ class _Restorer:
         self._connection, self._actor, self._stack = connection, actor, stack
         self._last_event = connection.scalar(select(func.max(Events.id))) or 0
         self.edits: dict[UUID, Edit] = {}  # by the gallery's id in the archive
+        self._chosen: list[tuple[UUID, UUID, list[str]]] = []  # gallery, receiver and names
         self._steps: dict[type, Callable[[list[Any]], None]] = {
             GalleryRecord: self._galleries,
             PersonRecord: self._people,
@@ -137,6 +140,7 @@ class _Restorer:
                 with editing_within(self._connection, record.name, self._actor, False) as old:
                     if old.gallery.exists:
                         own_receivers = receivers.every(self._connection, gallery_id=old.gallery.id)
+                        self._note_chosen_people(record.id, own_receivers)
                         own_cameras = cameras.stored(self._connection, old.gallery.id)
                         erasure.erase_gallery(old, keep_keys=True)
             self._people_ids.clear()
@@ -150,6 +154,7 @@ class _Restorer:
             edit.update(
                 backend=record.backend, model=record.model, event_pictures=record.event_pictures
             )
+            edit.update(require_liveness=record.require_liveness, time_zone=record.time_zone)
             # Even a rate that is no longer offered.
             edit.configure(stranger_rate=record.stranger_rate, share_metadata=record.share_metadata)
             sightings.configure(edit, record.keep_sightings_days, record.keep_unknown_faces)
@@ -158,6 +163,18 @@ class _Restorer:
             for model, backend in record.models.items():
                 spaces.keep(edit, backend, model)
             edit.record("gallery.restored", [edit.gallery.id])
+
+    def _note_chosen_people(self, gallery: UUID, own: list[receivers.Receiver]) -> None:
+        for receiver in own:
+            if (names := receivers.chosen_people(self._connection, receiver)) is not None:
+                self._chosen.append((gallery, receiver.id, names))
+
+    def choose_people_again(self) -> None:
+        """For a replaced gallery's receivers. By name, since the ids may now be other people's."""
+        for gallery, receiver_id, names in self._chosen:
+            edit = self.edits[gallery]
+            ids = people.ids_of(self._connection, edit.gallery.id, names)
+            receivers.change(edit, receiver_id, {"person_ids": sorted(ids.values())})
 
     def _people(self, records: list[PersonRecord]) -> None:
         rows = [
@@ -170,6 +187,7 @@ class _Restorer:
                 "sort_key": sort_key(record.name or "", record.display_name),
                 "former_keys": record.former_keys,
                 "expires_at": record.expires_at,
+                "active": record.active,
                 "details": metadata.checked(record.metadata),
                 "created_at": record.created_at,
             }

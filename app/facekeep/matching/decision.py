@@ -12,6 +12,7 @@ import numpy as np
 from facekeep.matching import adaptive
 from facekeep.matching.calibration import Curve
 from facekeep.matching.limits import Limits
+from facekeep.matching.liveness import Liveness
 
 NEAR_MISS_RATE = 0.06  # a score that only this share of strangers reach rules nobody out
 # The shares of strangers who resemble someone by chance, in a good view and in a poor one.
@@ -50,6 +51,8 @@ class Reason(StrEnum):
     AMBIGUOUS = "ambiguous"
     KNOWN_STRANGER = "known_stranger"
     NAME_TAKEN = "name_taken"
+    NOT_LIVE = "not_live"
+    LIVENESS_UNCLEAR = "liveness_unclear"
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ class Probe:
     tries: int = 1  # that one stranger may be having; they share the gallery's stranger rate
     partial: bool = False  # turned or masked: it may get a name, but it rules nobody out
     quality: float = 1  # how much of the face the network could use; 1 for a good frontal view
+    liveness: Liveness | None = None  # where it was asked for
 
     @property
     def poor(self) -> bool:
@@ -81,6 +85,7 @@ class Evidence:
     obstacle: Reason | None = None  # why no name can be given, whatever the score
     partial: bool = False
     quality: float = 1
+    liveness: Liveness | None = None
 
 
 @dataclass(frozen=True)
@@ -130,6 +135,7 @@ class Verdict:
     resembles: bool = (
         False  # it is unclear, but like enough its candidate to go on with their visit
     )
+    liveness: Liveness | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -150,19 +156,30 @@ class Verdict:
     def restricted(self) -> "Verdict":
         """Coarse figures for a name, and none for a stranger."""
         if not self.named or self.score is None or self.threshold is None:
-            return Verdict(self.reason, threshold=self.threshold, ruled_out=self.ruled_out)
+            return replace(self, score=None, confidence=None, resembles=False)
         confidence = self.confidence and round(self.confidence, 4)
-        return Verdict(None, math.ceil(100 * self.score) / 100, self.threshold, confidence)
+        return replace(self, score=math.ceil(100 * self.score) / 100, confidence=confidence)
 
 
 def decide(evidence: Evidence, rule: Rule) -> Verdict:
     """The one place where a face gets its outcome, in the service and in evaluation."""
-    verdict = _name_or_reason(evidence, rule)
+    if refusal := unless_live(evidence.liveness):
+        return refusal
+    verdict = replace(_name_or_reason(evidence, rule), liveness=evidence.liveness)
     if _rules_out(verdict.reason, evidence, rule):
         return replace(verdict, ruled_out=True)
     return (
         replace(verdict, resembles=True) if _resembles(verdict.reason, evidence, rule) else verdict
     )
+
+
+def unless_live(liveness: Liveness | None) -> Verdict | None:
+    """The first step of `decide`, which an enrolment takes too. A picture of a member is nobody."""
+    if liveness is None or liveness.live:
+        return None
+    if liveness.live is None:
+        return Verdict(Reason.LIVENESS_UNCLEAR, liveness=liveness)
+    return Verdict(Reason.NOT_LIVE, ruled_out=True, liveness=liveness)
 
 
 def _rules_out(reason: Reason | None, evidence: Evidence, rule: Rule) -> bool:

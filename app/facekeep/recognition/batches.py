@@ -38,6 +38,7 @@ class Batch:
             None if own else backend.pipeline,
             crops,
             for_log and gallery.event_pictures,
+            identifier.liveness_judge(gallery),
         )
         tracking_backend.pipeline.load()
         backend.pipeline.load()
@@ -54,7 +55,8 @@ class Batch:
     @property
     def makers(self) -> str:
         """Observations compare only where this is the same."""
-        return f"{self.backend} {self.analyser.pipeline.model.id}"
+        judged = " liveness" if self.analyser.judge else ""
+        return f"{self.backend} {self.analyser.pipeline.model.id}{judged}"
 
     def each(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return self.identifier.service.workers.map(work, items, self.workload)

@@ -9,11 +9,13 @@ from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.scope import Scope
 from facekeep.matching import decision
 from facekeep.matching.decision import Policy, Probe, Together, Verdict, always
-from facekeep.recognition import building
+from facekeep.matching.liveness import Liveness
+from facekeep.recognition import building, liveness
 from facekeep.recognition.backends.embedding import EmbeddingBackend
 from facekeep.recognition.backends.interface import Backend, Match, MatchOptions
 from facekeep.recognition.inputs import ReadyEmbedding
 from facekeep.recognition.service import Service
+from facekeep.vision.liveness import Judge
 from facekeep.vision.observations import Analysis, Choice
 
 BATCH = 64  # probes
@@ -36,20 +38,28 @@ class Identifier:
     options: MatchOptions
     backend: str | None = None  # by default, the gallery's
     needs_embeddings: bool = False  # in the analysis, so that rsc will not do
+    liveness: bool = False  # whether it was asked for
+    camera: str | None = None  # which may require it
 
     def in_photo(self, data: bytes, choice: Choice) -> Identification:
         service, gallery = self.service, self.scope.known()
         choose = service.embedding_backend_for if self.needs_embeddings else service.backend_for
         backend = choose(gallery, self.backend)
         gallery = self._ready(gallery, backend)
-        analysis = backend.pipeline.analyse(data, choice)
+        analysis = backend.pipeline.analyse(
+            data, replace(choice, judge=self.liveness_judge(gallery))
+        )
         probes = [observation.probe for observation in analysis.observations]
         return replace(self._identify(gallery, backend, probes), analysis=analysis)
 
     def by_embedding(self, embedding: ReadyEmbedding) -> Identification:
         gallery = self.scope.known()
         backend, values = embedding.accept(self.service, gallery, self.backend)
-        return self._identify(self._ready(gallery, backend), backend, [Probe(values)])
+        probe = Probe(values, liveness=Liveness() if self._needs_liveness(gallery) else None)
+        return self._identify(self._ready(gallery, backend), backend, [probe])
+
+    def liveness_judge(self, gallery: Gallery) -> Judge | None:
+        return liveness.judge(self.service) if self._needs_liveness(gallery) else None
 
     def prepared(self) -> tuple[Gallery, Backend]:
         gallery = self.scope.known()
@@ -74,6 +84,8 @@ class Identifier:
         self, gallery: Gallery, backend: Backend, probes: list[Probe], check: Callable[[], None]
     ) -> list[Match]:
         """Each probe by itself, so that two may yet have one name."""
+        if gallery.require_liveness:  # perhaps only since a long clip was begun
+            probes = [replace(probe, liveness=probe.liveness or Liveness()) for probe in probes]
         matches: list[Match] = []
         with self.service.metrics.stages.labels("match").time():
             for at in range(0, len(probes), BATCH):
@@ -91,6 +103,9 @@ class Identifier:
         if not self.scope.caller.restricted:
             return matches
         return [m.restricted(gallery, probe) for m, probe in zip(matches, probes, strict=True)]
+
+    def _needs_liveness(self, gallery: Gallery) -> bool:
+        return self.liveness or liveness.is_required(self.scope, gallery, self.camera)
 
     def _identify(self, gallery: Gallery, backend: Backend, probes: list[Probe]) -> Identification:
         matches = self.judge(gallery, backend, probes)

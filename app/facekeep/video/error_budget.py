@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from facekeep.matching.decision import Probe
+from facekeep.matching.decision import Probe, unless_live
 from facekeep.video.tracker import Track
 from facekeep.vision import pooling
 
@@ -34,13 +34,16 @@ class Attempt:
 
 def only_attempt(track: Track, pieces: int) -> Attempt:
     """For a track of a whole clip, which has so many `pieces` that may be of the same face."""
-    return _attempt(track, pooling.probe(track.best, pieces), AttemptCounts())
+    return _attempt(track, pooling.probe(track.best, pieces, pooling.JUDGED), AttemptCounts())
 
 
 def next_attempt(track: Track, last: Attempt | None, pieces: Sequence[AttemptCounts]) -> Attempt:
     """For a track of a stream. `pieces` are other tracks that may be of the same face."""
-    probe = pooling.probe(track.best)
-    if last and last.probe.poor == probe.poor and not _is_worth_another(track, last):
+    probe = pooling.probe(track.best, judged=pooling.JUDGED)
+    if unless_live(probe.liveness):  # it can get no name, and so takes no share
+        return _attempt(track, probe, last.counts if last else AttemptCounts())
+    same_kind = last and last.probe.poor == probe.poor and not unless_live(last.probe.liveness)
+    if last and same_kind and not _is_worth_another(track, last):
         return last
     earlier = [AttemptCounts(), *pieces, *([last.counts] if last else [])]
     good, poor = max(one.good for one in earlier), max(one.poor for one in earlier)

@@ -43,6 +43,8 @@ class Track:
     count: int = 1  # of its observations
     travel: float = 0  # in face sizes: the farthest that it has been from `start` for two frames
     co_occurring: set[int] = field(default_factory=set)  # tracks that it has shared a frame with
+    was_live: bool = False  # by its best frames, at any time
+    failing: int = 0  # of its latest frames, so many in a row were not live
 
     @property
     def embedding(self) -> np.ndarray:
@@ -67,6 +69,9 @@ class Track:
         away = min(self.start.distance(one.box) for one in (self.last, observation))
         self.travel, self.count = max(self.travel, away), self.count + 1
         self.best, self.last = pooling.best([*self.best, observation]), observation
+        self.failing = (self.failing + 1) * _has_failed(observation)
+        liveness = pooling.pooled_liveness(self.best, pooling.JUDGED)
+        self.was_live |= bool(liveness and liveness.live)
 
 
 @dataclass
@@ -135,8 +140,14 @@ def _changed_track(
     return None
 
 
+def _has_failed(observation: Observation) -> bool:
+    return observation.liveness is not None and observation.liveness.live is False
+
+
 def _affinity(track: Track, observation: Observation, limits: Limits) -> float:
     """0 where the observation cannot go on with the track."""
+    if track.was_live and track.failing >= pooling.JUDGED and _has_failed(observation):
+        return 0  # a picture may have taken the live face's place, and must not keep its name
     distance = track.last.box.distance(observation.box)
     if distance > NEAR + FASTEST * (observation.at - track.last.at):
         return 0

@@ -35,10 +35,10 @@ class Decision:
         )
 
     @property
-    def finding(self) -> tuple[Outcome, int | None, bool]:
+    def finding(self) -> tuple[Outcome, int | None, str | None]:
         """Equal for decisions that say the same of who it is."""
-        known = self.outcome is Outcome.UNKNOWN and self.reason == Reason.KNOWN_STRANGER
-        return self.outcome, self.person, known
+        apart = self.reason in (Reason.KNOWN_STRANGER, Reason.NOT_LIVE)
+        return self.outcome, self.person, self.reason if apart and not self.unclear else None
 
     @property
     def identified(self) -> bool:
@@ -205,7 +205,8 @@ class Visits:
             self.open.remove(visit)
             self.merged[visit.id], own.end = own, max(own.end, visit.end)
             return own
-        if decision.outcome is not visit.told:
+        exposed = decision.reason == Reason.NOT_LIVE  # news even after an `unknown`
+        if decision.outcome is not visit.told or exposed:
             due = track.best.at + HOLD[decision.outcome]
             visit.due = due if visit.due is None else min(visit.due, due)
         visit.decision = decision

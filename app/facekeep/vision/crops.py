@@ -15,6 +15,7 @@ BOX_SIDE = 160
 BOX_MARGINS = (1.25, 1.2)  # in widths and heights of the detector's box
 CROP_SIDE = 256
 CROP_SPAN = 1.9  # the crop's side, in face sizes: room for any detector to find the face again
+GREY = (128, 128, 128)
 PICTURE_SIDE, PICTURE_SPAN = 512, 3.5  # the same for an event's picture
 
 
@@ -54,14 +55,23 @@ def snapshot(photo: Photo, face: Detection) -> bytes:
     return to_jpeg(_cut(photo, face, span, span, min(CROP_SIDE, round(span))))
 
 
-def surroundings(photo: Photo, face: Detection) -> bytes:
-    """A JPEG for a person to look at: head and shoulders, the right way up."""
+def surroundings(photo: Photo, face: Detection, every: Sequence[Detection]) -> bytes:
+    """A JPEG for a person to look at: head and shoulders, the right way up.
+
+    The others among `every` face are blotted out, since this picture will not go with them.
+    """
     rows, columns, _ = photo.pixels.shape
     span = round(PICTURE_SPAN * face.size * photo.scale)
     width, height = min(span, columns), min(span, rows)
     left = min(max(0, round(face.x * photo.scale - width / 2)), columns - width)
     top = min(max(0, round(face.y * photo.scale - height / 2)), rows - height)
-    part = photo.pixels[top : top + height, left : left + width]
+    part = photo.pixels[top : top + height, left : left + width].copy()
+    for box in (other.box for other in every if other is not face):
+        x, y, across, down = (round(value * photo.scale) for value in vars(box).values())
+        cv2.rectangle(part, (x - left, y - top), (x + across - left, y + down - top), GREY, -1)
+    x, y, across, down = (round(value * photo.scale) for value in vars(face.box).values())
+    own = photo.pixels[y : y + down, x : x + across]  # another's box may overlap it
+    part[y - top : y - top + len(own), x - left : x - left + own.shape[1]] = own
     if (scale := PICTURE_SIDE / max(width, height)) < 1:
         part = cv2.resize(part, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     return to_jpeg(np.ascontiguousarray(np.rot90(part, round(face.roll / (math.pi / 2)))), 85)

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from facekeep.matching.decision import Probe
+from facekeep.matching.liveness import Liveness
 from facekeep.vision.crops import Crop
 from facekeep.vision.faces import Box, Detection
+from facekeep.vision.liveness import Judge
 from facekeep.vision.quality import Flaw
 
 
@@ -20,6 +22,7 @@ class Observation:
     embedding: np.ndarray = field(default_factory=lambda: np.empty(0))
     partial: bool = False  # see `Probe`
     quality: float = 1  # likewise
+    liveness: Liveness | None = None  # likewise
     clarity: float = 1  # from 0 to 1. It ranks views, and knows nothing of whom they resemble.
     image: int = 0  # the number of the frame or photo, among several
     at: float = 0  # seconds; where there is no clock, the same number
@@ -33,7 +36,13 @@ class Observation:
 
     @property
     def probe(self) -> Probe:
-        return Probe(self.embedding, bool(self.flaws), partial=self.partial, quality=self.quality)
+        return Probe(
+            self.embedding,
+            bool(self.flaws),
+            partial=self.partial,
+            quality=self.quality,
+            liveness=self.liveness,
+        )
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,7 @@ class Choice:
     min_confidence: float = 0
     limit: int | None = None  # the largest so many
     whole: bool = False  # the caller has cut the photo down to one face, so look for none
+    judge: Judge | None = None  # of their liveness
 
 
 @dataclass(frozen=True)

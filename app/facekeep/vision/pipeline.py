@@ -14,6 +14,7 @@ from facekeep.vision.crops import Crop
 from facekeep.vision.decoding import Photo
 from facekeep.vision.faces import Detection, select
 from facekeep.vision.light import brightened
+from facekeep.vision.liveness import Judge
 from facekeep.vision.model import EmbeddingModel, Model
 from facekeep.vision.observations import Analysis, Choice, FaceToEnrol, Observation
 from facekeep.vision.preparation import Preparation
@@ -50,7 +51,7 @@ class Pipeline:
     def analyse(self, data: bytes, choice: Choice, *, embed: bool = True) -> Analysis:
         started = time.perf_counter()
         photo, faces = self._find(data, lambda photo: self._chosen(photo, choice))
-        observations = [self._assess(photo, face) for face in faces]
+        observations = [self._assess(photo, face, choice.judge) for face in faces]
         found = time.perf_counter()
         if embed:
             observations = [self._embedded(photo, one) for one in observations]
@@ -58,9 +59,11 @@ class Pipeline:
         makers = self.model.id, self.model.detector.name
         return Analysis(photo.width, photo.height, observations, *makers, *seconds)
 
-    def observe(self, data: bytes, selector: str | None = None) -> list[Observation]:
+    def observe(
+        self, data: bytes, selector: str | None = None, judge: Judge | None = None
+    ) -> list[Observation]:
         """Every face, largest first; or just the one that `selector` picks."""
-        return self.analyse(data, Choice(selector)).observations
+        return self.analyse(data, Choice(selector, judge=judge)).observations
 
     def observe_with_pixels(
         self, source: bytes | Photo, wanted: Callable[[Photo, Detection], bool]
@@ -77,21 +80,25 @@ class Pipeline:
         """Of a face that has been found in this file before."""
         return crops.snapshot(self._find(data, lambda _: [face])[0], face)
 
-    def surroundings(self, data: bytes, face: Detection) -> bytes:
+    def surroundings(self, data: bytes, face: Detection, every: list[Detection]) -> bytes:
         """Likewise."""
-        return crops.surroundings(self._find(data, lambda _: [face])[0], face)
+        return crops.surroundings(self._find(data, lambda _: [face])[0], face, every)
 
     def embed_face(self, photo: Photo, face: Detection) -> np.ndarray:
         """One that another model's detector has found."""
         return self._embed(self.model.alignment.cut(photo, face))
 
-    def observe_one(self, data: bytes, selector: str | None) -> Observation:
+    def observe_one(
+        self, data: bytes, selector: str | None, judge: Judge | None = None
+    ) -> Observation:
         photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
-        return self._embedded(photo, self._assess(photo, face))
+        return self._embedded(photo, self._assess(photo, face, judge))
 
-    def observe_for_enrolment(self, data: bytes, selector: str | None) -> FaceToEnrol:
+    def observe_for_enrolment(
+        self, data: bytes, selector: str | None, judge: Judge | None = None
+    ) -> FaceToEnrol:
         photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
-        observation = self._embedded(photo, self._assess(photo, face))
+        observation = self._embedded(photo, self._assess(photo, face, judge))
         crop = crops.crop_of(photo, face)
         if max(photo.width, photo.height) > digests.SIDE:
             photo = self._decode(data, digests.SIDE)
@@ -139,11 +146,14 @@ class Pipeline:
             )
         return [face for face in faces if face.confidence >= choice.min_confidence][: choice.limit]
 
-    def _assess(self, photo: Photo, face: Detection) -> Observation:
+    def _assess(self, photo: Photo, face: Detection, judge: Judge | None = None) -> Observation:
+        liveness = judge(photo, face) if judge else None
         with self.runtime.stage("quality"):
             box = crops.levelled_box(photo, face)
             flaws = find_flaws(photo, box, face, self.model.quality)
-            return Observation(face, flaws, partial=is_partial(box, face), clarity=clarity(face))
+            return Observation(
+                face, flaws, partial=is_partial(box, face), liveness=liveness, clarity=clarity(face)
+            )
 
     def _embedded(self, photo: Photo, observation: Observation) -> Observation:
         aligned = self.model.alignment.cut(photo, observation.face)

@@ -111,5 +111,5 @@ class _ElasticSession:
     runtime: Runtime
 
     def run(self, outputs: None, inputs: dict[str, np.ndarray], /) -> list[np.ndarray]:
-        worth_it = self.runtime.idle and inputs["pixels"].size >= self.wide_from
+        worth_it = self.runtime.idle and sum(one.size for one in inputs.values()) >= self.wide_from
         return (self.wide if worth_it else self.narrow).run(outputs, inputs)

@@ -1,5 +1,5 @@
 // Adding a camera, or changing one. A new address is tested before it is saved.
-import { button, field, fill, h, loading, muted, notice, select } from "../lib/dom.js";
+import { button, field, fill, h, loading, muted, notice, option, select } from "../lib/dom.js";
 import { CameraPicture } from "./camera_picture.js";
 import { ask, STAY } from "./dialogs.js";
 
@@ -55,6 +55,7 @@ export function cameraForm(view, camera) {
   const shape = select({ [ownShape]: ownShape, ...SHAPES }, ownShape);
   const rotation = select(TURNS, camera?.rotation ?? 0);
   const smallest = h("input", { type: "number", min: 0, max: 1000, value: camera?.min_face ?? 0 });
+  const live = h("input", { type: "checkbox", checked: camera?.require_liveness ?? false });
   const result = h(".stack");
   let fingerprint = camera?.fingerprint ?? null;
   let passed = "";
@@ -64,6 +65,7 @@ export function cameraForm(view, camera) {
     aspect_ratio: shape.value || null,
     rotation: Number(rotation.value),
     min_face: Number(smallest.value),
+    require_liveness: live.checked,
     fingerprint,
   });
 
@@ -113,6 +115,7 @@ export function cameraForm(view, camera) {
     field("Shape of the picture", shape),
     field("Turn the picture", rotation),
     field("Ignore faces under so many pixels", smallest),
+    option(live, "Require liveness", "Prints and screens get no name. Nor do small faces."),
   ];
   const body = [
     field("Name", name),
@@ -125,7 +128,7 @@ export function cameraForm(view, camera) {
     h(
       "details",
       { open: Boolean(camera) },
-      h("summary", {}, "Shape, rotation and smallest face"),
+      h("summary", {}, "More settings"),
       h(".stack", {}, more),
     ),
     result,

@@ -24,6 +24,7 @@ import { blobOf, centre, crop, cutOut, imageOf, pictureOf } from "./photos.js";
  * @property {string | null} display_name
  * @property {string} outcome
  * @property {string} reason
+ * @property {boolean | null} [active]
  * @property {string[]} flaws
  * @property {number | null} score
  * @property {number} threshold
@@ -44,7 +45,7 @@ export function faceCard(view, seen) {
     h("h2", { dir: "auto" }, shown(face.person, face.display_name) ?? nameless(face)),
   ]);
   const badge = face.person
-    ? h("span.badge", {}, "Recognised")
+    ? h("span.badge", {}, face.active === false ? "Recognised, inactive" : "Recognised")
     : h("span.badge.caution", {}, "No name");
   return h("article.card.stack", { tabIndex: -1, key: `face ${number}` }, [
     h(".row", {}, cutOut(photo, face.box), title, badge),

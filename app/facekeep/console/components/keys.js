@@ -4,7 +4,7 @@ import { button, field, fill, h, muted, option, section, table } from "../lib/do
 import { ask, confirmLoss } from "./dialogs.js";
 
 /** @import { View } from "../lib/view.js" */
-/** @typedef {{ id: string, label: string, role: string, galleries: string[], created_at: string }} Key */
+/** @typedef {{ id: string, label: string, role: string, galleries: string[], require_liveness: boolean, created_at: string }} Key */
 
 /** @type {Record<string, [string, string]>} */
 const ROLES = {
@@ -26,7 +26,7 @@ export const keyName = ({ id, label }) => label || id.slice(0, 8);
 export function keysSection(view, keys) {
   const rows = keys.map((key) => [
     keyName(key),
-    ROLES[key.role][0],
+    ROLES[key.role][0] + (key.require_liveness ? ", live faces only" : ""),
     key.galleries.join(", ") || "All",
     new Date(key.created_at).toLocaleDateString(),
     button("Revoke", () => revoke(view, key), ".danger"),
@@ -65,6 +65,7 @@ async function newKey(view) {
   const radios = Object.keys(ROLES).map((value, index) =>
     h("input", { type: "radio", name: "role", value, checked: !index }),
   );
+  const live = h("input", { type: "checkbox" });
   const role = () => radios.find((radio) => radio.checked).value;
   const label = h("input", { maxLength: 200, placeholder: "Front door" });
   /** @type {(legend: string, options: unknown[]) => HTMLElement} */
@@ -88,10 +89,15 @@ async function newKey(view) {
       .map((tick) => tick.value);
     if (!reach.hidden && !galleries.length)
       throw new Error("Tick the galleries that it may reach.");
-    const json = { label: label.value, role: role(), galleries };
+    const json = { label: label.value, role: role(), galleries, require_liveness: live.checked };
     showSecret(view, (await api.call("POST", "keys", { json })).key).then(view.refresh);
   }
-  const body = [field("Label", label), roles, reach];
+  const body = [
+    field("Label", label),
+    roles,
+    reach,
+    option(live, "Require liveness", "For a check-in tablet. Prints and screens get no name."),
+  ];
   await ask(view, { title: "New key", action: "Create", body, submit });
 }
 

@@ -12,10 +12,13 @@ export const EVENTS = {
   "person.seen": "Someone known is seen",
   "unknown.seen": "Someone is seen who is unknown, or too unclear to name",
   "unclear.seen": "Someone is seen who is too unclear to name",
+  "not_live.seen": "A picture of a face is held up",
   "camera.offline": "A camera has stopped",
   "camera.online": "A camera works again",
 };
-const USUAL = Object.keys(EVENTS).filter((event) => event !== "unclear.seen");
+const USUAL = Object.keys(EVENTS).filter(
+  (event) => !["unclear.seen", "not_live.seen"].includes(event),
+);
 const QUIET = {
   0: "Tell of every visit",
   5: "5 minutes",

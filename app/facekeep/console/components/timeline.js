@@ -44,6 +44,8 @@ const REASONS = {
   ambiguous: "like two enrolled people",
   known_stranger: "a known stranger",
   corrected: "corrected",
+  not_live: "a print or a screen",
+  liveness_unclear: "not seen well enough to tell if live",
 };
 
 /** @param {Sighting} sighting */
@@ -129,7 +131,9 @@ function row(view, sighting) {
   const minutes = Math.round((Date.parse(until) - Date.parse(at)) / 60_000);
   const sure =
     confidence === null
-      ? "named by an operator"
+      ? reason === "manual"
+        ? "checked in by hand"
+        : "named by an operator"
       : `at most ${percent(Math.max(1 - confidence, 0.0001))} of strangers would score this high`;
   const facts = [
     when(at),

@@ -58,6 +58,7 @@ export function explain({ code, detail, flaws, progress }, role) {
     forbidden: "Your key does not allow that.",
     backend_off: `That backend is off on this service, or its weights are missing. ${move}`,
     model_mismatch: `This gallery was built with other weights than the service has now. ${move}`,
+    liveness_off: "Liveness cannot be checked, since its weights are missing. So nobody is named.",
     not_ready: `The backend is getting ready.${done} Try again shortly.`,
     several_faces: "The photo shows several people.",
     too_many_faces: "The photo shows too many faces. Cut it into parts.",
@@ -68,9 +69,10 @@ export function explain({ code, detail, flaws, progress }, role) {
 
 /**
  * What stands in place of a name.
- * @param {{ outcome: string }} face
+ * @param {{ outcome: string, reason?: string | null }} face
  */
-export const nameless = ({ outcome }) => (outcome === "unclear" ? "Unclear" : "Unknown");
+export const nameless = ({ outcome, reason }) =>
+  reason === "not_live" ? "Not live" : outcome === "unclear" ? "Unclear" : "Unknown";
 
 /**
  * Why a face has no name.
@@ -90,6 +92,10 @@ export function whyUnknown({ outcome, reason, flaws }, manages) {
     poor_quality: [`${flawText(flaws)} A better photo may get a name.`],
     ambiguous: ["Two enrolled people look like this.", "If they are one, merge them under Health."],
     known_stranger: ["More like a known stranger than like anyone enrolled."],
+    not_live: ["This seems to be a print or a screen, and only a live face gets a name here."],
+    liveness_unclear: [
+      "The face is too small, too close or too briefly seen to tell if it is live.",
+    ],
     name_taken: ["Another face here matches that person better."],
   };
   return reasons[reason].slice(0, manages ? 2 : 1).join(" ");

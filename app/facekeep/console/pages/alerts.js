@@ -12,6 +12,7 @@ const SHOWN = 50;
 const TYPES = {
   "unknown.seen": "Someone unknown",
   "unclear.seen": "Someone unclear",
+  "not_live.seen": "A picture of a face",
   "camera.offline": "Camera offline",
   "camera.online": "Camera online",
   "webhook.test": "A test",

@@ -22,6 +22,7 @@ import { repeat } from "../lib/repeat.js";
  * @property {number | null} frame_rate
  * @property {boolean} faces_too_small
  * @property {number} min_face
+ * @property {boolean} require_liveness
  * @property {string | null} aspect_ratio
  * @property {number} rotation
  * @property {string | null} fingerprint

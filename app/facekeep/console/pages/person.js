@@ -17,7 +17,7 @@ export async function personPage(view, asked) {
     return empty(`Nobody here is called ${asked}`, "They may have been erased, renamed or merged. ",
       h("a", { href: view.href("people") }, "See everyone"), ".");
   }
-  const { name, faces, metadata, display_name, expires_at, last_seen } = person, who = shown(name, display_name);
+  const { name, faces, metadata, display_name, expires_at, last_seen, active } = person, who = shown(name, display_name);
   const now = () => api.get(personPath(name));
   const add = (files) => files.length && addPhotos(view, name, files);
   const rename = () => askName(view, {
@@ -36,6 +36,7 @@ export async function personPage(view, asked) {
       submit: () => api.call("PATCH", personPath(name), { json: changes() }).then(view.refresh),
     });
   };
+  const switchActive = () => api.call("PATCH", personPath(name), { json: { active: !active } }).then(view.refresh);
   const save = async () => download(await api.request("GET", `dossiers/${encodeURIComponent(name)}`), "dossier.zip");
   const merge = () => askName(view, {
     title: `Merge ${who} into…`, action: "Next", text: "For one person who has been enrolled under two names.",
@@ -56,10 +57,10 @@ export async function personPage(view, asked) {
   refreshOnNewFaces(view);
   const details = Object.entries(metadata).map(([key, value]) => [key, typeof value === "string" ? value : JSON.stringify(value)]);
   return [
-    heading(who, count(faces, "face") + (last_seen ? `. Last seen ${when(last_seen)}` : "") + (expires_at ? `. To be erased on ${new Date(expires_at).toLocaleString()}` : ""),
+    heading(who, (active ? "" : "Inactive. ") + count(faces, "face") + (last_seen ? `. Last seen ${when(last_seen)}` : "") + (expires_at ? `. To be erased on ${new Date(expires_at).toLocaleString()}` : ""),
       picker("Add photos", { accept: PHOTO_TYPES, multiple: true }, add, ".primary"),
       button("Turn your head", () => capture(view, name)),
-      button("Rename", rename), button("Details", describe), button("Export", save), button("Merge", merge), button("Erase", erase, ".danger")),
+      button("Rename", rename), button("Details", describe), button(active ? "Make inactive" : "Make active", switchActive), button("Export", save), button("Merge", merge), button("Erase", erase, ".danger")),
     faces > 0 && h("p", {}, enrolmentText(person.enrolment)),
     details.length > 0 && h(".card", {}, table(["Detail", "Value"], details)),
     await pagedGrid(view, {

@@ -16,7 +16,16 @@ from facekeep.gallery.index_cache import IndexCache
 from facekeep.matching import sample_strangers
 from facekeep.matching.arrays import unit
 from facekeep.matching.calibration import Curve, pick_samples, unfitted
-from facekeep.matching.decision import Evidence, Policy, Probe, Reason, Rule, Verdict, decide
+from facekeep.matching.decision import (
+    Evidence,
+    Policy,
+    Probe,
+    Reason,
+    Rule,
+    Verdict,
+    decide,
+    unless_live,
+)
 from facekeep.matching.index import Index
 from facekeep.recognition.backends.calibrator import Calibrator, RenewalPolicy
 from facekeep.recognition.backends.interface import Candidate, Match, MatchOptions
@@ -94,6 +103,7 @@ class EmbeddingBackend:
             stranger=self._to_strangers(gallery, probe) if enrolled else -np.inf,
             partial=probe.partial or claimed.partial,
             quality=quality,
+            liveness=claimed.liveness if unless_live(claimed.liveness) else probe.liveness,
         )
         curve, rate = self.calibrator.current(gallery).curves["verify"], gallery.stranger_rate
         verdict = decide(evidence, Rule.for_pairs(curve, rate / tries, limits, quality))
@@ -157,6 +167,7 @@ class EmbeddingBackend:
                 stranger=self._to_strangers(gallery, probe),
                 partial=probe.partial,
                 quality=probe.quality,
+                liveness=probe.liveness,
             )
             verdict = decide(evidence, rules[probe.tries]).of_tries(probe.tries)
             matches.append(Match(verdict, candidates))
@@ -175,7 +186,13 @@ class EmbeddingBackend:
             return Match.impossible(probe, Reason.EMPTY_GALLERY)
         best, cut = ranked[0], options.fixed_threshold
         rule = Rule(options.policy, self.model.limits.fixed_threshold if cut is None else cut)
-        evidence = Evidence(best.similarity, probe.flawed, h=best.threshold, partial=probe.partial)
+        evidence = Evidence(
+            best.similarity,
+            probe.flawed,
+            h=best.threshold,
+            partial=probe.partial,
+            liveness=probe.liveness,
+        )
         stranger = self._to_strangers(gallery, probe)
         verdict = decide(replace(evidence, similarity=best.similarity, stranger=stranger), rule)
         return Match(verdict, tuple(Candidate(n.person, n.similarity, n.face_id) for n in ranked))

@@ -37,7 +37,13 @@ class Match:
 
     @classmethod
     def impossible(cls, probe: Probe, obstacle: Reason) -> "Match":
-        evidence = Evidence(-math.inf, probe.flawed, obstacle=obstacle, partial=probe.partial)
+        evidence = Evidence(
+            -math.inf,
+            probe.flawed,
+            obstacle=obstacle,
+            partial=probe.partial,
+            liveness=probe.liveness,
+        )
         return cls(decide(evidence, Rule(Policy.CALIBRATED)))
 
     @property

@@ -74,7 +74,11 @@ class RscBackend:
             ranked = zip(people, explained.tolist(), strict=True)
             present = (Candidate(labels[p], share, None) for p, share in ranked if p in labels)
             candidates = [candidate for candidate in present if candidate.person]
-            evidence = replace(rsc.evidence(coding, probe.flawed, good), partial=probe.partial)
+            evidence = replace(
+                rsc.evidence(coding, probe.flawed, good),
+                partial=probe.partial,
+                liveness=probe.liveness,
+            )
             if not labels[people[0]].name and evidence.score >= rule.cut:
                 evidence = replace(evidence, stranger=math.inf)
             verdict = decide(evidence, rule).of_tries(probe.tries)

@@ -1,0 +1,158 @@
+"""Each person's first and last time on each day, from the log, in the gallery's time zone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import Connection, text
+
+from facekeep.errors import ConflictError, InvalidInputError, TooLargeError
+from facekeep.events.sightings import MANUAL
+from facekeep.gallery import people
+from facekeep.gallery.galleries import Gallery
+from facekeep.gallery.scope import Scope
+
+MOST_DAYS, MOST_ROWS = 366, 2_000_000
+LONGEST_VISIT = timedelta(days=7)  # so that the query need not read the whole log
+
+# Python gives the midnights, so that the answer does not depend on Postgres's list of zones.
+_PRESENT = text("""
+    SELECT person_id, day - 1,
+        greatest(date_part('epoch', min(at)), (:seconds)[day]),
+        least(date_part('epoch', max(until)), (:seconds)[day + 1] - 1),
+        count(*), count(*) FILTER (WHERE reason = :manual)
+    FROM sightings, generate_series(
+        greatest(1, width_bucket(at, :midnights)), least(:days, width_bucket(until, :midnights))
+    ) AS day
+    WHERE gallery_id = :gallery AND at > :oldest AND at < :end AND until >= :start
+        AND person_id = coalesce(:person, person_id)
+    GROUP BY person_id, day
+""")
+_PEOPLE = text("""
+    SELECT id, name, display_name, active, created_at FROM people
+    WHERE gallery_id = :gallery AND name IS NOT NULL AND id = coalesce(:person, id)
+    ORDER BY sort_key, id
+""")
+
+
+@dataclass(frozen=True)
+class Question:
+    since: date | None = None  # the first day; by default, the last
+    until: date | None = None  # the last day; by default, today
+    person: str | None = None
+    absent: bool = False
+
+
+class Member(NamedTuple):
+    name: str
+    display_name: str | None
+    active: bool
+
+
+class Row(NamedTuple):
+    """An absent person has no times."""
+
+    day: date
+    member: Member
+    first: datetime | None = None
+    last: datetime | None = None
+    visits: int = 0
+    by_hand: int = 0  # of those visits
+
+
+@dataclass(frozen=True)
+class Report:
+    time_zone: ZoneInfo
+    since: date
+    until: date
+    complete_from: date  # the log no longer holds all of any earlier day
+    rows: list[Row]  # by day, and then by name
+
+
+def of(scope: Scope, question: Question) -> Report:
+    gallery = with_log(scope.known())
+    zone, now = ZoneInfo(gallery.time_zone), datetime.now(UTC)
+    today, oldest = now.astimezone(zone).date(), now - timedelta(days=gallery.keep_sightings_days)
+    days = _days(question, today, gallery)
+    midnights = [datetime.combine(day, time(), zone) for day in (*days, days[-1] + timedelta(1))]
+    complete_from = oldest.astimezone(zone).date() + timedelta(1)
+    with scope.database.transaction("REPEATABLE READ") as connection:
+        person = people.get(connection, gallery.id, question.person).id if question.person else None
+        chosen = {"gallery": gallery.id, "person": person}
+        everyone = [
+            (id, Member(*rest), added) for id, *rest, added in connection.execute(_PEOPLE, chosen)
+        ]
+        present = _present(connection, chosen, midnights, oldest)
+    rows: list[Row] = []
+    for day, end, there in zip(days, midnights[1:], present, strict=True):
+        if not question.absent:
+            rows += [Row(day, member, *there[id]) for id, member, _ in everyone if id in there]
+        elif complete_from <= day <= today:
+            rows += [
+                Row(day, member)
+                for id, member, added in everyone
+                if id not in there and member.active and added < end
+            ]
+    return Report(zone, days[0], days[-1], complete_from, rows)
+
+
+def described(report: Report) -> dict[str, Any]:
+    """Flat, as in JSON."""
+    items = [
+        {
+            "day": day,
+            "person": name,
+            "display_name": shown,
+            "active": active,
+            "first": first,
+            "last": last,
+            "visits": visits,
+            "by_hand": by_hand,
+        }
+        for day, (name, shown, active), first, last, visits, by_hand in report.rows
+    ]
+    days = {"since": report.since, "until": report.until, "complete_from": report.complete_from}
+    return {"time_zone": report.time_zone.key, **days, "items": items}
+
+
+def with_log(gallery: Gallery) -> Gallery:
+    if not gallery.keep_sightings_days:
+        raise ConflictError("Attendance comes from the log of sightings. Switch that on first.")
+    return gallery
+
+
+def _days(question: Question, today: date, gallery: Gallery) -> list[date]:
+    until = question.until or max(today, question.since or today)
+    since = question.since or until
+    count = (until - since).days + 1
+    if not (0 < count <= MOST_DAYS and since.year >= 2000 and until.year < 3000):
+        raise InvalidInputError(
+            f"Choose up to {MOST_DAYS} days of this millennium, with the first not after the last."
+        )
+    if not question.person and count * gallery.people > MOST_ROWS:
+        raise TooLargeError(
+            f"So many people and days make over {MOST_ROWS:,} rows. Choose fewer days."
+        )
+    return [since + timedelta(number) for number in range(count)]
+
+
+def _present(
+    connection: Connection, chosen: dict[str, Any], midnights: Sequence[datetime], oldest: datetime
+) -> list[dict[int, tuple[datetime, datetime, int, int]]]:
+    """For each day, by person. A visit across midnight counts on both days, with its own part."""
+    start, end, days = midnights[0], midnights[-1], len(midnights) - 1
+    bounds = {
+        "start": start,
+        "end": end,
+        "oldest": max(oldest, start - LONGEST_VISIT),
+        "days": days,
+    }
+    seconds = [midnight.timestamp() for midnight in midnights]
+    values = chosen | bounds | {"midnights": midnights, "seconds": seconds, "manual": MANUAL}
+    present: list[dict[int, tuple[datetime, datetime, int, int]]] = [{} for _ in range(days)]
+    moment = datetime.fromtimestamp
+    for id, day, first, last, visits, by_hand in connection.execute(_PRESENT, values).all():
+        present[day][id] = moment(first // 1, UTC), moment(last // 1, UTC), visits, by_hand
+    return present
