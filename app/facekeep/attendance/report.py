@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
+import msgspec
 from sqlalchemy import Connection, text
 
 from facekeep.errors import ConflictError, InvalidInputError, TooLargeError
@@ -15,20 +16,32 @@ from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.scope import Scope
 
 MOST_DAYS, MOST_ROWS = 366, 2_000_000
+Numbers = tuple[int, int, int, int, int]  # a person, first and last second, visits, and by hand
 LONGEST_VISIT = timedelta(days=7)  # so that the query need not read the whole log
 
 # Python gives the midnights, so that the answer does not depend on Postgres's list of zones.
+# One row for each day, since a row for each person would cost most of the time.
 _PRESENT = text("""
-    SELECT person_id, day - 1,
-        greatest(date_part('epoch', min(at)), (:seconds)[day]),
-        least(date_part('epoch', max(until)), (:seconds)[day + 1] - 1),
-        count(*), count(*) FILTER (WHERE reason = :manual)
-    FROM sightings, generate_series(
-        greatest(1, width_bucket(at, :midnights)), least(:days, width_bucket(until, :midnights))
-    ) AS day
-    WHERE gallery_id = :gallery AND at > :oldest AND at < :end AND until >= :start
-        AND person_id = coalesce(:person, person_id)
-    GROUP BY person_id, day
+    WITH visits AS MATERIALIZED (
+        SELECT person_id, at, until, reason IS NOT DISTINCT FROM :manual AS manual,
+            width_bucket(at, :midnights) AS first, width_bucket(until, :midnights) AS last
+        FROM sightings
+        WHERE gallery_id = :gallery AND at > :oldest AND at < :end AND until >= :start
+            AND person_id = coalesce(:person, person_id)
+    ), parts AS (
+        SELECT *, first AS day FROM visits WHERE first > 0
+        UNION ALL
+        SELECT *, generate_series(first + 1, least(last, :days)) FROM visits WHERE last > first
+    ), people AS (
+        SELECT day, ARRAY[
+            person_id,
+            floor(greatest(date_part('epoch', min(at)), (:seconds)[day]))::bigint,
+            floor(least(date_part('epoch', max(until)), (:seconds)[day + 1] - 1))::bigint,
+            count(*), count(*) FILTER (WHERE manual)
+        ] AS numbers
+        FROM parts GROUP BY day, person_id
+    )
+    SELECT day - 1, array_to_json(array_agg(numbers))::text FROM people GROUP BY day
 """)
 _PEOPLE = text("""
     SELECT id, name, display_name, active, created_at FROM people
@@ -51,7 +64,7 @@ class Member(NamedTuple):
     active: bool
 
 
-class Row(NamedTuple):
+class Row(msgspec.Struct, frozen=True, gc=False):
     """An absent person has no times."""
 
     day: date
@@ -88,7 +101,7 @@ def of(scope: Scope, question: Question) -> Report:
     rows: list[Row] = []
     for day, end, there in zip(days, midnights[1:], present, strict=True):
         if not question.absent:
-            rows += [Row(day, member, *there[id]) for id, member, _ in everyone if id in there]
+            rows += [_row(day, member, there[id]) for id, member, _ in everyone if id in there]
         elif complete_from <= day <= today:
             rows += [
                 Row(day, member)
@@ -102,16 +115,16 @@ def described(report: Report) -> dict[str, Any]:
     """Flat, as in JSON."""
     items = [
         {
-            "day": day,
-            "person": name,
-            "display_name": shown,
-            "active": active,
-            "first": first,
-            "last": last,
-            "visits": visits,
-            "by_hand": by_hand,
+            "day": row.day,
+            "person": row.member.name,
+            "display_name": row.member.display_name,
+            "active": row.member.active,
+            "first": row.first,
+            "last": row.last,
+            "visits": row.visits,
+            "by_hand": row.by_hand,
         }
-        for day, (name, shown, active), first, last, visits, by_hand in report.rows
+        for row in report.rows
     ]
     days = {"since": report.since, "until": report.until, "complete_from": report.complete_from}
     return {"time_zone": report.time_zone.key, **days, "items": items}
@@ -121,6 +134,12 @@ def with_log(gallery: Gallery) -> Gallery:
     if not gallery.keep_sightings_days:
         raise ConflictError("Attendance comes from the log of sightings. Switch that on first.")
     return gallery
+
+
+def _row(day: date, member: Member, numbers: Numbers) -> Row:
+    _, first, last, visits, by_hand = numbers
+    moment = datetime.fromtimestamp
+    return Row(day, member, moment(first, UTC), moment(last, UTC), visits, by_hand)
 
 
 def _days(question: Question, today: date, gallery: Gallery) -> list[date]:
@@ -140,7 +159,7 @@ def _days(question: Question, today: date, gallery: Gallery) -> list[date]:
 
 def _present(
     connection: Connection, chosen: dict[str, Any], midnights: Sequence[datetime], oldest: datetime
-) -> list[dict[int, tuple[datetime, datetime, int, int]]]:
+) -> list[dict[int, Numbers]]:
     """For each day, by person. A visit across midnight counts on both days, with its own part."""
     start, end, days = midnights[0], midnights[-1], len(midnights) - 1
     bounds = {
@@ -149,10 +168,9 @@ def _present(
         "oldest": max(oldest, start - LONGEST_VISIT),
         "days": days,
     }
-    seconds = [midnight.timestamp() for midnight in midnights]
+    seconds = [int(midnight.timestamp()) for midnight in midnights]
     values = chosen | bounds | {"midnights": midnights, "seconds": seconds, "manual": MANUAL}
-    present: list[dict[int, tuple[datetime, datetime, int, int]]] = [{} for _ in range(days)]
-    moment = datetime.fromtimestamp
-    for id, day, first, last, visits, by_hand in connection.execute(_PRESENT, values).all():
-        present[day][id] = moment(first // 1, UTC), moment(last // 1, UTC), visits, by_hand
+    present: list[dict[int, Numbers]] = [{} for _ in range(days)]
+    for day, numbers in connection.execute(_PRESENT, values):
+        present[day] = {one[0]: one for one in msgspec.json.decode(numbers, type=list[Numbers])}
     return present

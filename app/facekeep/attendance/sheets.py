@@ -40,6 +40,6 @@ def _lines(found: report.Report) -> Iterator[str]:
 
     yield spreadsheets.BOM + spreadsheets.line(COLUMNS)
     end, day_text = spreadsheets.line([found.time_zone.key]), cache(str)
-    for day, member, first, last, visits, by_hand in found.rows:
-        times = f"{clock(first)},{clock(last)}"
-        yield f"{day_text(day)},{cells(member)},{times},{visits},{by_hand},{end}"
+    for row in found.rows:
+        times = f"{clock(row.first)},{clock(row.last)}"
+        yield f"{day_text(row.day)},{cells(row.member)},{times},{row.visits},{row.by_hand},{end}"
