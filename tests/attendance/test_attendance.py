@@ -85,6 +85,7 @@ def test_present_absent_by_hand_and_inactive(api, new_api, new_database):
     days = {"since": str(datetime.now(UTC).date() - timedelta(3))}
     assert listed(api, **days) == [("s1", 1, 0), ("s2", 1, 1)]
     assert listed(api, absent=True, **days) == [("s3", 0, 0)]  # and not before they were added
+    assert api.read("/attendance")["complete_from"] == api.read("/attendance")["until"]
     assert ok(api.patch(f"/sightings/{by_hand['id']}", json={"person": "s3"}))["reason"] == "manual"
 
     target = new_api(url=new_database())

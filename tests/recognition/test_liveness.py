@@ -1,5 +1,6 @@
 import json
 import re
+from datetime import datetime, timedelta
 from types import SimpleNamespace
 
 import numpy as np
@@ -37,14 +38,18 @@ def said(face):
     return face["person"], face["outcome"], face["reason"], face["live"]
 
 
+def _around(face):
+    x, y, width, height = face["box"].values()
+    return x - 20, y - 20, x + width + 20, y + height + 20
+
+
 NAMED, REFUSED = ("Ada", "named", None, True), (None, "unknown", "not_live", False)
 UNCLEAR = None, "unclear", "liveness_unclear", None
 
 
 def test_a_print_gets_no_name_and_a_face_that_cannot_be_judged_is_never_live(api, ada):
     [plain] = api.identify(ada.live[0])
-    x, y, width, height = plain["box"].values()
-    tight = opened(ada.live[0]).crop((x - 20, y - 20, x + width + 20, y + height + 20))
+    tight = opened(ada.live[0]).crop(_around(plain))
     photos = ada.live[0], ada.prints[0], shrunk(ada.live[0], 5), saved(tight)
     faces = [api.identify(photo, liveness=True)[0] for photo in photos]
     assert [said(face) for face in faces] == [NAMED, REFUSED, UNCLEAR, UNCLEAR]
@@ -149,6 +154,33 @@ def test_a_print_that_takes_a_members_place_does_not_keep_the_name(api, ada):
     live, fake = opened(ada.live[0]), opened(ada.prints[0])
     *_, last = stream([api], [shot(), *[live] * 3, *[fake] * 6], liveness=True)
     assert [said(track) for track in last["tracks"]] == [REFUSED]
+
+
+def test_a_picture_that_cannot_be_judged_prolongs_nobodys_stay(api, ada):
+    ok(api.patch("/galleries/default", json={"keep_sightings_days": 1}))
+    live = opened(ada.live[0])
+    cropped = live.crop(_around(api.identify(ada.live[0], sighting=False)[0]))
+    *_, last = stream([api], [shot(), *[live] * 3, *[cropped] * 20], step=1, liveness=True)
+    assert [said(track) for track in last["tracks"]] == [UNCLEAR]
+    [visit] = api.read("/sightings", person="Ada")["items"]
+    assert datetime.fromisoformat(visit["until"]) - datetime.fromisoformat(visit["at"]) < timedelta(
+        seconds=12
+    )
+
+
+def test_a_member_whose_first_frames_fail_is_named_after_all(api, shared):
+    live, fake = (frames(shared, kind, 2)[0] for kind in ("live", "print"))
+    api.enrol("Bo", live)
+    *_, last = stream([api], [shot(), *[opened(fake)] * 5, *[opened(live)] * 5], liveness=True)
+    assert [track["person"] for track in last["tracks"]] == ["Bo"]
+
+
+def test_a_group_lends_no_name_to_a_print(api, ada):
+    ok(api.patch("/galleries/default", json={"require_liveness": True}))
+    files = [("image", one) for one in (*ada.live[:2], ada.prints[0])]
+    groups = ok(api.post("/group", files=files))["groups"]
+    assert [(one["person"], len(one["faces"])) for one in groups] == [("Ada", 2), (None, 1)]
+    assert groups[1]["candidates"] == []
 
 
 @given(st.lists(st.tuples(st.none() | st.floats(0, 1), st.floats(0, 1), st.booleans()), min_size=1))

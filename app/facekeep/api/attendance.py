@@ -51,7 +51,7 @@ class Attendance(Output):
     time_zone: str
     since: date
     until: date
-    complete_from: date = Field(description="Sightings of earlier days have begun to expire.")
+    complete_from: date = Field(description="Before it, the log had not begun, or has expired.")
     items: list[AttendanceDay] = Field(description="By day, and then by name.")
 
 

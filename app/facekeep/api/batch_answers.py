@@ -46,6 +46,7 @@ class Track(IdentifiedFace):
     start: float = Field(description="Seconds into the clip. For frames, their numbers from 0.")
     end: float
     at: float = Field(description="The time of the best frame.")
+    last_box: Box = Field(description="Where the face was seen last.")
     spans: list[Span] = Field(description="When the face was in view.")
     frames: int = Field(description="Of those that were looked at, how many showed it.")
     crop: str | None = Field(description=CROP)
@@ -61,7 +62,13 @@ class Track(IdentifiedFace):
                 "crop": crop_of(one.observation) if crops else None,
             }
             | {"start": spans[0].start, "end": spans[-1].end, "at": round(one.observation.at, 3)}
-            | {"spans": spans, "frames": one.frames, "id": one.id, "visit": one.visit}
+            | {
+                "spans": spans,
+                "frames": one.frames,
+                "id": one.id,
+                "visit": one.visit,
+                "last_box": one.last_box,
+            }
         )
 
 

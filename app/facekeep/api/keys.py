@@ -33,6 +33,7 @@ class Me(Output):
     role: Role
     galleries: list[str] = Field(description="Empty for an admin, who reaches all.")
     backends: list[str] = Field(description="Those that are on; first, the one for new galleries.")
+    keeps_log: bool = Field(description="Whether the gallery records its visits.")
     backend: str = Field(description="The gallery's.")
     model: str | None = Field(description="What makes that backend's embeddings.")
     models: dict[str, str] = Field(description="The same for every backend that makes any.")
@@ -72,12 +73,14 @@ class Event(Output):
 @router.get("/me", responses=failures())
 def describe_access(access: AnyKey, query: Annotated[InGallery, Query()]) -> Me:
     """What this key and this service can do."""
+    scope = access.scope_if_any(query.gallery)
     return Me(
+        keeps_log=bool(scope and scope.find().keep_sightings_days),
         id=access.caller.id,
         role=access.caller.role,
         galleries=list(access.caller.galleries),
         backends=list(access.service.backends),
-        **vars(backends.offer(access.service, access.scope_if_any(query.gallery))),
+        **vars(backends.offer(access.service, scope)),
     )
 
 

@@ -43,6 +43,9 @@ _PRESENT = text("""
     )
     SELECT day - 1, array_to_json(array_agg(numbers))::text FROM people GROUP BY day
 """)
+_BEGUN = text("""
+    SELECT min(at) FROM sightings WHERE gallery_id = :gallery AND reason IS DISTINCT FROM :manual
+""")
 _PEOPLE = text("""
     SELECT id, name, display_name, active, created_at FROM people
     WHERE gallery_id = :gallery AND name IS NOT NULL AND id = coalesce(:person, id)
@@ -80,7 +83,7 @@ class Report:
     time_zone: ZoneInfo
     since: date
     until: date
-    complete_from: date  # the log no longer holds all of any earlier day
+    complete_from: date  # before it, the log had not begun, or has partly expired
     rows: list[Row]  # by day, and then by name
 
 
@@ -90,7 +93,6 @@ def of(scope: Scope, question: Question) -> Report:
     today, oldest = now.astimezone(zone).date(), now - timedelta(days=gallery.keep_sightings_days)
     days = _days(question, today, gallery)
     midnights = [datetime.combine(day, time(), zone) for day in (*days, days[-1] + timedelta(1))]
-    complete_from = oldest.astimezone(zone).date() + timedelta(1)
     with scope.database.transaction("REPEATABLE READ") as connection:
         person = people.get(connection, gallery.id, question.person).id if question.person else None
         chosen = {"gallery": gallery.id, "person": person}
@@ -98,6 +100,10 @@ def of(scope: Scope, question: Question) -> Report:
             (id, Member(*rest), added) for id, *rest, added in connection.execute(_PEOPLE, chosen)
         ]
         present = _present(connection, chosen, midnights, oldest)
+        begun = connection.scalar(_BEGUN, {"gallery": gallery.id, "manual": MANUAL}) or now
+    complete_from = max(
+        oldest.astimezone(zone).date() + timedelta(1), begun.astimezone(zone).date()
+    )
     rows: list[Row] = []
     for day, end, there in zip(days, midnights[1:], present, strict=True):
         if not question.absent:

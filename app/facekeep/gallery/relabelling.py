@@ -44,7 +44,6 @@ def merge(edit: Edit, name: str, into: str, chosen: Description | None = None) -
     description: Description = {
         "display_name": target.display_name or source.display_name,
         "metadata": source.metadata | target.metadata,
-        "active": source.active and target.active,
     }
     people.describe(edit, target, description | (chosen or {}))
     people.succeed(edit, source, target)

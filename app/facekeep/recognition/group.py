@@ -87,6 +87,7 @@ def sort(batch: Batch, seen: Sequence[Observation]) -> list[Group]:
     flawed = np.array([bool(one.flaws) for one in seen])
     faces = np.array([one.embedding for one in seen])
     groups = grouping.group(faces, photos, flawed, batch.limits, batch.workload.check)
+    groups = [part for rows in groups for part in _by_liveness(rows, seen)]
     probes = [pooling.probe(pooling.best(seen[row] for row in rows)) for rows in groups]
     gallery, backend = batch.identifier.prepared()  # anew, after so long
 
@@ -104,3 +105,12 @@ def sort(batch: Batch, seen: Sequence[Observation]) -> list[Group]:
     rows = [one.rows for one in people]
     alike = grouping.like_a_larger_group(faces, rows, batch.limits, batch.workload.check)
     return [replace(one, doubtful=frozenset(r for r in one.rows if alike[r])) for one in people]
+
+
+def _by_liveness(rows: Sequence[int], seen: Sequence[Observation]) -> list[list[int]]:
+    """So that a live face lends no name to a picture of it."""
+    parts: dict[bool | None, list[int]] = {}
+    for row in rows:
+        liveness = seen[row].liveness
+        parts.setdefault(liveness.live if liveness else None, []).append(row)
+    return list(parts.values())

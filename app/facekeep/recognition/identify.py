@@ -8,7 +8,7 @@ from facekeep.errors import InvalidInputError
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.scope import Scope
 from facekeep.matching import decision
-from facekeep.matching.decision import Policy, Probe, Together, Verdict, always
+from facekeep.matching.decision import Policy, Probe, Together, Verdict, always, unless_live
 from facekeep.matching.liveness import Liveness
 from facekeep.recognition import building, liveness
 from facekeep.recognition.backends.embedding import EmbeddingBackend
@@ -91,7 +91,8 @@ class Identifier:
             for at in range(0, len(probes), BATCH):
                 check()
                 matches += backend.match(gallery, probes[at : at + BATCH], self.options)
-        return matches
+        # A client that reads the first candidate must not find a name there either.
+        return [Match(m.verdict) if unless_live(m.verdict.liveness) else m for m in matches]
 
     def counted(self, backend: Backend, matches: list[Match], final: list[Verdict]) -> list[Match]:
         """The matches with their final verdicts, which go into the metrics."""

@@ -13,6 +13,7 @@ from facekeep.video.track import Decided
 from facekeep.video.tracker import BREAK_SECONDS
 from facekeep.video.visits import Visit
 from facekeep.vision import pooling
+from facekeep.vision.faces import Box
 from facekeep.vision.observations import Observation
 
 Span = tuple[float, float]
@@ -26,6 +27,7 @@ class VisitResult:
     visit: UUID | None  # None for a face that has yet to show that it is no picture
     match: Match
     observation: Observation  # the best
+    last_box: Box
     spans: list[Span]
     frames: int  # that were looked at, and showed them
 
@@ -86,6 +88,7 @@ def _one(decided: Decided, answers: Sequence[Answer]) -> VisitResult:
         visit.id if visit else None,
         decided.matches[best.id],
         best.best[0],
+        max((answer.track.last for answer in answers), key=lambda one: one.at).box,
         _joined((answer.track.first.at, answer.track.last.at) for answer in answers),
         sum(answer.track.count for answer in answers),
     )

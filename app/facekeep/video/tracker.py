@@ -5,7 +5,7 @@ one person is left to `visits`, once each has been decided.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import scipy
@@ -43,8 +43,9 @@ class Track:
     count: int = 1  # of its observations
     travel: float = 0  # in face sizes: the farthest that it has been from `start` for two frames
     co_occurring: set[int] = field(default_factory=set)  # tracks that it has shared a frame with
+    # Its latest frames, while each says otherwise of its liveness than its best ones do.
+    contrary: list[Observation] = field(default_factory=list)
     was_live: bool = False  # by its best frames, at any time
-    failing: int = 0  # of its latest frames, so many in a row were not live
 
     @property
     def embedding(self) -> np.ndarray:
@@ -69,9 +70,20 @@ class Track:
         away = min(self.start.distance(one.box) for one in (self.last, observation))
         self.travel, self.count = max(self.travel, away), self.count + 1
         self.best, self.last = pooling.best([*self.best, observation]), observation
-        self.failing = (self.failing + 1) * _has_failed(observation)
+        if observation.liveness:
+            self._note_liveness(observation)
+
+    def _note_liveness(self, observation: Observation) -> None:
+        """A face that failed while the camera's exposure settled is judged anew."""
         liveness = pooling.pooled_liveness(self.best, pooling.JUDGED)
-        self.was_live |= bool(liveness and liveness.live)
+        found = self.was_live or (liveness.live if liveness else None)
+        if found is None or found == _is_live(observation):
+            self.contrary = []
+        else:
+            self.contrary.append(replace(observation, crop=None, picture=None))
+        if found is False and len(self.contrary) > pooling.JUDGED:
+            self.best, self.contrary, found = pooling.best(self.contrary), [], True
+        self.was_live = bool(found)
 
 
 @dataclass
@@ -140,13 +152,13 @@ def _changed_track(
     return None
 
 
-def _has_failed(observation: Observation) -> bool:
-    return observation.liveness is not None and observation.liveness.live is False
+def _is_live(observation: Observation) -> bool:
+    return bool(observation.liveness and observation.liveness.live)
 
 
 def _affinity(track: Track, observation: Observation, limits: Limits) -> float:
     """0 where the observation cannot go on with the track."""
-    if track.was_live and track.failing >= pooling.JUDGED and _has_failed(observation):
+    if track.was_live and len(track.contrary) >= pooling.JUDGED and not _is_live(observation):
         return 0  # a picture may have taken the live face's place, and must not keep its name
     distance = track.last.box.distance(observation.box)
     if distance > NEAR + FASTEST * (observation.at - track.last.at):

@@ -231,6 +231,8 @@ def _has_outlasted(track: DecidedTrack, visit: Visit) -> bool:
 
 
 def _extend(visit: Visit, track: DecidedTrack) -> None:
+    if visit.decision.person is not None and track.decision.reason == Reason.LIVENESS_UNCLEAR:
+        return  # it may be them walking away, but a picture must not prolong their stay
     if track.last.at >= visit.end:
         visit.end, visit.last = track.last.at, track.last
     if visit.best is None or (visit.best.poor and not track.best.poor):

@@ -17,7 +17,7 @@ from facekeep.api.compreface.protocol import (
 from facekeep.api.compreface.shapes import UNKNOWN, Json, Scene, similarity, subjects
 from facekeep.errors import NotFoundError, SeveralFacesError
 from facekeep.events.visit_reporter import Recording, VisitReporter
-from facekeep.matching.decision import Probe, Verdict
+from facekeep.matching.decision import Probe, Verdict, unless_live
 from facekeep.recognition import photos
 from facekeep.recognition.backends.interface import MatchOptions
 from facekeep.recognition.identify import Identifier
@@ -87,7 +87,9 @@ async def verify_against_face(call: Asking, image_id: str) -> Json:
         scene, result = Scene(verifier.analyse(data, options.choice), options), []
         for seen in scene.observations:
             verdict = verifier.compare(seen.probe, claimed, enrolled=True)
-            hidden = call.scope.caller.restricted and not verdict.named
+            hidden = not verdict.named and (
+                call.scope.caller.restricted or unless_live(verdict.liveness)
+            )
             answer = {"subject": UNKNOWN if hidden else person, "similarity": _shown(call, verdict)}
             result.append(scene.describe(seen) | answer)
         return {"result": result} | scene.versions

@@ -27,7 +27,11 @@ def similarity(value: float, accepted: bool) -> float:
 def subjects(call: Call, match: Match) -> list[Json]:
     """Never empty unless the gallery is, since clients read the first without looking."""
     named, candidates = match.verdict.named, match.candidates
-    if call.scope.caller.restricted and not named and match.verdict.reason != Reason.EMPTY_GALLERY:
+    if (
+        (call.scope.caller.restricted or not candidates)
+        and not named
+        and match.verdict.reason != Reason.EMPTY_GALLERY
+    ):
         return [{"subject": UNKNOWN, "similarity": 0.0}]
     return [
         {"subject": one.person, "similarity": similarity(one.similarity, named and not rank)}

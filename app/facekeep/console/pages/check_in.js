@@ -14,7 +14,7 @@ import { repeat } from "../lib/repeat.js";
  * @property {string[]} flaws
  * @property {number} start
  * @property {number} end
- * @property {{ width: number, height: number }} box
+ * @property {{ width: number, height: number }} last_box
  *
  * @typedef {[text: string, tone: string]} Message
  */
@@ -28,7 +28,7 @@ const DESK = "Please ask at the desk.";
 const WAITING = ["Look at the camera to check in.", ""];
 
 /** @param {Track} track */
-const size = ({ box }) => Math.sqrt(box.width * box.height);
+const size = ({ last_box: { width, height } }) => Math.sqrt(width * height);
 
 /**
  * @param {Track} track
@@ -49,7 +49,9 @@ function messageFor(track, side) {
 }
 
 /** @param {View} view */
-export function checkInPage(view) {
+export async function checkInPage(view) {
+  const { keeps_log } = await view.api.get("me");
+  const unrecorded = !keeps_log && h("p.small", {}, "Nothing is recorded, because the log is off.");
   const camera = new KioskCamera();
   const words = h("h1", { dir: "auto", ariaLive: "polite" });
   const fillScreen = button("Full screen", () => document.documentElement.requestFullscreen());
@@ -60,7 +62,13 @@ export function checkInPage(view) {
       {},
       "This key can also read and change the gallery. Give a tablet an identify key.",
     );
-  const page = h(".kiosk", {}, camera.video, words, h(".row.corner", {}, warning, fillScreen));
+  const page = h(
+    ".kiosk",
+    {},
+    camera.video,
+    words,
+    h(".row.corner", {}, unrecorded, warning, fillScreen),
+  );
   /** @type {string | undefined} */
   let state;
   let lastSeen = 0;
