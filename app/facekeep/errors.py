@@ -1,7 +1,24 @@
 """Every failure that Facekeep explains to its user. Each `code` is stable."""
 
 import threading
+from enum import Enum
 from typing import Any, ClassVar
+
+
+class Advice(Enum):
+    """What to do next, as a program is told. The API gives the name too, for other wordings."""
+
+    FORCE = "To enrol it anyway, set `force`."
+    SAME_PERSON = "Enrol it under that name, or set `force` if they are two people."
+    NAMESAKES = (
+        "If they are namesakes, give each a name of their own, such as an employee number, and the "
+        "shared one as their display name. If it is them after all, set `force`."
+    )
+    PICK_FACE = "Pick one with `face`: largest, center, or the x,y of a point in it."
+    PICK_BOX = "Pick a point in one of `boxes`."
+    FEWER_FACES = "Send it in parts, or pick one with `face`."
+    SEND_AS_CLIP = "POST /track and facekeep identify take clips."
+    ONE_EXPIRY = "Give both one expiry first, or choose it with `expires_at`."
 
 
 class FacekeepError(Exception):
@@ -10,9 +27,11 @@ class FacekeepError(Exception):
     status: ClassVar[int] = 500
     code: ClassVar[str] = "internal_error"
 
-    def __init__(self, message: str, **details: Any) -> None:
-        super().__init__(message)
-        self.details = details
+    def __init__(self, message: str, advice: Advice | None = None, **details: Any) -> None:
+        super().__init__(f"{message} {advice.value}" if advice else message)
+        self.details: dict[str, Any] = details | (
+            {"fact": message, "advice": advice.name.lower()} if advice else {}
+        )
 
     @staticmethod
     def with_code(code: str, message: str) -> "FacekeepError":

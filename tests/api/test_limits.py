@@ -121,3 +121,10 @@ def test_fuzzing_finds_no_server_error_and_no_undocumented_answer(
     ]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0, done.stdout[-6000:]
+
+
+def test_advice_for_programs_comes_apart_from_the_fact(api):
+    api.enrol("Ada", orl(1))
+    refusal = api.send("/faces", orl(1, 3), person="Bob").json()
+    assert (refusal["advice"], "`" in refusal["fact"]) == ("same_person", False)
+    assert refusal["detail"].startswith(refusal["fact"]) and "`force`" in refusal["detail"]

@@ -69,7 +69,8 @@ def page(server, chromium):
     page.on("dialog", lambda dialog: faults.append(dialog.message))
     page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
     page.on("request", lambda request: urls.append(request.url))
-    assert "default-src 'none'" in page.goto(server.url).headers["content-security-policy"]
+    headers = page.goto(f"{server.url}/#/identify").headers
+    assert "default-src 'none'" in headers["content-security-policy"]
     sign_in(page, server.key)
     expect(page.get_by_role("heading", name="Identify")).to_be_visible()
     yield page

@@ -46,6 +46,7 @@ def test_not_them_on_the_stored_photo_itself_erases_the_copy_and_can_be_undone(p
     server.api.enrol("Bob", orl(1))
     server.api.enrol("Cy", orl(3))
     correct(page, orl(1), "Not them", "")
+    press(page, "Keep as a stranger")
     press(page, "Erase the copy")
     expect(tray(page)).to_contain_text("This face is now unknown")
     expect(page.locator("article h2")).to_have_text("Unknown")

@@ -60,7 +60,7 @@ def firefox(server, tmp_path):
     for name, value in QUIET.items():
         options.set_preference(name, value)
     with webdriver.Firefox(options, webdriver.FirefoxService(driver)) as browser:
-        browser.get(server.url)
+        browser.get(f"{server.url}/#/identify")
         yield Firefox(browser, tmp_path)
 
 

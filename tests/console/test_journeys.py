@@ -121,6 +121,7 @@ def test_a_wrong_name_is_stopped_and_findings_are_split_or_dismissed(page, serve
     choose(page, "Choose a photo", orl(21))
     press(page, "Not them")
     press(page, "Correct")
+    press(page, "Keep as a stranger")
     expect(page.get_by_text("More like a known stranger")).to_be_visible()
     visit(page, "Strangers")
     expect(page.locator(".tile")).to_contain_text("Most like Ada")
@@ -200,7 +201,9 @@ def test_an_admin_makes_a_gallery_and_a_key_that_sees_less(page, server):
     sign_in(page, "wrong")
     expect(page.get_by_role("alert")).to_contain_text("wrong")
     sign_in(page, key)
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Identify"])
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
+        ["Identify", "Check-in"]
+    )
 
 
 def test_one_click_moves_a_gallery_to_the_default_backend(page, server):

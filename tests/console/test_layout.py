@@ -72,12 +72,17 @@ def test_nothing_runs_off_the_screen(page, server, width, text):
 
     choose(page, "Choose a photo", orl(1, 7))
     fits("Scored")
-    press(page, "Correct the name")
+    press(page, "Correct Twin")
     fits("The matched face")
     press(page, "Cancel")
     open_person(page, name)
     fits("Looks most like")
-    pages = {"People": "Twin", "Strangers": "Added", "Health": "may be one person"}
+    pages = {
+        "Overview": "1 finding",
+        "People": "Twin",
+        "Strangers": "Added",
+        "Health": "may be one person",
+    }
     for title, shown in pages.items():
         visit(page, title)
         fits(shown)

@@ -2,7 +2,6 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.support.client import ok
 from tests.support.console import answer, choose, dialog, open_person, press, visit
 from tests.support.photos import orl
 
@@ -22,14 +21,17 @@ def test_the_log_is_switched_on_filtered_corrected_exported_and_switched_off(pag
     visit(page, "Sightings")
     names = page.locator(".sighting strong")
     expect(names).to_have_text(["Unknown", "s1"])
-    page.get_by_label("Outcome").select_option("Unknown")
+    page.get_by_label("Outcome").select_option("Unknown or unclear")
     press(page, "Show")
+    page.reload()
     expect(names).to_have_text(["Unknown"])
     page.get_by_label("Outcome").select_option("Any")
-    page.get_by_label("Camera").fill("door")
+    page.get_by_label("Camera").fill("DOOR")
     press(page, "Show")
     expect(names).to_have_text(["s1"])
     press(page, "Correct")
+    answer(page, "")
+    expect(dialog(page).get_by_role("button", name="Nobody enrolled")).to_be_enabled()
     answer(page, "s2")
     expect(names).to_have_text(["s2"])
     with page.expect_download() as download:
@@ -44,26 +46,3 @@ def test_the_log_is_switched_on_filtered_corrected_exported_and_switched_off(pag
     expect(dialog(page)).to_contain_text("All sightings will be erased")
     press(page, "Erase")
     expect(page.get_by_text("The log is off")).to_be_visible()
-
-
-def test_each_visitor_in_the_inbox_takes_one_step(page, server):
-    ok(
-        server.api.patch(
-            "/galleries/default", json={"keep_sightings_days": 1, "keep_unknown_faces": True}
-        )
-    )
-    for photo, person in enumerate((5, 5, 5, 7, 7, 8), 1):
-        server.api.identify(orl(person, photo), camera=f"gate {photo}")
-    visit(page, "Sightings")
-    page.get_by_role("link", name="Inbox").click()
-    visits = page.locator("article h3")
-    expect(visits).to_have_text(["3 visits", "2 visits", "1 visit"])
-    expect(page.locator("article img")).to_have_count(6)
-    page.get_by_label("Name").first.fill("Eve")
-    page.keyboard.press("Enter")
-    expect(visits).to_have_count(2)
-    press(page, "Known stranger")
-    expect(visits).to_have_count(1)
-    press(page, "Forget")
-    expect(page.get_by_text("The inbox is empty")).to_be_visible()
-    assert (server.api.names(), len(server.api.read("/strangers")["items"])) == (["Eve"], 2)

@@ -87,7 +87,7 @@ def erase(page):
     [
         (enrol, "POST", "faces", "Enrolled as Bob"),
         (create_key, "POST", "keys", "It is never shown again"),
-        (erase, "DELETE", "people", "Ada has been erased"),
+        (erase, "DELETE", "people", "The person has been erased"),
     ],
 )
 def test_a_sent_request_cannot_be_cancelled_and_its_outcome_is_shown(
@@ -140,6 +140,7 @@ def test_an_upload_is_still_shown_with_its_errors_after_leaving_import(page, ser
     expect(page.get_by_text("This would make 2 new people")).to_be_visible()
     assert not warns_before_unload(page)
     press(page, "Cancel the import")
+    press(dialog(page), "Cancel the import")
     expect(page.get_by_text("Before importing")).to_be_hidden()
     assert server.api.read("/jobs")["items"] == []
 

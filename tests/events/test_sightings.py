@@ -311,3 +311,28 @@ def test_a_member_in_a_real_mask_is_seldom_called_unknown(api, shared):
             found += [face for one in masked for face in api.identify(one.read_bytes())[:1]]
     assert len(found) > 30
     assert sum(face["outcome"] == "unknown" for face in found) <= 2
+
+
+def test_a_place_is_found_in_any_case_and_by_its_key_s_label(api):
+    keep(api)
+    key = ok(
+        api.post(
+            "/keys", json={"role": "identify", "galleries": ["default"], "label": "Reception"}
+        ),
+        201,
+    )
+    api.identify(orl(1, 3), camera="Hoftür")
+    api.identify(orl(5), camera="yard")
+    ok(api.post("/identify", files={"image": orl(2, 3)}, headers={"X-API-Key": key["key"]}))
+    found = [who(api, camera=place) for place in ("HOFTÜR", "reception", "Admin key", "hof")]
+    assert found == [["s1"], ["s2"], [], []]
+
+
+def test_a_sighting_is_changed_only_as_it_was_seen(api):
+    keep(api)
+    api.identify(orl(1, 3))
+    path = f"/sightings/{log(api)[0]['id']}"
+    assert api.delete(path, params={"was": ""}).status_code == 409
+    assert api.patch(path, json={"person": None, "was": "s2"}).status_code == 409
+    ok(api.patch(path, json={"person": None, "was": "s1"}))
+    ok(api.delete(path, params={"was": ""}), 204)

@@ -214,3 +214,16 @@ def test_a_skipped_row_changes_nobody_and_makes_no_second_record_of_a_face(api):
     job = api.finish(api.start_import(zipped({"b.pgm": orl(1), "t.csv": table})))
     assert (job["skipped"], api.names()) == (2, ["Ann"])
     assert api.read("/people/Ann")["metadata"] == {"tel": "1"}
+
+
+def test_a_cancelled_import_keeps_its_report_and_no_photo(api, database, monkeypatch):
+    monkeypatch.setattr(files, "BATCH_FILES", 2)
+    job = api.start_import(zipped(orl_tree([1, 2, 3], [1, 3])))
+    api.step()
+    for _ in range(2):
+        report = ok(api.post(f"/jobs/{job['id']}/cancel"))
+        assert (report["state"], report["added"], report["skipped"]) == ("failed", 2, 4)
+    assert not api.step()
+    assert len(api.read(f"/jobs/{job['id']}/skipped")["items"]) == 4
+    with database.connect() as connection:
+        assert not connection.scalar(text("SELECT count(photo) FROM job_files"))

@@ -17,7 +17,7 @@ def sign_in(page, key):
 def become(page, key):
     press(page, "Sign out")
     sign_in(page, key)
-    expect(page.get_by_role("heading", name="Identify")).to_be_visible()
+    visit(page, "Identify")
 
 
 def press(scope, name):

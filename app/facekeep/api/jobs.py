@@ -123,6 +123,13 @@ def list_warnings(
     return PageOf[Skipped].model_validate(page)
 
 
+@router.post("/jobs/{id}/cancel", responses=failures(errors.NotFoundError, errors.ConflictError))
+def cancel_import(access: Manager, id: UUID, query: GalleryQuery) -> Job:
+    """Stops an import and keeps its report. The files that it had not reached count as skipped."""
+    scope = access.scope(query.gallery)
+    return Job.of(submission.cancel(scope, id), scope)
+
+
 @router.delete("/jobs/{id}", status_code=204, responses=MISSING)
 def remove_job(access: Manager, id: UUID, query: GalleryQuery) -> None:
     """Stops the job and drops its record. Faces that it has enrolled stay."""

@@ -75,6 +75,9 @@ def _as_form_field(field: Schema, required: bool) -> Schema:
         return field | {"items": _as_form_field(dict(field["items"]), required=True)}
     if field.pop("contentEncoding", None):
         return field | {"format": "binary"}
+    if field["type"] in ("number", "integer") and not required and "default" not in field:
+        field.pop("examples", None)
+        field["example"] = ""  # or /docs would send the least that is allowed
     if field["type"] == "string" and not {"default", "enum"} & set(field):
         field.pop("pattern", None)
         if not required:

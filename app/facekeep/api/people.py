@@ -61,7 +61,10 @@ def _shown(scope: Scope, found: Sequence[StoredPerson]) -> list[Person]:
 
 
 class PeopleQuery(InGallery, Paged):
-    search: str = Field("", description="A part of either name. Case and accents do not count.")
+    search: str = Field(
+        "",
+        description="Parts of either name, in any order. Case, accents and hyphens do not count.",
+    )
 
 
 class Described(InGallery):

@@ -17,7 +17,11 @@ HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
 class Problem(BaseModel):
-    """An RFC 9457 problem document. Some codes add fields, such as `boxes` or `person`."""
+    """An RFC 9457 problem document. Some codes add fields, such as `boxes` or `person`.
+
+    Where `detail` advises a field or a route, `fact` is `detail` without that, and `advice` names
+    the advice, such as `force` or `pick_face`, so that you can put it in your own words.
+    """
 
     model_config = ConfigDict(extra="allow")
 

@@ -31,7 +31,7 @@ from facekeep.matching.decision import Outcome
 
 router = keyed_router("sightings")
 MISSING = failures(errors.NotFoundError)
-CHANGE = (errors.NotFoundError, *BODY_ERRORS)
+CHANGE = (errors.NotFoundError, errors.ConflictError, *BODY_ERRORS)
 GalleryQuery = Annotated[InGallery, Query()]
 
 
@@ -61,7 +61,9 @@ class Search(InGallery):
     person: str | None = None
     unknown: bool = Field(False, description="Only those without a name.")
     outcome: Outcome | None = None
-    camera: Camera = None
+    camera: Camera = Field(
+        None, description="Or the key's label, where no camera was named. Case does not count."
+    )
     since: Moment | None = Field(None, description="UTC, unless it says otherwise.")
     before: Moment | None = None
 
@@ -76,7 +78,13 @@ class PagedSearch(Search, Paged):
     pass
 
 
-class Correction(InGallery):
+class AsSeen(InGallery):
+    was: str | None = Field(
+        None, description="Do it only if the sighting still has this name. Empty: still has none."
+    )
+
+
+class Correction(AsSeen):
     person: str | None = Field(description="Who it really was; null for nobody enrolled.")
 
 
@@ -122,18 +130,25 @@ def get_sighting_crop(access: Manager, id: UUID, query: GalleryQuery) -> Respons
 @router.patch("/sightings/{id}", responses=failures(*CHANGE))
 def correct_sighting(access: Manager, id: UUID, form: Correction) -> Sighting:
     """Changes the log alone: no face is enrolled or moved."""
-    [corrected] = sighting_log.correct(access.scope(form.gallery), [id], form.person)
+    [corrected] = sighting_log.correct(access.scope(form.gallery), [id], form.person, was=form.was)
     return Sighting.model_validate(corrected)
 
 
-@router.delete("/sightings/{id}", status_code=204, responses=MISSING)
-def forget_sighting(access: Manager, id: UUID, query: GalleryQuery) -> None:
-    sighting_log.forget(access.scope(query.gallery), [id])
+@router.delete(
+    "/sightings/{id}",
+    status_code=204,
+    responses=failures(errors.NotFoundError, errors.ConflictError),
+)
+def forget_sighting(access: Manager, id: UUID, query: Annotated[AsSeen, Query()]) -> None:
+    sighting_log.forget(access.scope(query.gallery), [id], query.was)
 
 
 @router.get("/visitors", responses=MISSING)
 def list_visitors(access: Manager, query: GalleryQuery) -> Items[Visitor]:
-    """The latest 2,000 unknown faces, sorted into people. Those who came most often are first."""
+    """The latest 2,000 unknown faces, sorted into people. Those who came most often are first.
+
+    Visitors who have since been enrolled, or kept as known strangers, are left out.
+    """
     groups = inbox.visitors(access.service, access.scope(query.gallery))
     return Items[Visitor].model_validate({"items": [{"sightings": own} for own in groups]})
 
@@ -161,5 +176,5 @@ def mark_visitor(access: Manager, form: Chosen) -> None:
 
 @router.post("/visitors/forget", status_code=204, responses=failures(*CHANGE))
 def forget_visitor(access: Manager, form: Chosen) -> None:
-    """Erases the sightings and their faces."""
-    sighting_log.forget(access.scope(form.gallery), form.sighting_ids)
+    """Erases the sightings and their faces, unless one of them has been named meanwhile."""
+    sighting_log.forget(access.scope(form.gallery), form.sighting_ids, was="")

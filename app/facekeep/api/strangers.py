@@ -51,6 +51,10 @@ class NewStranger(Photo):
     existing: ExistingGallery = None
 
 
+class Erasure(InGallery):
+    undo: bool = Field(False, description="It was added by mistake: keep their faces in the inbox.")
+
+
 class StrangersQuery(InGallery, Paged):
     pass
 
@@ -91,6 +95,6 @@ def name_stranger(access: Manager, id: UUID, form: Move) -> Face:
 
 
 @router.delete("/strangers/{id}", status_code=204, responses=failures(errors.NotFoundError))
-def erase_stranger(access: Manager, id: UUID, query: Annotated[InGallery, Query()]) -> None:
+def erase_stranger(access: Manager, id: UUID, query: Annotated[Erasure, Query()]) -> None:
     """Erases the face, its crop and its embeddings for good."""
-    erasure.erase_stranger(access.service, access.scope(query.gallery), id)
+    erasure.erase_stranger(access.service, access.scope(query.gallery), id, query.undo)

@@ -8,7 +8,10 @@ import { checkInPage } from "./pages/check_in.js";
 import { camerasPage } from "./pages/cameras.js";
 import { Client } from "./lib/client.js";
 import { dialogsDone } from "./components/dialogs.js";
-import { brand, button, empty, fill, h, loading, notice, select } from "./lib/dom.js";
+import { brand, button, empty, fill, h, loading, notice } from "./lib/dom.js";
+import { guardInput } from "./lib/focus.js";
+import { galleryChoice } from "./components/gallery_choice.js";
+import { overviewPage } from "./pages/overview.js";
 import { healthPage } from "./pages/health.js";
 import { identifyPage } from "./pages/identify.js";
 import { importPage } from "./pages/import.js";
@@ -24,6 +27,7 @@ import { currentEntry, forgetEntries, leave, resume, suspend } from "./lib/histo
 
 const ROLES = ["identify", "manage", "admin"];
 const PAGES = {
+  overview: { title: "Overview", role: "manage", draw: overviewPage },
   identify: { title: "Identify", role: "identify", draw: identifyPage },
   people: { title: "People", role: "manage", draw: (view, name) => (name ? personPage(view, name) : peoplePage(view)) },
   cameras: { title: "Cameras", role: "manage", draw: camerasPage },
@@ -48,12 +52,7 @@ async function galleriesOf(account) {
 function drawHeader(view, allowed, page, galleries) {
   const links = allowed.map((name) => h("a", { href: view.href(name), ariaCurrent: name === page ? "page" : null }, PAGES[name].title));
   const names = [...new Set([...galleries, view.gallery])];
-  const choice = select(Object.fromEntries(names.map((name) => [name, name])), view.gallery,
-    () => {
-      location.hash = address(choice.value, page);
-      choice.value = view.gallery;  // as the links are, until the header is drawn again
-    });
-  choice.ariaLabel = choice.title = "Gallery";
+  const choice = galleryChoice(names, view.gallery, (name) => (location.hash = address(name, page)));
   fill(header, brand(), h("nav", {}, links), h(".row.account", {}, choice, button("Sign out", () => confirmSignOut(view))));
   document.title = `${PAGES[page].title} · Facekeep`;
 }
@@ -67,7 +66,7 @@ async function build(entry, signal) {
   const galleries = await galleriesOf(account);
   if (signal.aborted) return null;
   const allowed = Object.keys(PAGES).filter((name) => ROLES.indexOf(PAGES[name].role) <= ROLES.indexOf(account.me.role));
-  const asked = whereabouts(), page = allowed.includes(asked.page) ? asked.page : "identify";
+  const asked = whereabouts(), page = allowed.includes(asked.page) ? asked.page : allowed[0];
   const missing = asked.gallery && !galleries.includes(asked.gallery);
   const gallery = asked.gallery && !(missing && page === "admin") ? asked.gallery : galleries[0];
   const view = new View(account, gallery, entry.memory, signal);
@@ -104,6 +103,7 @@ function arrive() {
   draw({ blank: true });
 }
 
+guardInput();
 addEventListener("hashchange", arrive);
 addEventListener("refresh", () => draw({ blank: false }));
 addEventListener("account", () => {

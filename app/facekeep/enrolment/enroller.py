@@ -9,6 +9,7 @@ import numpy as np
 
 from facekeep.enrolment.screening import Screening, screen
 from facekeep.errors import (
+    Advice,
     BackendOffError,
     BusyError,
     NotLiveError,
@@ -89,9 +90,7 @@ class Enroller:
             advice += f" It also looks like {screening.look_alike}, who is already enrolled."
         if screening.unlike_own:
             advice += " It is also unlike the other faces under this name."
-        return PoorQualityError(
-            f"{advice} To enrol it anyway, set `force`.", flaws=flaws, **screening.doubts
-        )
+        return PoorQualityError(advice, Advice.FORCE, flaws=flaws, **screening.doubts)
 
     def from_embedding(self, embedding: np.ndarray, person: str) -> NewFace:
         digest = hashlib.sha256(embedding.data).digest()

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from facekeep.errors import FacekeepError, LookAlikeError, UnlikePersonError
+from facekeep.errors import Advice, FacekeepError, LookAlikeError, UnlikePersonError
 from facekeep.gallery import dismissals, people, search
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.new_faces import NewFace
@@ -30,16 +30,15 @@ class Screening:
     def objection(self) -> FacekeepError | None:
         if self.look_alike:
             return LookAlikeError(
-                f"This face is almost surely {self.look_alike}, who is already enrolled. "
-                "Enrol it under that name, or set `force` if they are two people.",
+                f"This face is almost surely {self.look_alike}, who is already enrolled.",
+                Advice.SAME_PERSON,
                 person=self.look_alike,
                 **self.doubts,
             )
         if self.unlike_own:
             return UnlikePersonError(
-                "This face is plainly not that of the person who has this name. If they are "
-                "namesakes, give each a name of their own, such as an employee number, and the "
-                "shared one as their display name. If it is them after all, set `force`.",
+                "This face is plainly not that of the person who has this name.",
+                Advice.NAMESAKES,
                 **self.doubts,
             )
         return None

@@ -17,11 +17,13 @@ from facekeep.events import sighting_log, unknown_faces
 from facekeep.events import sightings as log
 from facekeep.events.sightings import Sighting
 from facekeep.events.unknown_faces import Waiting
+from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.scope import Scope
 from facekeep.matching import grouping
-from facekeep.matching.decision import Reason
+from facekeep.matching.decision import Probe, Reason
 from facekeep.matching.views import MOST_VIEWS, is_turned, most_useful
 from facekeep.recognition.backends.embedding import EmbeddingBackend
+from facekeep.recognition.backends.interface import MatchOptions
 from facekeep.recognition.inputs import Upload
 from facekeep.recognition.service import Service
 
@@ -36,15 +38,38 @@ def visitors(service: Service, scope: Scope) -> list[list[Sighting]]:
     by_model: dict[str | None, list[Waiting]] = defaultdict(list)
     for face in faces:
         by_model[face.model].append(face)
-    limits = {backend.model_id: backend.model.limits for backend in service.embedding_backends}
+    backends = {backend.model_id: backend for backend in service.embedding_backends}
     found = []
     for model, own in by_model.items():
-        rows = [[row] for row in range(len(own))]
-        if model in limits:
+        groups = [[face] for face in own]
+        if model and (backend := backends.get(model)):
             vectors, flawed = np.array([f.vector for f in own]), np.array([f.flawed for f in own])
-            rows = grouping.group(vectors, np.arange(len(own)), flawed, limits[model])
-        found += [[own[row].sighting for row in group] for group in rows]
+            rows = grouping.group(vectors, np.arange(len(own)), flawed, backend.model.limits)
+            groups = [[own[row] for row in group] for group in rows]
+            if gallery.ready_for(model):
+                groups = _still_unknown(backend, gallery, groups)
+        found += [[face.sighting for face in group] for group in groups]
     return sorted(found, key=lambda own: (len(own), own[0].at), reverse=True)
+
+
+def _still_unknown(
+    backend: EmbeddingBackend, gallery: Gallery, groups: list[list[Waiting]]
+) -> list[list[Waiting]]:
+    """Without those who would get a name today, or have become a known stranger."""
+
+    def probe(face: Waiting) -> Probe:
+        return Probe(np.asarray(face.vector), face.flawed)
+
+    def kept(face: Waiting) -> bool:
+        return backend.to_strangers(gallery, probe(face)) >= backend.model.limits.close
+
+    best = [probe(min(group, key=lambda face: face.flawed)) for group in groups]
+    matches = backend.match(gallery, best, MatchOptions(candidates=1))
+    return [
+        group
+        for group, match in zip(groups, matches, strict=True)
+        if not match.verdict.named and not any(map(kept, group[:KEPT_AS_STRANGER]))
+    ]
 
 
 def name(
@@ -81,7 +106,8 @@ def mark_stranger(service: Service, scope: Scope, ids: Collection[UUID]) -> None
 
 def _photos(scope: Scope, ids: Collection[UUID], limit: int) -> list[Upload]:
     with scope.reading() as (connection, gallery):
-        log.get(connection, gallery, ids)
+        found = log.get(connection, gallery, ids)
         if jpegs := unknown_faces.crops(connection, gallery, ids, limit):
+            sighting_log.require_as_seen(found, was="")
             return [Upload(jpeg, "center") for jpeg in jpegs]
     raise NotFoundError("No face is kept for those sightings. Someone may have dealt with them.")

@@ -8,11 +8,12 @@ from facekeep.access import audit
 from facekeep.database.engine import Database
 from facekeep.database.paging import Page, Window
 from facekeep.database.purge_requests import Deleted
-from facekeep.errors import NotFoundError
+from facekeep.errors import ConflictError, NotFoundError
 from facekeep.events import sightings, unknown_faces
 from facekeep.events.sightings import Search, Sighting
 from facekeep.gallery import locks, people
 from facekeep.gallery.scope import Scope
+from facekeep.names import name_key
 
 CORRECTED = "corrected"  # the reason of a sighting whose name an operator has taken away
 COLUMNS = (
@@ -65,21 +66,35 @@ def crop(scope: Scope, sighting_id: UUID) -> bytes:
 
 
 def correct(
-    scope: Scope, ids: Collection[UUID], person: str | None, reason: str = CORRECTED
+    scope: Scope,
+    ids: Collection[UUID],
+    person: str | None,
+    reason: str = CORRECTED,
+    *,
+    was: str | None = None,
 ) -> list[Sighting]:
     """To someone who is in the gallery, or to nobody."""
     with scope.editing() as edit:
         connection, gallery = edit.connection, edit.gallery
-        sightings.get(connection, gallery, ids)
+        locks.lock_visits(connection, gallery.id)
+        require_as_seen(sightings.get(connection, gallery, ids), was)
         person_id = None if person is None else people.get(connection, gallery.id, person).id
         sightings.assign(edit, ids, person_id, reason if person is None else None)
         return sightings.get(connection, gallery, ids)
 
 
-def forget(scope: Scope, ids: Collection[UUID]) -> None:
+def require_as_seen(found: Collection[Sighting], was: str | None) -> None:
+    """`was` is the name that the caller saw them under: empty for none, None for any."""
+    if was is not None and any(name_key(one.person or "") != name_key(was) for one in found):
+        raise ConflictError(
+            "A visit has been named or corrected since you saw it, so nothing was changed."
+        )
+
+
+def forget(scope: Scope, ids: Collection[UUID], was: str | None = None) -> None:
     with scope.editing() as edit:
         locks.lock_visits(edit.connection, edit.gallery.id)
-        sightings.get(edit.connection, edit.gallery, ids)
+        require_as_seen(sightings.get(edit.connection, edit.gallery, ids), was)
         sightings.remove(edit.connection, edit.gallery.id, ids)
         edit.request_purge(Deleted.SIGHTINGS)
         edit.record("sighting.erased", ids)

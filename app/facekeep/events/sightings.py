@@ -39,6 +39,7 @@ from facekeep.gallery import locks, people
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.galleries import Gallery
 from facekeep.matching.decision import Outcome, Reason
+from facekeep.names import name_key
 
 MOST_DAYS = 3650
 MANUAL = "manual"  # the reason of a check-in by hand
@@ -119,13 +120,28 @@ def page(connection: Connection, gallery: Gallery, only: Search, window: Window)
         person is not None and Sightings.person_id == person.id,
         only.unknown and Sightings.person_id.is_(None),
         only.outcome is not None and _HAS_OUTCOME[only.outcome],
-        only.camera is not None and Sightings.camera == only.camera,
+        only.camera is not None and _at_place(connection, gallery, only.camera),
         only.since is not None and Sightings.at >= only.since,
         only.before is not None and Sightings.at < only.before,
     ]
     rows = query(gallery).where(*(one for one in conditions if one is not False))
     order: Order = [(Sightings.at, moment), (Sightings.id, UUID)]
     return paginate(connection, rows, order, window, from_row, backwards=True)
+
+
+def _at_place(connection: Connection, gallery: Gallery, place: str) -> Any:
+    """The condition for a camera, or where none was named a key's label, in any spelling."""
+    # It steps through the index from one camera to the next, and so reads few of the log's rows.
+    first = select(func.min(Sightings.camera).label("name")).filter_by(gallery_id=gallery.id)
+    seen = first.cte(recursive=True)
+    following = first.where(Sightings.camera > seen.c.name).scalar_subquery()
+    seen = seen.union_all(select(following).where(seen.c.name.is_not(None)))
+    wanted = name_key(place)
+    cameras = [one for one in connection.scalars(select(seen)) if one and name_key(one) == wanted]
+    labels = [("admin", "Admin key"), *connection.execute(select(cast(Keys.id, Text), Keys.label))]
+    keys = [key for key, label in labels if name_key(label or f"Key {key[:8]}") == wanted]
+    by_camera = Sightings.camera.in_(cameras)
+    return by_camera | (Sightings.camera.is_(None) & Sightings.key.in_(keys)) if keys else by_camera
 
 
 def get(connection: Connection, gallery: Gallery, ids: Collection[UUID]) -> list[Sighting]:

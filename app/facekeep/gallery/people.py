@@ -1,6 +1,7 @@
 """People: finding, naming and describing them."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -26,7 +27,15 @@ from facekeep.errors import ConflictError, InvalidInputError, NotFoundError
 from facekeep.gallery import import_files, metadata
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.metadata import Metadata
-from facekeep.names import clean_name, clean_text, name_key, sort_key, storable, unaccented
+from facekeep.names import (
+    MAX_NAME_LENGTH,
+    clean_name,
+    clean_text,
+    name_key,
+    sort_key,
+    storable,
+    unaccented,
+)
 
 _ABOUT_A_PERSON = (
     Sightings.person_id,
@@ -113,8 +122,8 @@ def page(
     if not storable(search):
         raise InvalidInputError("The search has a control character.")
     query = _query(gallery_id)
-    if search:
-        query = query.where(People.sort_key.contains(unaccented(search), autoescape=True))
+    for word in set(re.findall(r"[^\s,\u2010-\u2015-]+", unaccented(search[:MAX_NAME_LENGTH]))):
+        query = query.where(People.sort_key.contains(word, autoescape=True))
     order: Order = [(People.sort_key, str), (People.id, serial)]
     return paginate(connection, query, order, window, _person)
 

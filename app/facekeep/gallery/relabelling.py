@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlalchemy import func, select, update
 
 from facekeep.database.tables import Deliveries, EventPictures, Faces, Receivers, Sightings, Visits
-from facekeep.errors import ExpiryConflictError, InvalidInputError
+from facekeep.errors import Advice, ExpiryConflictError, InvalidInputError
 from facekeep.gallery import dismissals, faces, locks, people, thresholds
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.faces import PLAIN, View
@@ -58,7 +58,8 @@ def _differing_expiries(*both: Person) -> ExpiryConflictError:
         for name, date in dates.items()
     )
     return ExpiryConflictError(
-        f"{told}. Nothing was merged. Give both one expiry first, or choose it with `expires_at`.",
+        f"{told}. Nothing was merged.",
+        Advice.ONE_EXPIRY,
         expiries=dates,
     )
 

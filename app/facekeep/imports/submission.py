@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from facekeep.database.paging import Page, Window
-from facekeep.errors import FacekeepError, InvalidInputError
+from facekeep.errors import ConflictError, FacekeepError, InvalidInputError
 from facekeep.gallery import metadata, people
 from facekeep.gallery.scope import Scope
 from facekeep.imports import files, members
@@ -20,6 +20,7 @@ from facekeep.tasks import job_management, jobs
 from facekeep.tasks.jobs import Job
 
 NOBODY_S = "No person goes with it. Put it in a folder with their name, or list it in the table."
+CANCELLED = "The import was cancelled."
 
 
 @dataclass(frozen=True)
@@ -149,3 +150,18 @@ def faceless(scope: Scope, job: Job) -> list[str]:
         return []
     with scope.database.connect() as connection:
         return files.faceless(connection, job)
+
+
+def cancel(scope: Scope, job_id: UUID) -> Job:
+    with scope.editing() as edit:
+        connection = edit.connection
+        job = jobs.get(connection, edit.gallery.id, job_id)
+        if job.kind != "import":
+            raise ConflictError("Only an import has a report to keep. Delete this job to stop it.")
+        if job.held:
+            raise ConflictError("The import has not been started. Delete the job to drop it.")
+        if job.state not in ("done", "failed"):
+            jobs.set_state(connection, job, "failed", CANCELLED)
+            files.give_up(connection, job, CANCELLED)
+            edit.record("job.cancelled", [job_id])
+        return jobs.get(connection, edit.gallery.id, job_id)

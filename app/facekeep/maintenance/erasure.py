@@ -47,10 +47,11 @@ def erase_everyone(service: Service, scope: Scope) -> int:
         return erasure.erase_everyone(edit)
 
 
-def erase_stranger(service: Service, scope: Scope, face_id: UUID) -> None:
+def erase_stranger(service: Service, scope: Scope, face_id: UUID, undo: bool = False) -> None:
+    """With the unknown visitors' faces that are like it, unless this is to `undo` adding it."""
     with scope.reading() as (connection, gallery):
         stranger = faces.get(connection, gallery, face_id, faces.STRANGERS)
-    with _erasing(service, scope, [stranger.person_id]) as edit:
+    with scope.editing() if undo else _erasing(service, scope, [stranger.person_id]) as edit:
         erasure.erase_stranger(edit, face_id)
 
 

@@ -218,10 +218,11 @@ def _name_or_reason(evidence: Evidence, rule: Rule) -> Verdict:
     reason = None if score >= threshold else Reason.BELOW_THRESHOLD
     if evidence.stranger >= max(evidence.similarity, for_view(rule.floor, evidence.quality)):
         reason = Reason.KNOWN_STRANGER
-    elif rule.policy is Policy.CALIBRATED and (shortfall := _short_of_h(evidence)):
-        if _ambiguous(evidence, rule, passed=reason is None):
+    elif rule.policy is Policy.CALIBRATED:
+        shortfall = _short_of_h(evidence)
+        if (shortfall or reason) and _ambiguous(evidence, rule, passed=reason is None):
             reason = Reason.AMBIGUOUS
-        else:  # the rival is merely similar, and this match is weaker still
+        elif shortfall:  # the rival is merely similar, and this match is weaker still
             reason, score = Reason.BELOW_THRESHOLD, min(score, threshold - shortfall)
     if evidence.flawed and reason is Reason.BELOW_THRESHOLD:  # a better photo may yet get a name
         return Verdict(Reason.POOR_QUALITY, score, threshold)
@@ -236,9 +237,14 @@ def _short_of_h(evidence: Evidence) -> float:
 
 
 def _ambiguous(evidence: Evidence, rule: Rule, passed: bool) -> bool:
-    """Only between faces so close that review lists them."""
-    close_rival = adaptive.required(evidence.h) >= rule.close
-    return close_rival and (passed or (evidence.nearest or 0) >= rule.close)
+    """Only between faces so close that review lists them.
+
+    Such a rival lowers the score too, so a similarity over the floor counts as a match here.
+    """
+    if evidence.nearest is None or adaptive.required(evidence.h) < rule.close:
+        return False
+    alike = not evidence.flawed and evidence.similarity >= max(rule.floor, 0)
+    return passed or alike or evidence.nearest >= rule.close
 
 
 def one_face_a_name(

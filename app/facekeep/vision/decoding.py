@@ -10,7 +10,7 @@ import numpy as np
 import pi_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from facekeep.errors import BadImageError, TooLargeError
+from facekeep.errors import Advice, BadImageError, TooLargeError
 from facekeep.vision import formats
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
@@ -87,9 +87,7 @@ def decode(data: bytes, side: float = WORKING_SIDE) -> Photo:
             return _upright(image, whole, side)
     except UnidentifiedImageError as error:
         if formats.is_clip(data):
-            raise BadImageError(
-                "The file is a clip, not a photo. POST /track and facekeep identify take clips."
-            ) from error
+            raise BadImageError("The file is a clip, not a photo.", Advice.SEND_AS_CLIP) from error
         raise BadImageError(
             "The file is not an image, or its header is damaged. "
             "Send a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PGM."

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from facekeep.errors import InvalidInputError, NoFaceError, SeveralFacesError
+from facekeep.errors import Advice, InvalidInputError, NoFaceError, SeveralFacesError
 from facekeep.vision.decoding import Photo
 
 SELECTOR = r"^(largest|center|\d{1,6}(\.\d{1,20})?, ?\d{1,6}(\.\d{1,20})?)$"
@@ -95,8 +95,8 @@ def select(
     prominent = [face for face in credible if face.size >= COMPARABLE * credible[0].size]
     if selector is None and len(prominent) > 1:
         raise SeveralFacesError(
-            f"The photo shows {len(prominent)} faces of similar size. "
-            "Pick one with `face`: largest, center, or the x,y of a point in it.",
+            f"The photo shows {len(prominent)} faces of similar size.",
+            Advice.PICK_FACE,
             boxes=[vars(face.box) for face in prominent],
         )
     return prominent[0]
@@ -111,7 +111,8 @@ def _at(faces: Sequence[Detection], selector: str) -> Detection:
     ]
     if not under:
         raise NoFaceError(
-            f"There is no face at {selector}. Pick a point in one of `boxes`.",
+            f"There is no face at {selector}.",
+            Advice.PICK_BOX,
             boxes=[vars(face.box) for face in faces],
         )
     return min(under, key=lambda face: math.dist((face.x, face.y), (x, y)))

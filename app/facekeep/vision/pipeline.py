@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from facekeep.errors import TooManyFacesError
+from facekeep.errors import Advice, TooManyFacesError
 from facekeep.matching.arrays import unit
 from facekeep.vision import crops, decoding, digests
 from facekeep.vision.crops import Crop
@@ -141,8 +141,8 @@ class Pipeline:
             faces = [select(faces, photo, choice.selector, self.model.quality.credible)]
         if len(faces) > MAX_FACES:
             raise TooManyFacesError(
-                f"The photo shows {len(faces)} faces, over the limit of {MAX_FACES}. "
-                "Send it in parts, or pick one with `face`."
+                f"The photo shows {len(faces)} faces, over the limit of {MAX_FACES}.",
+                Advice.FEWER_FACES,
             )
         return [face for face in faces if face.confidence >= choice.min_confidence][: choice.limit]
 

@@ -1,15 +1,15 @@
 // Mending a wrong name where it comes from: a stored face, the person's name, or a look-alike.
 import { personPath } from "../lib/client.js";
 import { field, figure, h, muted, option, shown } from "../lib/dom.js";
-import { markStranger } from "../pages/strangers.js";
 import { ask, STAY } from "./dialogs.js";
 import { enrol, eraseCopy } from "./enrol.js";
+import { keepAsStranger } from "./known_stranger.js";
 import { confirmMerge, giveTo, nameField, requireOwner } from "./names.js";
 import { centre, crop, cutOut } from "./photos.js";
-import { report, toast } from "./tray.js";
+import { offerUndo, report, toast } from "./tray.js";
 
 /** @import { View } from "../lib/view.js" */
-/** @import { Seen } from "./face_card.js" */
+/** @import { Candidate, Seen } from "./face_card.js" */
 /** @import { Person } from "./names.js" */
 
 const MOST_FACES = 24;
@@ -17,10 +17,11 @@ const MOST_FACES = 24;
 /**
  * @param {View} view
  * @param {Seen} seen
+ * @param {Candidate} candidate Whose name is wrong.
  * @param {"move" | "rename" | "other"} [chosen]
  */
-export async function correct(view, seen, chosen) {
-  const [{ person: name, face_id }] = seen.face.candidates;
+export async function correct(view, seen, candidate, chosen) {
+  const { person: name, face_id } = candidate;
   const [person, { items }] = await Promise.all([
     view.api.get(personPath(name)),
     view.api.get("faces", { person: name, limit: MOST_FACES }),
@@ -64,7 +65,7 @@ export async function correct(view, seen, chosen) {
     const mend = {
       move: () => move(view, person, ticked(), to),
       rename: () => rename(view, person, to, shownAs.value.trim() || null),
-      other: () => notThem(view, seen, to),
+      other: () => notThem(view, seen, candidate, to),
     }[/** @type {keyof typeof ways} */ (way())];
     const right = await mend();
     if (right === STAY) return STAY;
@@ -119,7 +120,7 @@ async function rename(view, person, to, display_name) {
   if (to === person.name && display_name === person.display_name) {
     throw new Error("That is their name already.");
   }
-  const holder = await view.api.findPerson(to);
+  const holder = await view.api.meant(to);
   /** @type {(name: string, json: Record<string, unknown>) => Promise<Person>} */
   const change = (name, json) => view.api.call("PATCH", personPath(name), { json });
   if (!holder || holder.name === person.name) {
@@ -133,23 +134,64 @@ async function rename(view, person, to, display_name) {
 /**
  * @param {View} view
  * @param {Seen} seen
- * @param {string} person Empty for a stranger.
+ * @param {Candidate} wrong
+ * @param {string} typed Empty for a stranger.
  */
-async function notThem(view, { photo, face }, person) {
-  if (person && (await view.api.findPerson(person))?.name === face.candidates[0].person) {
+async function notThem(view, { photo, face }, wrong, typed) {
+  const [image, { box }] = [photo.file, face];
+  if (!typed) {
+    const photos = [{ image, face: centre(box).join(",") }];
+    const stranger = await keepAsStranger(view, {
+      picture: cutOut(photo, box),
+      nearest: wrong,
+      photos,
+    });
+    if (!stranger) return STAY;
+    await eraseCopy(view, stranger);
+    return null;
+  }
+  const person = await view.api.nameOf(typed);
+  if (person === wrong.person) {
     throw new Error("That is the same person. To change the spelling, rename them.");
   }
-  const stored = person
-    ? await enrol(view, {
-        image: photo.file,
-        person,
-        box: face.box,
-        not: face.candidates[0].person,
-      })
-    : await markStranger(view, photo.file, face.box);
+  const stored = await enrol(view, { image, person, box, not: wrong.person });
   if (!stored) return STAY;
-  await eraseCopy(view, stored);
-  return person ? stored.person : null;
+  const undo = () => view.api.call("DELETE", `faces/${stored.id}`).then(view.here.refresh);
+  if (stored.created)
+    offerUndo(`The photo is enrolled under its new name in ${view.gallery}.`, undo);
+  return stored.person;
+}
+
+/**
+ * For one person who is enrolled under two names. The user says which stays.
+ * @param {View} view
+ * @param {Seen} seen
+ * @param {Candidate[]} pair
+ */
+export async function mergePair(view, seen, pair) {
+  const radios = pair.map(() => h("input", { type: "radio", name: "stays", required: true }));
+  const names = pair.map((one) => shown(one.person, one.display_name));
+  async function submit() {
+    const people = await Promise.all(pair.map((one) => view.api.get(personPath(one.person))));
+    const [into, person] = radios[0].checked ? people : people.toReversed();
+    const merged = await confirmMerge(view, person, into);
+    if (!merged) return STAY;
+    view.refresh();
+    await confirmAnswer(view, seen, merged.name);
+  }
+  const body = [
+    h(
+      ".row.top.compared",
+      {},
+      pair.map((one, at) => figure(names[at], crop(view, one.face_id))),
+    ),
+    h(
+      ".stack",
+      { role: "radiogroup", ariaLabel: "The name that stays" },
+      names.map((name, at) => option(radios[at], name)),
+    ),
+  ];
+  await ask(view, { title: "Which name stays?", body, action: "Next", submit });
 }
 
 /**

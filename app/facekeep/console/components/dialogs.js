@@ -109,11 +109,13 @@ export function ask({ left }, { title, body, action, danger, submit, others = {}
 /**
  * @param {Owner} owner
  * @param {string} title
- * @param {string | string[]} text
+ * @param {string | (string | HTMLElement)[]} text
  * @param {string} action
  * @param {() => unknown} submit
  */
 export function confirmLoss(owner, title, text, action, submit) {
-  const body = [text].flat().map((paragraph) => paragraph && h("p", {}, paragraph));
+  const body = [text]
+    .flat()
+    .map((part) => (part && typeof part === "string" ? h("p", {}, part) : part));
   return ask(owner, { title, body, action, danger: true, submit });
 }

@@ -20,7 +20,7 @@ import { report, toast } from "./tray.js";
  * @property {string} [not] Someone whom the user has just said that it is not.
  *
  * @typedef {{ threshold: number, rival_face_id: string, rival_person: string | null }} Stored
- * @typedef {Stored & { person: string, display_name: string | null, warnings: string[], created: boolean }} Enrolled
+ * @typedef {Stored & { id: string, person: string, display_name: string | null, warnings: string[], created: boolean }} Enrolled
  */
 
 /** Refusals that the user can settle. */
@@ -56,6 +56,7 @@ export async function enrol(view, enrolment) {
   const name = shown(face.person, face.display_name);
   toast(face.created ? `Enrolled as ${name}.` : `${name} already has this photo. Nothing changed.`);
   if (face.warnings.includes("known_stranger")) await meetStranger(view, face);
+  else if (face.rival_person !== face.person) await eraseCopy(view, face);
   return face;
 }
 

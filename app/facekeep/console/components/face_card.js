@@ -2,7 +2,7 @@
 import { personPath } from "../lib/client.js";
 import { button, h, keyed, muted, percent, shown } from "../lib/dom.js";
 import { nameless, whyUnknown } from "../lib/messages.js";
-import { correct } from "./correction.js";
+import { correct, mergePair } from "./correction.js";
 import { ask, STAY } from "./dialogs.js";
 import { enrol } from "./enrol.js";
 import { askName } from "./names.js";
@@ -98,12 +98,20 @@ function actions(view, seen) {
   const { photo, face, number } = seen;
   /** @param {string} person */
   const submit = async (person) =>
-    (await enrol(view, { image: photo.file, person, box: face.box })) ? view.refresh() : STAY;
+    (await enrol(view, { image: photo.file, person: await view.api.nameOf(person), box: face.box }))
+      ? view.refresh()
+      : STAY;
   const name = () => askName(view, { title: "Enrol this face", action: "Enrol", submit });
   const matched = face.person || face.reason === "ambiguous";
+  const [first] = face.candidates;
+  const pair = face.reason === "ambiguous" ? face.candidates.slice(0, 2) : [];
   const buttons = [
-    matched && button("Correct the name", () => correct(view, seen)),
-    face.person && button("Not them", () => correct(view, seen, "other")),
+    pair.length === 2 && button("They are one person", () => mergePair(view, seen, pair)),
+    ...pair.map((one) =>
+      button(`Correct ${shown(one.person, one.display_name)}`, () => correct(view, seen, one)),
+    ),
+    face.person && button("Correct the name", () => correct(view, seen, first)),
+    face.person && button("Not them", () => correct(view, seen, first, "other")),
     !face.person && button("Enrol this face", name, matched ? "" : ".primary"),
     seen.backend === "rsc" && button("Show alignment", () => showAlignment(view, seen)),
   ];

@@ -30,6 +30,7 @@ export async function showGroups(view, all, backend, progress) {
   const files = all.filter((file) => file.size <= FILE_BYTES);
   if (memory.survey?.all !== all || memory.survey.backend !== backend) {
     memory.survey = { all, files, backend, parts: [], crops: [], sent: 0 };
+    memory.drafts = null;
   }
   const { survey } = memory;
   await complete(view, survey, progress);
@@ -108,7 +109,13 @@ function card(view, group, { files, crops }) {
     !person &&
       !["below_threshold", "empty_gallery"].includes(group.reason) &&
       muted(whyUnknown(group, view.manages)),
-    !person && view.manages && namingForm(view, (name) => enrolAll(view, group, files, name)),
+    !person &&
+      view.manages &&
+      namingForm(
+        view,
+        faces.map(({ index }) => `${index}`),
+        (name) => enrolAll(view, group, files, name),
+      ),
   ]);
 }
 

@@ -11,8 +11,8 @@ import {
   select,
   table,
 } from "../lib/dom.js";
-
 import { plain } from "../lib/messages.js";
+import { confirmLoss } from "./dialogs.js";
 
 const SHOWN = 200;
 const CODE_PAGES = {
@@ -42,7 +42,8 @@ const CODE_PAGES = {
  * @param {() => object} common The page's own options, as they stand.
  * @param {() => void} done
  */
-export function importPreview({ api, memory }, { id, total, created_at }, common, done) {
+export function importPreview(view, { id, total, created_at }, common, done) {
+  const { api, memory } = view;
   const result = h(".stack");
   const controls = h(".row.bottom");
   memory[id] ??= { chosen: {}, offers: {} };
@@ -124,9 +125,14 @@ export function importPreview({ api, memory }, { id, total, created_at }, common
       alone(() => start(false)),
       ".primary",
     );
-    const cancel = button(
-      "Cancel the import",
-      alone(() => api.call("DELETE", `jobs/${id}`)),
+    const cancel = button("Cancel the import", () =>
+      confirmLoss(
+        view,
+        "Cancel this import?",
+        "The uploaded files are dropped. Nobody has been enrolled from them.",
+        "Cancel the import",
+        alone(() => api.call("DELETE", `jobs/${id}`)),
+      ),
     );
     const advice = offered.size ? " Say above how to read the files." : "";
     const body = answer.fault ? notice(answer.fault + advice) : summary(answer);

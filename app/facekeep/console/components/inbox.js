@@ -1,9 +1,10 @@
 // Unknown visitors, grouped by face. One step names one, marks a stranger, or forgets them.
 
 import { button, count, empty, h, muted, shown } from "../lib/dom.js";
-import { ask } from "./dialogs.js";
+import { ask, confirmLoss } from "./dialogs.js";
 import { DOUBTS, doubtTexts } from "./enrol.js";
 import { showMore } from "./grid.js";
+import { keepAsStranger } from "./known_stranger.js";
 import { namingForm } from "./names.js";
 import { stored } from "./photos.js";
 import { when, where } from "./timeline.js";
@@ -13,6 +14,7 @@ import { toast } from "./tray.js";
 /** @import { Sighting } from "./timeline.js" */
 
 const SHOWN = 5;
+const KEPT_AS_STRANGER = 3;
 
 /** @param {View} view */
 export async function inbox(view) {
@@ -31,22 +33,29 @@ export async function inbox(view) {
  */
 function card(view, sightings) {
   const sighting_ids = sightings.map(({ id }) => id);
-  /** @type {(path: string, done: string) => () => Promise<void>} */
-  const step = (path, done) => async () => {
-    await view.api.call("POST", `visitors/${path}`, { json: { sighting_ids } });
-    toast(done);
-    view.refresh();
-  };
-  const pictures = sighting_ids.slice(0, SHOWN).map((id) => stored(view, `sightings/${id}/crop`));
+  const pictures = () =>
+    h(
+      ".row",
+      {},
+      sighting_ids.slice(0, SHOWN).map((id) => stored(view, `sightings/${id}/crop`)),
+    );
+  const text = `${count(sightings.length, "visit")} and these pictures will be erased for good.`;
+  const forget = () =>
+    confirmLoss(view, "Forget this visitor?", [pictures(), text], "Forget", async () => {
+      await view.api
+        .call("POST", "visitors/forget", { json: { sighting_ids } })
+        .finally(view.refresh);
+      toast("Forgotten.");
+    });
   const others = h(".row", {}, [
-    button("Known stranger", step("stranger", "Kept as a known stranger.")),
-    button("Forget", step("forget", "Forgotten."), ".danger"),
+    button("Known stranger", () => markStranger(view, sighting_ids)),
+    button("Forget", forget, ".danger"),
   ]);
   return h("article.card.stack", {}, [
-    h("h3", {}, count(sightings.length, "visit")),
-    h(".row", {}, pictures),
+    h("h2", {}, count(sightings.length, "visit")),
+    pictures(),
     muted(`Last: ${when(sightings[0].at)} · ${where(sightings[0])}`),
-    namingForm(view, (person) => name(view, sighting_ids, person)),
+    namingForm(view, sighting_ids, (person) => name(view, sighting_ids, person)),
     others,
   ]);
 }
@@ -79,5 +88,30 @@ async function name(view, sighting_ids, person) {
   });
   if (!face) return;
   toast(`Enrolled as ${shown(face.person, face.display_name)}.`);
+  view.refresh();
+}
+
+/**
+ * The visitor's pictures stay, hidden by the known stranger, so that undo brings them back.
+ * @param {View} view
+ * @param {string[]} sighting_ids
+ */
+async function markStranger(view, sighting_ids) {
+  const { api } = view;
+  const paths = sighting_ids.slice(0, KEPT_AS_STRANGER).map((id) => `sightings/${id}/crop`);
+  const photos = await Promise.all(
+    paths.map(async (path) => ({
+      image: await (await api.request("GET", path)).blob(),
+      face: "center",
+    })),
+  );
+  const { faces } = await api.call("POST", "identify", { form: { ...photos[0], sighting: false } });
+  const picture = stored(view, paths[0]);
+  if (!(await keepAsStranger(view, { picture, nearest: faces[0]?.candidates[0], photos }))) return;
+  /** @type {{ items: { sightings: Sighting[] }[] }} */
+  const { items } = await api.get("visitors");
+  // A backend without embeddings cannot tell that they are the same.
+  if (items.some(({ sightings }) => sightings.some(({ id }) => id === sighting_ids[0])))
+    await api.call("POST", "visitors/stranger", { json: { sighting_ids } });
   view.refresh();
 }

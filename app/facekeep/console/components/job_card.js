@@ -30,14 +30,15 @@ const PAGE = 100;
  */
 export function jobCard(view, { id, kind, backend, created_at }, review) {
   const what = kind === "import" ? "import" : "job";
-  /** @type {(label: string, title: string, text: string) => HTMLElement} */
-  const ending = (label, title, text) =>
-    button(label, () =>
-      confirmLoss(view, title, text, label, () => view.api.call("DELETE", `jobs/${id}`)),
-    );
+  let begun = false;
+  const remove = () => view.api.call("DELETE", `jobs/${id}`);
+  const stop = () => (begun ? view.api.call("POST", `jobs/${id}/cancel`) : remove());
+  /** @type {(label: string, title: string, text: string, act: () => unknown) => HTMLElement} */
+  const ending = (label, title, text, act) =>
+    button(label, () => confirmLoss(view, title, text, label, act));
   const stays = kind === "import" ? "Faces that it has enrolled stay." : "No face is lost.";
-  const cancel = ending(`Cancel the ${what}`, `Cancel this ${what}?`, `It stops. ${stays}`);
-  const clear = ending("Clear", "Clear this report?", `Only the report goes. ${stays}`);
+  const cancel = ending(`Cancel the ${what}`, `Cancel this ${what}?`, `It stops. ${stays}`, stop);
+  const clear = ending("Clear", "Clear this report?", `Only the report goes. ${stays}`, remove);
   const resume = button("Preview", review, ".primary");
   const [title, badge, summary] = [h("h2"), h("span.badge"), muted()];
   const bar = h("progress", { ariaLabel: "Progress" });
@@ -56,10 +57,12 @@ export function jobCard(view, { id, kind, backend, created_at }, review) {
     warnings.update(job.warnings);
     if (JSON.stringify(job) === before) return;
     before = JSON.stringify(job);
+    begun = kind === "import" && !job.held;
+    const cancelled = job.error === "The import was cancelled.";
     const waits = job.held && job.received >= job.total;
     const other = `${kind === "build" ? "Preparing" : "Move to"} ${BACKENDS[backend] ?? "new weights"}`;
     fill(title, kind === "import" ? `Import of ${count(job.total, "file")}` : other);
-    fill(badge, waits ? "Not started" : STATES[job.state]);
+    fill(badge, waits ? "Not started" : cancelled ? "Cancelled" : STATES[job.state]);
     badge.classList.toggle("caution", job.state !== "done");
     resume.hidden = !waits;
     cancel.hidden = ["done", "failed"].includes(job.state);
@@ -68,14 +71,15 @@ export function jobCard(view, { id, kind, backend, created_at }, review) {
     fill(summary, kind === "import" ? outcome(job) : `${job.processed} of ${job.total} faces.`);
     const names = job.people_without_faces;
     fill(faceless, `Left with no face: ${names.join("; ")}`).hidden = !names.length;
-    fill(fault, plain(job.error ?? "") || "It failed.").hidden = !job.error;
+    fill(fault, plain(job.error ?? "") || "It failed.").hidden = !job.error || cancelled;
   }
   return { element, update };
 }
 
 /** @param {any} job */
 function outcome({ held, received, total, added, unchanged, skipped, people_made, notes }) {
-  if (held) return `${received} of ${total} files have arrived. Nobody is enrolled yet.`;
+  const stalled = received < total ? " If no more come, cancel it and choose the files again." : "";
+  if (held) return `${received} of ${total} files have arrived. Nobody is enrolled yet.${stalled}`;
   const files = `${added} added, ${unchanged} already there, ${skipped} skipped.`;
   return `${files} ${count(people_made, "person", "people")} made. ${plain(notes.join(" "))}`;
 }

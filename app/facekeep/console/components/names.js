@@ -27,6 +27,7 @@ export function nameField({ api }, label, properties) {
   });
   input.oninput = async () => {
     const search = input.value;
+    input.setCustomValidity(input.required && search && !search.trim() ? "Type a name." : "");
     /** @type {{ items: Person[] }} */
     const { items } = await api.get("people", { search, limit: 8 }).catch(() => ({ items: [] }));
     const options = items.map((one) => h("option", { value: one.name }, one.display_name));
@@ -59,7 +60,7 @@ export function askName(view, { text, value = "", submit, ...question }) {
  * @param {string} [owner] Who has the faces now.
  */
 export async function giveTo(view, name, give, owner) {
-  const person = await view.api.findPerson(name);
+  const person = await view.api.meant(name);
   if (person && person.name === owner) {
     throw new Error(`That is the same person as ${owner}. To change the spelling, rename them.`);
   }
@@ -120,12 +121,20 @@ export async function requireOwner({ api }, person, ids) {
 }
 
 /**
- * A name and an Enrol button, in a card.
+ * A name and an Enrol button, in a card. What is typed outlasts a refresh.
  * @param {View} view
+ * @param {string[]} about What the card shows. It is the same card while any of that is there.
  * @param {(name: string) => Promise<unknown>} enrol
  */
-export function namingForm(view, enrol) {
-  const { input, element } = nameField(view, "Name");
+export function namingForm(view, about, enrol) {
+  view.memory.drafts ??= new Map();
+  const { drafts } = view.memory;
+  const id = about.find((one) => drafts.has(one)) ?? about[0];
+  const { input, element } = nameField(view, "Name", {
+    value: drafts.get(id) ?? "",
+    key: `name ${id}`,
+  });
+  input.addEventListener("input", () => drafts.set(id, input.value));
   const fault = h("div", { hidden: true });
   const controls = h("fieldset.row.bottom", {}, element, h("button.primary", {}, "Enrol"));
 
@@ -134,11 +143,14 @@ export function namingForm(view, enrol) {
     event.preventDefault();
     controls.disabled = true;
     fault.hidden = true;
-    await enrol(input.value.trim()).catch((error) => {
-      if (view.left.aborted || view.signal.aborted)
-        report(`Enrolling ${input.value} failed. ${error.message}`);
-      fill(fault, notice(error.message)).hidden = false;
-    });
+    await view.api
+      .nameOf(input.value)
+      .then(enrol)
+      .catch((error) => {
+        if (view.left.aborted || view.signal.aborted)
+          report(`Enrolling ${input.value} failed. ${error.message}`);
+        fill(fault, notice(error.message)).hidden = false;
+      });
     controls.disabled = false;
   }
   return h("form.stack", { onsubmit }, controls, fault);

@@ -46,7 +46,7 @@ export function plot({ strangers, genuine }, cut) {
 
   /** @param {number[]} scores */
   const passing = (scores) =>
-    `${scores.filter((score) => score >= cut).length} of ${scores.length}`;
+    `${scores.filter((score) => score >= cut).length} of ${count(scores.length, "face")} tried`;
   /** @type {(kind: string, text: string) => HTMLElement} */
   const key = (kind, text) => h("p.small", {}, h(`span.swatch.${kind}`), text);
   const ends = [cut + first * width, cut + (first + BINS + 1) * width].map((end) => end.toFixed(2));
@@ -65,12 +65,18 @@ export function plot({ strangers, genuine }, cut) {
       ),
     ]),
     h(".stack.tight", {}, [
-      key("strangers", "Above the line: each face tried as a stranger, with its person left out."),
-      key("mistaken", `${passing(strangers)} of those pass the cut, and could get a wrong name.`),
+      key(
+        "strangers",
+        "Above the line: a sample of faces, each tried as a stranger with its person left out.",
+      ),
+      key(
+        "mistaken",
+        `${passing(strangers)} pass the cut. The estimate above allows for more than this sample, so the two may differ.`,
+      ),
       key(
         "genuine",
         genuine.length
-          ? `Below it: each face tried against its person's others. ${passing(genuine)} pass.`
+          ? `Below it: faces of people who have several, each tried against the others. ${passing(genuine)} pass.`
           : "Nothing is below it until someone has two faces.",
       ),
     ]),

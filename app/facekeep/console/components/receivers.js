@@ -83,6 +83,7 @@ function actions(view, kind, receiver) {
     await followDelivery(view, `${headers.get("Location")}`.slice(1), "test");
   }
   const json = { enabled: !receiver.enabled };
+  const flip = () => api.call("PATCH", path, { json }).then(view.refresh);
   const text = `Nothing more goes to ${receiverName(receiver)}, and what is waiting is dropped.`;
   const remove = () =>
     confirmLoss(view, "Remove it?", text, "Remove", () =>
@@ -93,9 +94,9 @@ function actions(view, kind, receiver) {
     {},
     button("Test", test),
     button("Change", () => receiverForm(view, kind, receiver)),
-    button(receiver.enabled ? "Switch off" : "Switch on", () =>
-      api.call("PATCH", path, { json }).then(view.refresh),
-    ),
+    receiver.enabled
+      ? button("Switch off", () => confirmLoss(view, "Switch it off?", text, "Switch off", flip))
+      : button("Switch on", flip),
     button("Remove", remove, ".danger"),
   );
 }

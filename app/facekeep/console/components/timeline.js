@@ -58,12 +58,20 @@ export const when = (at) =>
 
 /** @param {View} view */
 export async function timeline(view) {
-  view.memory.filters ??= {};
-  const { filters } = view.memory;
+  const { filters } = view;
   const person = nameField(view, "Person", { required: false });
   const inputs = {
     person: person.input,
-    outcome: select({ "": "Any", named: "Named", unknown: "Unknown", unclear: "Unclear" }, ""),
+    outcome: select(
+      {
+        "": "Any",
+        named: "Named",
+        unknown: "Unknown",
+        unclear: "Unclear",
+        nameless: "Unknown or unclear",
+      },
+      "",
+    ),
     camera: h("input", { maxLength: 64, dir: "auto" }),
     from: h("input", { type: "date" }),
     to: h("input", { type: "date" }),
@@ -77,27 +85,30 @@ export async function timeline(view) {
     const date = new Date(`${day}T00:00`);
     return day ? new Date(date.setDate(date.getDate() + later)).toISOString() : null;
   };
-  const query = () => ({
-    person: filters.person || null,
-    outcome: filters.outcome || null,
+  const query = async () => ({
+    person: filters.person ? await view.api.nameOf(filters.person) : null,
+    ...(filters.outcome === "nameless" ? { unknown: true } : { outcome: filters.outcome || null }),
     camera: filters.camera || null,
     since: midnight(filters.from, 0),
     before: midnight(filters.to, 1),
   });
   function show() {
     for (const [name, input] of Object.entries(inputs)) filters[name] = input.value.trim();
+    view.filters = filters;
     const none = Object.values(filters).some(Boolean)
       ? empty("No such sighting", "Try fewer filters.")
       : empty(
           "Nobody has been seen yet",
           "Visits appear once a camera or a program asks about a face. Photos that you try under Identify do not count.",
         );
-    const list = { path: "sightings", query: query(), none, style: ".card.sightings" };
-    return load(results, () => pagedGrid(view, { ...list, tile: (one) => row(view, one) }));
+    const list = { path: "sightings", none, style: ".card.sightings" };
+    return load(results, async () =>
+      pagedGrid(view, { ...list, query: await query(), tile: (one) => row(view, one) }),
+    );
   }
   const csv = async () =>
     download(
-      await view.api.request("GET", "sightings/export", { query: query() }),
+      await view.api.request("GET", "sightings/export", { query: await query() }),
       "sightings.csv",
     );
   /** @param {Event} event */
@@ -143,7 +154,9 @@ function row(view, sighting) {
   ];
   const forget = () =>
     confirmLoss(view, "Forget this sighting?", "It will be erased for good.", "Forget", () =>
-      view.api.call("DELETE", `sightings/${id}`).then(view.refresh),
+      view.api
+        .call("DELETE", `sightings/${id}`, { query: { was: person ?? "" } })
+        .finally(view.refresh),
     );
   const name = person
     ? keyed(`who ${id}`, view.personLink(person, display_name))
@@ -173,9 +186,10 @@ function row(view, sighting) {
  * @param {Sighting} sighting
  */
 function correct(view, { id, person, display_name, at }) {
-  const { input, element } = nameField(view, "Who was it?", { required: !person });
-  async function submit() {
-    const json = { person: input.value.trim() || null };
+  const { input, element } = nameField(view, "Who was it?");
+  /** @param {string | null} to */
+  async function save(to) {
+    const json = { person: to, was: person ?? "" };
     const now = await view.api.call("PATCH", `sightings/${id}`, { json });
     toast(`The log now says ${shown(now.person, now.display_name) ?? "unknown"}.`);
     view.refresh();
@@ -183,14 +197,15 @@ function correct(view, { id, person, display_name, at }) {
   const advice =
     person &&
     muted(
-      "Leave it empty if it was nobody enrolled. This changes the log alone. If it happens again, check the faces of ",
+      "This changes the log alone. If it happens again, check the faces of ",
       view.personLink(person, display_name),
       ", or give a photo of the visitor to Identify and press “Not them”.",
     );
   return ask(view, {
     title: `The sighting of ${when(at)}`,
     body: [element, advice],
+    others: person ? { "Nobody enrolled": () => save(null) } : {},
     action: "Save",
-    submit,
+    submit: async () => save(await view.api.nameOf(input.value)),
   });
 }

@@ -1,6 +1,7 @@
 // What must outlast a page: work under way, and failures, which stay until they are dismissed.
 import { button, fill, h, notice } from "../lib/dom.js";
 
+const STALLED_MS = 20_000;
 const tray = /** @type {HTMLElement} */ (document.querySelector("#tray"));
 /** @type {Set<Task>} */
 const running = new Set();
@@ -48,6 +49,35 @@ export function report(text, kind = "failure") {
   show(card);
 }
 
+/**
+ * It stays until it is used or dismissed.
+ * @param {string} text
+ * @param {() => Promise<unknown>} undo
+ */
+export function offerUndo(text, undo) {
+  async function back() {
+    await undo();
+    card.remove();
+    toast("Undone.");
+  }
+  const card = h(".card.row", {}, [
+    h("p.grow", { role: "status" }, text),
+    button("Undo", back),
+    button("Dismiss", () => card.remove()),
+  ]);
+  show(card);
+}
+
+/**
+ * Takes away what is said of someone who has been erased.
+ * @param {string} name
+ */
+export function forgetName(name) {
+  for (const message of [...tray.children]) {
+    if (message.textContent?.includes(name) && !message.querySelector("progress")) message.remove();
+  }
+}
+
 /** Work of many steps, with its progress and what went wrong on the way. */
 export class Task {
   stopped = false;
@@ -56,6 +86,11 @@ export class Task {
   #notes = h(".stack.tight.small");
   #end = h(".row", {}, [button("Stop", () => this.#stop())]);
   #card;
+  #requests = new AbortController();
+  /** Aborts when the task is abandoned. */
+  signal = this.#requests.signal;
+  #stalled = h(".row.note");
+  #timer = 0;
 
   /** @param {string} title */
   constructor(title) {
@@ -77,7 +112,30 @@ export class Task {
    */
   progress(text, share) {
     fill(this.#status, text);
+    this.#watch();
     if (share !== undefined) this.#bar.value = share;
+  }
+
+  /**
+   * What to show whenever there has been no progress for long.
+   * @param {...unknown} content
+   */
+  whenStalled(...content) {
+    fill(this.#stalled, content);
+    this.#watch();
+  }
+
+  #watch() {
+    clearTimeout(this.#timer);
+    this.#stalled.remove();
+    if (running.has(this) && this.#stalled.hasChildNodes())
+      this.#timer = setTimeout(() => this.#card.append(this.#stalled), STALLED_MS);
+  }
+
+  abandon() {
+    this.stopped = true;
+    this.#requests.abort();
+    this.dismiss();
   }
 
   /**
@@ -91,6 +149,7 @@ export class Task {
   /** @param {...unknown} outcome */
   finish(...outcome) {
     running.delete(this);
+    this.#watch();
     this.#bar.remove();
     fill(this.#status, outcome);
     fill(this.#end, [button("Dismiss", () => this.dismiss())]);

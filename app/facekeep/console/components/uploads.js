@@ -20,9 +20,17 @@ export const arrived = new Map();
  */
 export async function upload(view, gather) {
   const task = new Task(`Uploading to ${view.gallery}`);
+  /** @type {Entry[]} */
+  let entries = [];
+  const again = () => {
+    task.abandon();
+    upload(view, () => entries);
+  };
   try {
     task.progress("Reading files…");
-    const entries = await gather();
+    entries = await gather();
+    const slow = "This is taking long. If the connection has stalled, start again.";
+    task.whenStalled(h("span.grow", {}, slow), button("Start again", again));
     if (!entries.length) throw new Error("There are no files in that.");
     const zips = entries.filter(({ path }) => /^[^/]*\.zip$/i.test(path));
     const loose = entries.filter((entry) => !zips.includes(entry));
@@ -40,6 +48,7 @@ export async function upload(view, gather) {
     if (!view.left.aborted && !task.hasNotes && !task.stopped) task.dismiss();
   } catch (error) {
     task.fail(`The upload failed. ${/** @type {Error} */ (error).message}`);
+    if (entries.length) task.note(button("Try again", again));
   }
 }
 
@@ -52,7 +61,7 @@ async function sendZip(view, task, archive) {
   /** @param {string} [encoding] */
   async function send(encoding) {
     const form = { archive, encoding, hold: true, existing: view.api.existing };
-    const job = await view.api.call("POST", "imports", { form });
+    const job = await view.api.call("POST", "imports", { form, signal: task.signal });
     if (task.stopped) await view.api.call("DELETE", `jobs/${job.id}`);
     else arrived.set(job.id, encoding);
     return !task.stopped;
@@ -61,6 +70,7 @@ async function sendZip(view, task, archive) {
   try {
     return await send();
   } catch (/** @type {any} */ error) {
+    if (!error.code) throw error; // the connection, not the zip
     if (!error.problem?.encodings?.length) {
       task.note(`${archive.name}: ${error.message}`);
       return false;
@@ -106,8 +116,8 @@ async function sendFiles({ api }, task, entries) {
     const form = { file: part.map(({ file }) => file), path: part.map(({ path }) => path) };
     const first = { ...form, hold: true, total, existing: api.existing };
     job = await (job
-      ? api.call("POST", `imports/${job.id}/files`, { form })
-      : api.call("POST", "imports", { form: first }));
+      ? api.call("POST", `imports/${job.id}/files`, { form, signal: task.signal })
+      : api.call("POST", "imports", { form: first, signal: task.signal }));
   }
   if (job && task.stopped) await api.call("DELETE", `jobs/${job.id}`);
   else if (job) arrived.set(job.id, undefined);

@@ -1,4 +1,5 @@
 // The public API. A client is tied to one key and one gallery, so work that holds it cannot stray.
+import { shown } from "./dom.js";
 import { explain } from "./messages.js";
 
 /**
@@ -112,11 +113,41 @@ export class Client {
    * Resolves to the person, or to null if nobody has that name.
    * @param {string} name
    */
-  findPerson(name) {
+  async findPerson(name) {
+    if (!name.trim()) throw new Failure("Type a name.");
     return this.get(personPath(name.trim())).catch((error) => {
       if (error.code === "not_found") return null;
       throw error;
     });
+  }
+
+  /**
+   * As `findPerson`, for what a user has typed. That may be a display name, or both as shown.
+   * @param {string} text
+   */
+  async meant(text) {
+    const named = await this.findPerson(text);
+    if (named) return named;
+    /** @type {{ items: { name: string, display_name: string | null }[] }} */
+    const { items } = await this.get("people", { search: text.replace(/[()]/g, " "), limit: 200 });
+    const { compare } = new Intl.Collator([], { sensitivity: "accent" });
+    const found = items.filter(
+      ({ name, display_name }) =>
+        display_name &&
+        [display_name, shown(name, display_name)].some((one) => !compare(one, text.trim())),
+    );
+    if (found.length < 2) return found[0] ?? null;
+    const names = found.map(({ name }) => name).join("; ");
+    throw new Failure(`Several people are shown as ${text}. Type one of their names: ${names}.`);
+  }
+
+  /**
+   * The name of whoever is `meant`, or else the text as it is.
+   * @param {string} text
+   * @returns {Promise<string>}
+   */
+  async nameOf(text) {
+    return (await this.meant(text))?.name ?? text.trim();
   }
 }
 

@@ -4,6 +4,8 @@
  * @typedef {object} Problem
  * @property {string} code
  * @property {string} detail
+ * @property {string} [fact] `detail` without its advice.
+ * @property {string} [advice] Which advice that was.
  * @property {string[]} [flaws]
  * @property {number} [progress]
  */
@@ -32,11 +34,26 @@ const FLAWS = {
 const FIELDS = { expires_at: "That date", display_name: "The display name", image: "The file" };
 const FOR_PROGRAMS = /`|FACEKEEP_| --[a-z]|\b(GET|POST|PATCH|DELETE) \/|See \/docs/;
 
+/** @type {Record<string, string>} The API's advice, as it is followed here. */
+const NEXT_STEPS = {
+  force: "Try a better photo.",
+  same_person: "Add the photo to that person instead.",
+  namesakes:
+    "If they are namesakes, give each a name of their own, such as a number, and the shared one as their display name.",
+  pick_face: "Cut the photo down to one, or give it to Identify and enrol the right face there.",
+  pick_box: "Choose one of the marked faces.",
+  fewer_faces: "Cut it into parts.",
+  send_as_clip: "To see who is in it, press “Choose a clip” under Identify.",
+  one_expiry: "Give both the same date under Details, then merge them.",
+};
+/** @type {Record<string, string>} A job's report keeps only a code, which stands for its advice. */
+const USUAL_ADVICE = { look_alike: "same_person", poor_quality: "force" };
+
 /** @param {string[]} flaws */
 export const flawText = (flaws) => `The face is ${flaws.map((one) => FLAWS[one]).join(" and ")}.`;
 
 /**
- * Keeps the sentences that state a fact, and drops those that name an option or a command.
+ * For text without structured advice: drops the sentences that name an option or a command.
  * @param {string} text
  */
 export function plain(text) {
@@ -50,7 +67,7 @@ export function plain(text) {
  * @param {Problem} problem
  * @param {string} role
  */
-export function explain({ code, detail, flaws, progress }, role) {
+export function explain({ code, detail, fact, advice, flaws, progress }, role) {
   const move = role === "admin" ? "Move the gallery on the Health page." : "Tell an administrator.";
   const done = progress ? ` It is ${Math.floor(100 * progress)}% done.` : "";
   /** @type {Record<string, string | undefined>} */
@@ -60,11 +77,12 @@ export function explain({ code, detail, flaws, progress }, role) {
     model_mismatch: `This gallery was built with other weights than the service has now. ${move}`,
     liveness_off: "Liveness cannot be checked, since its weights are missing. So nobody is named.",
     not_ready: `The backend is getting ready.${done} Try again shortly.`,
-    several_faces: "The photo shows several people.",
-    too_many_faces: "The photo shows too many faces. Cut it into parts.",
-    poor_quality: flaws && flawText(flaws),
+    several_faces: `The photo shows several people. ${NEXT_STEPS.pick_face}`,
+    too_many_faces: `The photo shows too many faces. ${NEXT_STEPS.fewer_faces}`,
   };
-  return own[code] ?? (plain(detail) || "Facekeep could not do that.");
+  const what = code === "poor_quality" && flaws ? flawText(flaws) : (fact ?? plain(detail));
+  const next = NEXT_STEPS[advice ?? USUAL_ADVICE[code]];
+  return own[code] ?? [what || "Facekeep could not do that.", next].filter(Boolean).join(" ");
 }
 
 /**
@@ -90,7 +108,10 @@ export function whyUnknown({ outcome, reason, flaws }, manages) {
         : "Not enough like anyone in this gallery.",
     ],
     poor_quality: [`${flawText(flaws)} A better photo may get a name.`],
-    ambiguous: ["Two enrolled people look like this.", "If they are one, merge them under Health."],
+    ambiguous: [
+      "Two enrolled people look like this.",
+      "Merge them if they are one, or correct the one that is wrong.",
+    ],
     known_stranger: ["More like a known stranger than like anyone enrolled."],
     not_live: ["This seems to be a print or a screen, and only a live face gets a name here."],
     liveness_unclear: [

@@ -62,6 +62,22 @@ export class View {
     return Object.fromEntries(this.me.backends.map((name) => [name, BACKENDS[name]]));
   }
 
+  /** The page's filters, which the address holds so that they outlast a reload. */
+  get filters() {
+    const { gallery: _, ...rest } = Object.fromEntries(
+      new URLSearchParams(location.hash.split("?")[1]),
+    );
+    return rest;
+  }
+
+  /** @param {Record<string, string>} filters */
+  set filters(filters) {
+    if (this.left.aborted) return;
+    const given = Object.entries(filters).filter(([, value]) => value);
+    const query = new URLSearchParams([["gallery", this.gallery], ...given]);
+    history.replaceState(history.state, "", `${location.hash.split("?")[0] || "#/"}?${query}`);
+  }
+
   /** Draws the page again where it stands, unless the user has left it. */
   refresh = () => {
     if (!this.left.aborted) dispatchEvent(new Event("refresh"));

@@ -43,8 +43,8 @@ export async function attendancePage(view) {
 
 /** @param {View} view */
 async function report(view) {
-  view.memory.filters ??= {};
-  const { filters } = view.memory;
+  /** @type {Record<string, string>} */
+  let filters = view.filters;
   const inputs = {
     since: h("input", { type: "date" }),
     until: h("input", { type: "date" }),
@@ -55,7 +55,8 @@ async function report(view) {
   const results = h(".stack");
 
   function show() {
-    for (const [name, input] of Object.entries(inputs)) filters[name] = input.value || undefined;
+    const entries = Object.entries(inputs).map(([name, { value }]) => [name, value]);
+    view.filters = filters = Object.fromEntries(entries.filter(([, value]) => value));
     return load(results, async () => {
       const answer = await view.api.get("attendance", filters);
       [inputs.since.value, inputs.until.value] = [answer.since, answer.until];
@@ -128,7 +129,7 @@ function checkIn(view, { time_zone }) {
   const person = nameField(view, "Person");
   const at = h("input", { type: "datetime-local" });
   async function submit() {
-    const json = { person: person.input.value, at: at.value || undefined };
+    const json = { person: await view.api.nameOf(person.input.value), at: at.value || undefined };
     const sighting = await view.api.call("POST", "attendance", { json });
     toast(`${shown(sighting.person, sighting.display_name)} is checked in.`);
     view.refresh();

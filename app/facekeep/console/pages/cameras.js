@@ -120,7 +120,10 @@ async function cameraPage(view, name) {
   const camera = await view.api.get(path);
   const admin = view.me.role === "admin";
   /** @param {Record<string, unknown>} json */
-  const change = (json) => view.api.call("PATCH", path, { json }).then(view.refresh);
+  const change = (json) =>
+    requireSame(view, camera)
+      .then(() => view.api.call("PATCH", path, { json }))
+      .then(view.refresh);
 
   async function status() {
     /** @type {Camera} */
@@ -177,12 +180,14 @@ function livePicture(view, path) {
  */
 function controls(view, camera, change) {
   async function settings() {
+    await requireSame(view, camera);
     const saved = await cameraForm(view, camera);
     if (saved) view.replace("cameras", saved.name);
   }
   const text = "Its address and areas are deleted. Its sightings stay in the log.";
   const remove = () =>
     confirmLoss(view, `Remove ${camera.name}?`, text, "Remove", async () => {
+      await requireSame(view, camera);
       await view.api.call("DELETE", cameraPath(camera.name));
       view.replace("cameras");
     });
@@ -191,4 +196,14 @@ function controls(view, camera, change) {
     button(camera.enabled ? "Switch off" : "Switch on", () => change({ enabled: !camera.enabled })),
     button("Remove", remove, ".danger"),
   ];
+}
+
+/**
+ * The page may be old, and the name another camera's by now.
+ * @param {View} view
+ * @param {Camera} camera
+ */
+async function requireSame({ api }, { id, name }) {
+  if ((await api.get(cameraPath(name))).id !== id)
+    throw new Error("Another camera has this name now. Reload the page.");
 }

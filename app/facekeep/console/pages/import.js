@@ -10,8 +10,8 @@ const GROUPS = { "": "Skip the photo", largest: "Take the largest face", center:
 const POLL_MS = 600;
 
 export async function importPage(view) {
-  const { memory, signal } = view;
-  const face = select(GROUPS, memory.face ?? "", () => (memory.face = face.value));
+  const { signal } = view;
+  const face = select(GROUPS, sessionStorage.getItem("face") ?? "", () => sessionStorage.setItem("face", face.value));
   const fault = h("div", { hidden: true }), list = h(".stack"), cards = new Map(), previews = new Map();
 
   function review(job) {

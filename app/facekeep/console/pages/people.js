@@ -7,7 +7,7 @@ import { crop } from "../components/photos.js";
 
 export async function peoplePage(view) {
   const { memory } = view, results = h(".stack"), found = h("span", { role: "status" });
-  const search = h("input", { type: "search", placeholder: "Search by name", ariaLabel: "Search by name", value: memory.search ?? "", key: "search" });
+  const search = h("input", { type: "search", placeholder: "Search by name", ariaLabel: "Search by name", value: view.filters.search ?? "", key: "search" });
   const nobody = () => search.value
     ? empty("No such name", "Try a shorter part of it.")
     : empty("Nobody is enrolled yet", "Add a person, enrol a face from ", h("a", { href: view.href("identify") }, "a photo"),
@@ -17,6 +17,7 @@ export async function peoplePage(view) {
       h(".stack.tight", {}, h("strong", { dir: "auto" }, shown(name, display_name)), h("span.muted.small", {}, faces ? count(faces, "face") : "Needs a photo")));
   function show() {
     const asked = (memory.search = search.value);
+    view.filters = { search: asked };
     const counted = (n, more) => asked === memory.search && fill(found, asked && `. ${more ? "Over " : ""}${count(n, "match", "matches")}`);
     return load(results, () => pagedGrid(view, { path: "people", query: { search: asked }, tile, none: nobody(), counted }));
   }

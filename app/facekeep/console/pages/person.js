@@ -8,7 +8,7 @@ import { pagedGrid } from "../components/grid.js";
 import { askName, confirmMerge, giveTo, requireOwner } from "../components/names.js";
 import { PHOTO_TYPES, crop, onDrop, picker } from "../components/photos.js";
 import { when } from "../components/timeline.js";
-import { toast } from "../components/tray.js";
+import { forgetName, toast } from "../components/tray.js";
 import { enrolmentText, flawText } from "../lib/messages.js";
 
 export async function personPage(view, asked) {
@@ -18,11 +18,17 @@ export async function personPage(view, asked) {
       h("a", { href: view.href("people") }, "See everyone"), ".");
   }
   const { name, faces, metadata, display_name, expires_at, last_seen, active } = person, who = shown(name, display_name);
-  const now = () => api.get(personPath(name));
+  // The page may be old, and the name someone else's by now.
+  const now = async () => {
+    const current = await api.get(personPath(name));
+    if (current.id !== person.id) throw new Error("Someone else has this name now. Reload the page.");
+    return current;
+  };
+  const change = (json) => now().then(() => api.call("PATCH", personPath(name), { json }));
   const add = (files) => files.length && addPhotos(view, name, files);
   const rename = () => askName(view, {
     title: `Rename ${name}`, value: name, action: "Rename",
-    submit: async (to) => view.replace("people", (await api.call("PATCH", personPath(name), { json: { name: to } })).name),
+    submit: async (to) => view.replace("people", (await change({ name: to })).name),
   });
   const describe = () => {
     const shownAs = h("input", { maxLength: 200, value: display_name ?? "", dir: "auto" });
@@ -33,23 +39,25 @@ export async function personPage(view, asked) {
     });
     return ask(view, {
       title: `Details of ${name}`, action: "Save", body: [field("Display name", shownAs), field("Erase on", expiry)],
-      submit: () => api.call("PATCH", personPath(name), { json: changes() }).then(view.refresh),
+      submit: () => change(changes()).then(view.refresh),
     });
   };
-  const switchActive = () => api.call("PATCH", personPath(name), { json: { active: !active } }).then(view.refresh);
+  const switchActive = () => change({ active: !active }).then(view.refresh);
   const save = async () => download(await api.request("GET", `dossiers/${encodeURIComponent(name)}`), "dossier.zip");
   const merge = () => askName(view, {
     title: `Merge ${who} into…`, action: "Next", text: "For one person who has been enrolled under two names.",
     submit: async (into) => {
-      const merged = await confirmMerge(view, await now(), await api.get(personPath(into)));
+      const merged = await confirmMerge(view, await now(), await api.get(personPath(await api.nameOf(into))));
       return merged ? view.replace("people", merged.name) : STAY;
     },
   });
   const erase = async () => confirmLoss(view, `Erase ${who}?`,
     `Their name, their details, any sightings of them and ${count((await now()).faces, "face")} will be erased for good.`,
     "Erase", async () => {
+      await now();
       await api.call("DELETE", personPath(name));
-      toast(`${who} has been erased.`);
+      forgetName(name);
+      toast("The person has been erased.");
       view.replace("people");
     });
 

@@ -27,7 +27,7 @@ export async function sightingsPage(view, part) {
       heading("Sightings", "Who came by, and when.", settings),
       empty(
         "The log is off",
-        "Nothing is stored about the photos that cameras and programs ask about.",
+        "No visits are recorded. Alerts and their pictures are set up apart, under Alerts, and go on without it.",
       ),
     ];
   }
@@ -78,6 +78,7 @@ async function configure(view) {
         : "",
     ];
     if (!losses.some(Boolean)) return save();
+    losses.push("Enrolled faces, known strangers, and alerts and exports already sent all stay.");
     return (
       (await confirmLoss(view, "Erase what is no longer kept?", losses, "Erase", save)) ?? STAY
     );

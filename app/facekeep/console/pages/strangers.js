@@ -2,7 +2,7 @@
 import { confirmLoss, STAY } from "../components/dialogs.js";
 import { pagedGrid } from "../components/grid.js";
 import { askName, giveTo } from "../components/names.js";
-import { centre, crop } from "../components/photos.js";
+import { crop } from "../components/photos.js";
 import { toast } from "../components/tray.js";
 import { button, empty, h, heading, keyed, shown } from "../lib/dom.js";
 
@@ -27,16 +27,6 @@ export async function strangersPage(view) {
     heading("Known strangers", "Faces that are nobody enrolled. A photo like them gets no name."),
     await pagedGrid(view, { ...list, tile: (stranger) => tile(view, stranger) }),
   ];
-}
-
-/**
- * @param {View} view
- * @param {Blob} image
- * @param {import("../components/marked_photo.js").Box} box
- */
-export function markStranger({ api }, image, box) {
-  const form = { image, face: centre(box).join(","), existing: api.existing };
-  return api.call("POST", "strangers", { form });
 }
 
 /**

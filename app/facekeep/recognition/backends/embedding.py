@@ -100,7 +100,7 @@ class EmbeddingBackend:
             probe.flawed or claimed.flawed,
             similarity=similarity,
             to_good_faces=None if probe.flawed and claimed.flawed else similarity,
-            stranger=self._to_strangers(gallery, probe) if enrolled else -np.inf,
+            stranger=self.to_strangers(gallery, probe) if enrolled else -np.inf,
             partial=probe.partial or claimed.partial,
             quality=quality,
             liveness=claimed.liveness if unless_live(claimed.liveness) else probe.liveness,
@@ -129,7 +129,7 @@ class EmbeddingBackend:
         for people, templates in search.templates(connection, space, since, strangers=strangers):
             yield people, self.model.limits.comparable(templates)
 
-    def _to_strangers(self, gallery: Gallery, probe: Probe) -> float:
+    def to_strangers(self, gallery: Gallery, probe: Probe) -> float:
         if not gallery.strangers:
             return -np.inf
         comparable = self.model.limits.comparable(probe.embedding)
@@ -164,7 +164,7 @@ class EmbeddingBackend:
                 h=best.threshold,
                 similarity=candidates[0].similarity,
                 to_good_faces=None if good is None else limits.similarity(good, probe.embedding),
-                stranger=self._to_strangers(gallery, probe),
+                stranger=self.to_strangers(gallery, probe),
                 partial=probe.partial,
                 quality=probe.quality,
                 liveness=probe.liveness,
@@ -193,7 +193,7 @@ class EmbeddingBackend:
             partial=probe.partial,
             liveness=probe.liveness,
         )
-        stranger = self._to_strangers(gallery, probe)
+        stranger = self.to_strangers(gallery, probe)
         verdict = decide(replace(evidence, similarity=best.similarity, stranger=stranger), rule)
         return Match(verdict, tuple(Candidate(n.person, n.similarity, n.face_id) for n in ranked))
 
