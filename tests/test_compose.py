@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from facekeep.cameras.capture import Camera
+from facekeep.cameras.sources import Source
 from facekeep.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -50,4 +50,4 @@ def test_every_setting_in_an_env_file_arrives_whole(services, tmp_path, monkeypa
     assert service["build"]["args"]["FACEKEEP_BACKENDS"] == "sface"
     assert (settings.backends, settings.threads, settings.api_key) == (("sface",), 3, None)
     assert (settings.mqtt_url.get_secret_value(), settings.data_dir) == (BROKER, Path("/data"))
-    assert Camera.at(door["environment"]["FACEKEEP_SOURCE"]).address == CAMERA
+    assert Source.parse(door["environment"]["FACEKEEP_SOURCE"]).address == CAMERA

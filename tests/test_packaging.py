@@ -16,6 +16,7 @@ from tests.support.clips import filmed, pacing, shot
 from tests.support.photos import orl, orl_tree, zipped
 from tests.support.processes import eventually
 from tests.support.receivers import self_signed
+from tests.support.variants import first_in_ci
 from tests.support.watching import watching
 
 ROOT = Path(__file__).parents[1]
@@ -38,7 +39,7 @@ def test_the_pins_have_wheels(python, machine):
     assert done.returncode == 0, done.stderr.decode()
 
 
-@pytest.fixture(params=["uv", pytest.param("pip", marks=pytest.mark.slow)])
+@pytest.fixture(params=first_in_ci("uv", "pip"))
 def plain_install(request, tmp_path, monkeypatch):
     """`pip install .` on the newest Python, without pins or extras, from a copy that then goes.
 

@@ -15,6 +15,10 @@ ADMIN = {
     *("POST /galleries", "DELETE /galleries/{name}", "GET /export", "POST /restore"),
     *("POST /check", "POST /reembeddings"),
     *("POST /webhooks", "GET /webhooks", "POST /webhooks/{id}/test", "DELETE /webhooks/{id}"),
+    *("POST /notifiers", "GET /notifiers", "POST /notifiers/{id}/test", "DELETE /notifiers/{id}"),
+    *("PATCH /webhooks/{id}", "PATCH /notifiers/{id}", "GET /deliveries", "GET /deliveries/{id}"),
+    *("POST /deliveries/{id}/resend", "POST /cameras", "POST /cameras/test"),
+    *("PATCH /cameras/{name}", "DELETE /cameras/{name}"),
 }
 NO_GALLERY = {"POST /preview", "GET /me", "GET /galleries"}
 FIELDS = {
@@ -30,6 +34,7 @@ FIELDS = {
     "POST /visitors/name": {"person": "x", "sighting_ids": [str(uuid4())]},
     "POST /visitors/stranger": {"sighting_ids": [str(uuid4())]},
     "POST /visitors/forget": {"sighting_ids": [str(uuid4())]},
+    "POST /attendance": {"person": "x"},
     "POST /alignment": {"image": "AAAA"},
     "POST /imports": {"archive": "AAAA"},
     "POST /imports/{id}/files": {"archive": "AAAA"},

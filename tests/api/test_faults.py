@@ -21,13 +21,14 @@ from tests.support.client import ok, problem
 from tests.support.oracle import assert_exact, embeddings
 from tests.support.photos import orl, orl_tree, saved, scene, zipped
 from tests.support.processes import begin_upload, eventually, kill_postgres, status_of
+from tests.support.variants import first_in_ci
 
 
 def healthy(server):
     return server.api.get("/health").status_code == 200
 
 
-@pytest.mark.parametrize("victim", ["service", "postgres", "both"])
+@pytest.mark.parametrize("victim", first_in_ci("both", "service", "postgres"))
 def test_kill_9_loses_no_acknowledged_face_and_no_job(start_server, tmp_path, victim):
     server, data = start_server(backends="sface"), tmp_path / "data"
     model, acknowledged, statuses, going = server.api.read("/me")["model"], [], set(), True

@@ -13,6 +13,7 @@ import pytest
 from tests.support.client import problem
 from tests.support.photos import opened, orl, saved, scene
 from tests.support.processes import begin_upload, status_of
+from tests.support.variants import first_in_ci
 
 
 def png_claiming(side):
@@ -100,9 +101,7 @@ def test_docs_work_offline_and_describe_every_answer(api):
     assert enrol["security"]
 
 
-@pytest.mark.parametrize(
-    "phases", ["examples,fuzzing", pytest.param("coverage", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("phases", first_in_ci("examples,fuzzing", "coverage"))
 def test_fuzzing_finds_no_server_error_and_no_undocumented_answer(
     start_server, database_url, tmp_path, phases
 ):
@@ -127,4 +126,5 @@ def test_advice_for_programs_comes_apart_from_the_fact(api):
     api.enrol("Ada", orl(1))
     refusal = api.send("/faces", orl(1, 3), person="Bob").json()
     assert (refusal["advice"], "`" in refusal["fact"]) == ("same_person", False)
-    assert refusal["detail"].startswith(refusal["fact"]) and "`force`" in refusal["detail"]
+    assert refusal["detail"].startswith(refusal["fact"])
+    assert "`force`" in refusal["detail"]

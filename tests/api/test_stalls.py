@@ -59,7 +59,7 @@ def test_a_download_that_is_paused_holds_no_transaction(api, database):
 def test_an_enrolment_needs_only_one_connection(api, new_api, monkeypatch):
     """Even where another replica has changed the gallery just before its lock is taken."""
     api.enrol("s1", orl(1))
-    other, from_photo = new_api(), Enroller.from_photo
+    other, from_photo = new_api(), Enroller.judged_from_photo
 
     def overtaken(enroller, *arguments, **options):
         if enroller.service is api.service:
@@ -67,7 +67,7 @@ def test_an_enrolment_needs_only_one_connection(api, new_api, monkeypatch):
                 pool.submit(other.enrol, "s2", orl(2)).result()
         return from_photo(enroller, *arguments, **options)
 
-    monkeypatch.setattr(Enroller, "from_photo", overtaken)
+    monkeypatch.setattr(Enroller, "judged_from_photo", overtaken)
     with ExitStack() as stack:
         for _ in range(31):
             stack.enter_context(api.service.database.connect())
@@ -91,7 +91,7 @@ def test_a_try_is_on_record_before_the_file_is_opened(api, database, monkeypatch
             seen.append(connection.scalar(text("SELECT tries FROM job_files")))
         raise ValueError
 
-    monkeypatch.setattr(Enroller, "from_photo", look)
+    monkeypatch.setattr(Enroller, "judged_from_photo", look)
     assert (api.finish(job)["skipped"], seen) == (1, [1])
 
 

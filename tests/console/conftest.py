@@ -11,6 +11,7 @@ from tests.support.photos import orl, saved, scene
 from tests.support.processes import Server
 
 FLAGS = [
+    "--disable-gpu",
     "--disable-background-networking",
     "--use-fake-ui-for-media-stream",
     "--use-fake-device-for-media-stream",
@@ -53,7 +54,8 @@ def webcam(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def chromium(webcam):
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+    programs = ("chromium-headless-shell", "chromium", "google-chrome")  # the lightest first
+    if not (program := next(filter(None, map(shutil.which, programs)), None)):
         pytest.skip("needs Chromium on PATH")
     flags = [*FLAGS, f"--use-file-for-fake-video-capture={webcam}"]
     with sync_playwright() as playwright:
@@ -64,7 +66,7 @@ def chromium(webcam):
 def page(server, chromium):
     """Signed in as the admin."""
     faults, urls = [], []
-    page = chromium.new_page(has_touch=True, permissions=["clipboard-read"])
+    page = chromium.new_page(has_touch=True, permissions=["clipboard-read", "clipboard-write"])
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: faults.append(dialog.message))
     page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))

@@ -18,7 +18,7 @@ def test_the_console_alone_leads_from_a_cameras_address_to_a_strangers_picture_i
         phone = ntfy(tmp_path)
         visit(page, "Cameras")
         press(page, "Add a camera")
-        page.get_by_label("Name").fill("front door")
+        page.get_by_label("Name", exact=True).fill("front door")
         page.get_by_label("Address").fill(camera.url + "/mjpeg")
         press(page, "Save")
         expect(page.locator("main")).to_contain_text("Nobody is in view")

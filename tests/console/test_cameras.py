@@ -13,7 +13,7 @@ def test_a_camera_is_tested_trusted_saved_looked_at_and_given_an_area(page, serv
     with HttpCamera(pacing((1, 20), (5, 300)), self_signed(tmp_path), "digest") as camera:
         visit(page, "Cameras")
         press(page, "Add a camera")
-        page.get_by_label("Name").fill("Front door")
+        page.get_by_label("Name", exact=True).fill("Front door")
         page.get_by_label("Address").fill(with_login(camera.url, "wrong") + "/mjpeg")
         press(page, "Save")
         press(page, "Trust this certificate")

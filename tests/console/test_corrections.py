@@ -49,6 +49,7 @@ def test_not_them_on_the_stored_photo_itself_erases_the_copy_and_can_be_undone(p
     press(page, "Keep as a stranger")
     press(page, "Erase the copy")
     expect(tray(page)).to_contain_text("This face is now unknown")
+    expect(page.get_by_role("button", name="Undo")).to_have_count(0)
     expect(page.locator("article h2")).to_have_text("Unknown")
     assert (faces_of(server), server.api.who(orl(1, 3))) == ({"Cy": 1}, None)
     press(page, "Enrol this face")

@@ -134,7 +134,7 @@ def test_a_wrong_name_is_stopped_and_findings_are_split_or_dismissed(page, serve
         server.api.enrol("Both", orl(person), force=True)
     visit(page, "Health")
     press(page, "They are two people")
-    press(page, "Dismiss")
+    press(page.get_by_role("dialog"), "Dismiss")
     expect(page.locator(".finding")).to_have_count(1)
     press(page, "Split")
     answer(page, "Other")

@@ -50,6 +50,11 @@ def test_the_inbox_names_keeps_and_forgets_and_what_is_typed_stays(page, server,
             press(page, "Undo")
             expect(visits).to_have_text(["2 visits", "1 visit"])
         assert len(server.api.read("/strangers")["items"]) == (0 if undone else 2)
+    press(page, "Done")
+    expect(page.get_by_role("button", name="Undo")).to_have_count(0)
+    assert [one["reason"] for one in server.api.read("/sightings")["items"]].count(
+        "known_stranger"
+    ) == 2
 
     page.get_by_role("button", name="Forget").dblclick()
     expect(dialog(page)).to_contain_text("1 visit and these pictures")
@@ -60,7 +65,14 @@ def test_the_inbox_names_keeps_and_forgets_and_what_is_typed_stays(page, server,
 
 
 def test_an_old_inbox_forgets_nobody_who_has_been_named_or_enrolled(page, server, visits):
+    press(page.locator("article").nth(1), "Known stranger")
+    expect(dialog(page)).to_be_visible()
     server.api.enrol("Eve", orl(7, 1))
+    press(page, "Keep as a stranger")
+    expect(dialog(page)).to_contain_text("dealt with since you saw them")
+    press(page, "Cancel")
+    expect(visits).to_have_text(["3 visits", "1 visit"])
+    assert server.api.read("/strangers")["items"] == []
     newest = server.api.read("/visitors")["items"][0]["sightings"][0]
     ok(server.api.patch(f"/sightings/{newest['id']}", json={"person": "Eve"}))
     press(page, "Forget")

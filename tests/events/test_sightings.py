@@ -10,7 +10,7 @@ from facekeep.events import tasks
 from tests.support.client import ok, problem
 from tests.support.clips import filmed, shot
 from tests.support.oracle import dump
-from tests.support.photos import orl, saved
+from tests.support.photos import orl, saved, scene
 from tests.support.visits import just_seen, later
 
 KEPT = ("sightings", "unknown_faces", "visits", "deliveries")
@@ -326,6 +326,15 @@ def test_a_place_is_found_in_any_case_and_by_its_key_s_label(api):
     ok(api.post("/identify", files={"image": orl(2, 3)}, headers={"X-API-Key": key["key"]}))
     found = [who(api, camera=place) for place in ("HOFTÜR", "reception", "Admin key", "hof")]
     assert found == [["s1"], ["s2"], [], []]
+    ok(api.delete(f"/keys/{key['id']}"), 204)
+    assert who(api, camera=f"Key {key['id'][:8]}") == ["s2"]
+
+
+def test_a_look_alike_beside_a_member_waits_in_the_inbox(api):
+    keep(api, keep_unknown_faces=True)
+    api.identify(saved(scene((500, 300), (orl(1), 20, 60, 1.6), (orl(1, 3), 250, 60, 1.6))))
+    [visitor] = api.read("/visitors")["items"]
+    assert visitor["sightings"][0]["reason"] == "name_taken"
 
 
 def test_a_sighting_is_changed_only_as_it_was_seen(api):

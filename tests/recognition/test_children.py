@@ -6,6 +6,7 @@ import pytest
 from facekeep.matching.arrays import unit
 from facekeep.matching.common_direction import CommonDirection
 from tests.support.client import ok
+from tests.support.variants import first_in_ci
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +41,7 @@ def test_shrinking_keeps_each_length_and_leaves_other_directions_alone(seed):
     assert common.shrink(embeddings[0]) == pytest.approx(common.shrink(embeddings)[0])
 
 
-@pytest.mark.parametrize("backend", ["sface", "arcface", "facenet"])
+@pytest.mark.parametrize("backend", first_in_ci("sface", "arcface", "facenet"))
 def test_one_child_among_adults_does_not_lend_their_name_to_others(new_api, toddlers, backend):
     api, (child, *others) = new_api(backend), sorted(toddlers, key=len, reverse=True)
     api.enrol_orl(range(1, 5))

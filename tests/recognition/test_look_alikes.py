@@ -13,6 +13,7 @@ from facekeep.evaluation.samples import Described, describe_all
 from facekeep.imports.sources.entries import Entry
 from tests.support.client import ok, problem
 from tests.support.photos import lfw_people, orl
+from tests.support.variants import first_in_ci
 
 
 def cut_of(api):
@@ -20,10 +21,7 @@ def cut_of(api):
     return report["calibration"][report["backend"]]
 
 
-@pytest.mark.parametrize(
-    "backend",
-    ["sface", *(pytest.param(one, marks=pytest.mark.slow) for one in ("arcface", "facenet"))],
-)
+@pytest.mark.parametrize("backend", first_in_ci("sface", "arcface", "facenet"))
 def test_few_children_or_strangers_of_one_origin_get_a_name(shared, pipeline_of, tmp_path, backend):
     pipeline = pipeline_of(backend)
 

@@ -165,7 +165,7 @@ def _poorly(scene, seed, step):
     """One poor view, held steadily."""
     steady = unit(0.5 * scene.faces[seed % EVERYONE] + unit(np.ones(256)))
     return Observation(
-        _face(step), (Flaw.BLURRED,), steady, False, 1, 0.1, seed % EVERYONE, scene.at
+        _face(step), (Flaw.BLURRED,), steady, clarity=0.1, image=seed % EVERYONE, at=scene.at
     )
 
 

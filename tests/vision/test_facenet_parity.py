@@ -7,9 +7,10 @@ from facekeep.vision.decoding import decode
 from facekeep.vision.models.facenet import SCALING
 from tests.support import assets
 from tests.support.photos import lfw_people, opened, orl, overlap, saved, scene
+from tests.support.variants import first_in_ci
 
 
-@pytest.fixture(scope="module", params=["orl", "lfw"])
+@pytest.fixture(scope="module", params=first_in_ci("orl", "lfw"))
 def photos(request):
     if request.param == "lfw":
         people = lfw_people(request.getfixturevalue("shared"))

@@ -6,6 +6,7 @@ from PIL import Image, ImageEnhance, ImageFilter
 
 from tests.support.client import ok
 from tests.support.photos import lfw_people, opened, saved
+from tests.support.variants import first_in_ci
 
 SPOILERS = {
     "16 px": lambda image: saved(image.resize((40, 40), Image.Resampling.LANCZOS)),
@@ -41,13 +42,13 @@ def test_forty_people_are_named_before_and_after_a_restart(shared, start_server)
     assert named(start_server(backends="sface").api) == before
 
 
-@pytest.mark.parametrize("backend", ["sface", "facenet"])
+@pytest.mark.parametrize("backend", first_in_ci("sface", "facenet"))
 def test_few_ordinary_faces_are_refused_for_quality(pipeline_of, sample, backend):
     vision = pipeline_of(backend)
     assert np.mean([bool(vision.observe_one(data, "center").flaws) for data in sample]) <= 0.02
 
 
-@pytest.mark.parametrize("backend", ["sface", "facenet"])
+@pytest.mark.parametrize("backend", first_in_ci("sface", "facenet"))
 @pytest.mark.parametrize("kind", SPOILERS)
 def test_junk_gets_no_name_from_a_gallery_of_the_same_junk(new_api, sample, kind, backend):
     api, degraded = new_api(backend), [SPOILERS[kind](opened(data)) for data in sample[:65]]

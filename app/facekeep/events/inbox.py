@@ -17,6 +17,7 @@ from facekeep.events import sighting_log, unknown_faces
 from facekeep.events import sightings as log
 from facekeep.events.sightings import Sighting
 from facekeep.events.unknown_faces import Waiting
+from facekeep.gallery import faces
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.scope import Scope
 from facekeep.matching import grouping
@@ -34,9 +35,9 @@ CONSIDERED, KEPT_AS_STRANGER = 20, 3  # of one visitor's faces
 def visitors(service: Service, scope: Scope) -> list[list[Sighting]]:
     """Those who came most often first, and each one's sightings newest first."""
     with scope.reading() as (connection, gallery):
-        faces = unknown_faces.latest(connection, gallery, LATEST)
+        waiting = unknown_faces.latest(connection, gallery, LATEST)
     by_model: dict[str | None, list[Waiting]] = defaultdict(list)
-    for face in faces:
+    for face in waiting:
         by_model[face.model].append(face)
     backends = {backend.model_id: backend for backend in service.embedding_backends}
     found = []
@@ -47,15 +48,15 @@ def visitors(service: Service, scope: Scope) -> list[list[Sighting]]:
             rows = grouping.group(vectors, np.arange(len(own)), flawed, backend.model.limits)
             groups = [[own[row] for row in group] for group in rows]
             if gallery.ready_for(model):
-                groups = _still_unknown(backend, gallery, groups)
+                groups = _still_unknown(scope, backend, gallery, groups)
         found += [[face.sighting for face in group] for group in groups]
     return sorted(found, key=lambda own: (len(own), own[0].at), reverse=True)
 
 
 def _still_unknown(
-    backend: EmbeddingBackend, gallery: Gallery, groups: list[list[Waiting]]
+    scope: Scope, backend: EmbeddingBackend, gallery: Gallery, groups: list[list[Waiting]]
 ) -> list[list[Waiting]]:
-    """Without those who would get a name today, or have become a known stranger."""
+    """Without those whom a face enrolled since would name, or who are a known stranger now."""
 
     def probe(face: Waiting) -> Probe:
         return Probe(np.asarray(face.vector), face.flawed)
@@ -65,10 +66,23 @@ def _still_unknown(
 
     best = [probe(min(group, key=lambda face: face.flawed)) for group in groups]
     matches = backend.match(gallery, best, MatchOptions(candidates=1))
+    named_by = [m.candidates[0].face_id if m.verdict.named else None for m in matches]
+    with scope.database.connect() as connection:
+        enrolled = faces.enrolled_at(connection, gallery.id, [id for id in named_by if id])
+
+    def enrolled_since(face_id: UUID | None, group: list[Waiting]) -> bool:
+        if (
+            not face_id
+            or face_id not in enrolled
+            or any(f.sighting.reason == Reason.NAME_TAKEN for f in group)
+        ):
+            return False
+        return enrolled[face_id] > max(face.sighting.at for face in group)
+
     return [
         group
-        for group, match in zip(groups, matches, strict=True)
-        if not match.verdict.named and not any(map(kept, group[:KEPT_AS_STRANGER]))
+        for group, face_id in zip(groups, named_by, strict=True)
+        if not enrolled_since(face_id, group) and not any(map(kept, group[:KEPT_AS_STRANGER]))
     ]
 
 

@@ -1,5 +1,6 @@
 """A gallery's log: one row for each visit."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -16,6 +17,7 @@ from sqlalchemy import (
     exists,
     func,
     insert,
+    or_,
     select,
     update,
 )
@@ -139,9 +141,10 @@ def _at_place(connection: Connection, gallery: Gallery, place: str) -> Any:
     wanted = name_key(place)
     cameras = [one for one in connection.scalars(select(seen)) if one and name_key(one) == wanted]
     labels = [("admin", "Admin key"), *connection.execute(select(cast(Keys.id, Text), Keys.label))]
-    keys = [key for key, label in labels if name_key(label or f"Key {key[:8]}") == wanted]
-    by_camera = Sightings.camera.in_(cameras)
-    return by_camera | (Sightings.camera.is_(None) & Sightings.key.in_(keys)) if keys else by_camera
+    keys = [key for key, label in labels if label and name_key(label) == wanted]
+    keys += re.findall(r"^key ([0-9a-f]{8})$", wanted)  # as one without a label is shown
+    by_key = (Sightings.camera.is_(None) & Sightings.key.startswith(key) for key in keys)
+    return or_(Sightings.camera.in_(cameras), *by_key)
 
 
 def get(connection: Connection, gallery: Gallery, ids: Collection[UUID]) -> list[Sighting]:

@@ -128,3 +128,8 @@ def with_a_flawless_face(
     query = select(People.name_key).join_from(Faces, People).filter_by(gallery_id=gallery_id)
     named = People.name_key.in_([name_key(name) for name in names])
     return set(connection.scalars(query.where(named, func.cardinality(Faces.flaws) == 0)))
+
+
+def enrolled_at(connection: Connection, gallery_id: UUID, ids: list[UUID]) -> dict[UUID, datetime]:
+    query = select(Faces.id, Faces.created_at).filter_by(gallery_id=gallery_id)
+    return dict(connection.execute(query.where(Faces.id.in_(ids))).tuples().all())

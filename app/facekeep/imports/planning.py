@@ -104,7 +104,7 @@ def _advice(layouts: list[Layout]) -> str:
     if layouts[0].kind == "table":
         return f"Nothing was enrolled. Give the right `person_column`, {overrule}"
     offers = "; ".join(dict.fromkeys(map(option, layouts)))
-    return f"Nothing was enrolled. Sort or rename the photos, or give one of: {offers}; {overrule}"
+    return f"Nothing was enrolled. Sort or rename the photos. Or give one of: {offers}; {overrule}"
 
 
 def _choice(layout: Layout) -> dict[str, Any]:

@@ -147,7 +147,7 @@ async function notThem(view, { photo, face }, wrong, typed) {
       photos,
     });
     if (!stranger) return STAY;
-    await eraseCopy(view, stranger);
+    if (await eraseCopy(view, stranger)) stranger.withdrawUndo(); // it is the only copy now
     return null;
   }
   const person = await view.api.nameOf(typed);
@@ -157,7 +157,7 @@ async function notThem(view, { photo, face }, wrong, typed) {
   const stored = await enrol(view, { image, person, box, not: wrong.person });
   if (!stored) return STAY;
   const undo = () => view.api.call("DELETE", `faces/${stored.id}`).then(view.here.refresh);
-  if (stored.created)
+  if (stored.created && !stored.onlyCopy)
     offerUndo(`The photo is enrolled under its new name in ${view.gallery}.`, undo);
   return stored.person;
 }

@@ -56,8 +56,8 @@ export async function enrol(view, enrolment) {
   const name = shown(face.person, face.display_name);
   toast(face.created ? `Enrolled as ${name}.` : `${name} already has this photo. Nothing changed.`);
   if (face.warnings.includes("known_stranger")) await meetStranger(view, face);
-  else if (face.rival_person !== face.person) await eraseCopy(view, face);
-  return face;
+  const onlyCopy = face.rival_person !== face.person && (await eraseCopy(view, face));
+  return { ...face, onlyCopy };
 }
 
 /**
@@ -166,16 +166,18 @@ async function meetStranger(view, { person, rival_face_id, threshold }) {
 
 /**
  * After a photo has been stored as someone else, offers to erase its copy under the old name.
+ * Resolves to whether that was done.
  * @param {View} view
  * @param {Stored} stored
  */
 export async function eraseCopy(view, { threshold, rival_face_id, rival_person }) {
-  if (!rival_person || threshold < SAME_PHOTO) return;
+  if (!rival_person || threshold < SAME_PHOTO) return false;
   const last = (await view.api.findPerson(rival_person))?.faces === 1;
   const text = [
     `This very photo is also stored as ${rival_person}, under whose name it does not belong.`,
     last ? `It is their only face, so nobody would be recognised as ${rival_person}.` : "",
   ];
   const erase = () => view.api.call("DELETE", `faces/${rival_face_id}`);
-  await confirmLoss(view, `Erase the copy under ${rival_person}?`, text, "Erase the copy", erase);
+  const title = `Erase the copy under ${rival_person}?`;
+  return Boolean(await confirmLoss(view, title, text, "Erase the copy", erase));
 }

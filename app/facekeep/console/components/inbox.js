@@ -92,7 +92,7 @@ async function name(view, sighting_ids, person) {
 }
 
 /**
- * The visitor's pictures stay, hidden by the known stranger, so that undo brings them back.
+ * The visitor's pictures stay, hidden by the known stranger, for as long as undo is on offer.
  * @param {View} view
  * @param {string[]} sighting_ids
  */
@@ -107,11 +107,23 @@ async function markStranger(view, sighting_ids) {
   );
   const { faces } = await api.call("POST", "identify", { form: { ...photos[0], sighting: false } });
   const picture = stored(view, paths[0]);
-  if (!(await keepAsStranger(view, { picture, nearest: faces[0]?.candidates[0], photos }))) return;
-  /** @type {{ items: { sightings: Sighting[] }[] }} */
-  const { items } = await api.get("visitors");
-  // A backend without embeddings cannot tell that they are the same.
-  if (items.some(({ sightings }) => sightings.some(({ id }) => id === sighting_ids[0])))
-    await api.call("POST", "visitors/stranger", { json: { sighting_ids } });
+  async function waits() {
+    /** @type {{ items: { sightings: Sighting[] }[] }} */
+    const { items } = await api.get("visitors");
+    const listed = new Set(items.flatMap(({ sightings }) => sightings.map(({ id }) => id)));
+    return sighting_ids.every((id) => listed.has(id));
+  }
+  async function check() {
+    if (await waits()) return;
+    view.refresh();
+    throw new Error("This visitor has been dealt with since you saw them, so nothing was changed.");
+  }
+  const settle = () =>
+    api.call("POST", "visitors/stranger", { json: { sighting_ids } }).catch((error) => {
+      if (!["not_found", "conflict"].includes(error.code)) throw error;
+    });
+  const nearest = faces[0]?.candidates[0];
+  if (!(await keepAsStranger(view, { picture, nearest, photos, check, settle }))) return;
+  if (await waits()) await settle(); // a backend without embeddings cannot hide them
   view.refresh();
 }

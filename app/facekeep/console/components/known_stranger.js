@@ -15,9 +15,11 @@ import { offerUndo } from "./tray.js";
  * @param {unknown} face.picture
  * @param {Candidate | undefined} face.nearest
  * @param {{ image: Blob, face: string }[]} face.photos
- * @returns {Promise<Stranger | null>}
+ * @param {() => Promise<unknown>} [face.check] Throws if the page is out of date.
+ * @param {() => Promise<unknown>} [face.settle] As for `offerUndo`.
+ * @returns {Promise<(Stranger & { withdrawUndo: () => void }) | null>}
  */
-export async function keepAsStranger(view, { picture, nearest, photos }) {
+export async function keepAsStranger(view, { picture, nearest, photos, check, settle }) {
   const { api } = view;
   const who = nearest && shown(nearest.person, nearest.display_name);
   const faceId =
@@ -36,6 +38,8 @@ export async function keepAsStranger(view, { picture, nearest, photos }) {
   async function submit() {
     /** @type {Stranger[]} */
     const kept = [];
+    let withdrawUndo = () => {};
+    await check?.();
     try {
       for (const photo of photos) {
         const form = { ...photo, existing: api.existing };
@@ -50,9 +54,10 @@ export async function keepAsStranger(view, { picture, nearest, photos }) {
       const warning = kept.some(({ warnings }) => warnings.includes("look_alike"))
         ? " It is very like someone enrolled, who may now often get no name."
         : "";
-      if (made.length) offerUndo(`Kept as a known stranger in ${view.gallery}.${warning}`, undo);
+      const text = `Kept as a known stranger in ${view.gallery}.${warning}`;
+      if (made.length) withdrawUndo = offerUndo(text, undo, settle);
     }
-    return kept[0];
+    return { ...kept[0], withdrawUndo };
   }
   const body = [
     h(".row.top.compared", {}, [

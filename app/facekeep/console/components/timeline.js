@@ -190,9 +190,8 @@ function correct(view, { id, person, display_name, at }) {
   /** @param {string | null} to */
   async function save(to) {
     const json = { person: to, was: person ?? "" };
-    const now = await view.api.call("PATCH", `sightings/${id}`, { json });
+    const now = await view.api.call("PATCH", `sightings/${id}`, { json }).finally(view.refresh);
     toast(`The log now says ${shown(now.person, now.display_name) ?? "unknown"}.`);
-    view.refresh();
   }
   const advice =
     person &&

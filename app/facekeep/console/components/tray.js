@@ -50,31 +50,36 @@ export function report(text, kind = "failure") {
 }
 
 /**
- * It stays until it is used or dismissed.
+ * It stays until it is used or dismissed. Gives a function that withdraws it.
  * @param {string} text
  * @param {() => Promise<unknown>} undo
+ * @param {() => Promise<unknown>} [settle] What is left to do once there is no way back.
  */
-export function offerUndo(text, undo) {
-  async function back() {
-    await undo();
-    card.remove();
-    toast("Undone.");
-  }
+export function offerUndo(text, undo, settle) {
+  const withdraw = () => card.remove();
+  /** @type {(label: string, act: () => unknown) => HTMLElement} */
+  const ending = (label, act) =>
+    button(label, async () => {
+      await act();
+      withdraw();
+    });
   const card = h(".card.row", {}, [
     h("p.grow", { role: "status" }, text),
-    button("Undo", back),
-    button("Dismiss", () => card.remove()),
+    ending("Undo", () => undo().then(() => toast("Undone."))),
+    ending("Done", () => settle?.()),
   ]);
   show(card);
+  return withdraw;
 }
 
 /**
- * Takes away what is said of someone who has been erased.
+ * Takes away the messages that may name someone who has been erased.
  * @param {string} name
  */
 export function forgetName(name) {
-  for (const message of [...tray.children]) {
-    if (message.textContent?.includes(name) && !message.querySelector("progress")) message.remove();
+  for (const message of tray.querySelectorAll(".toast, .task")) {
+    if (message.matches(".toast") || message.ariaLabel?.includes(` to ${name} in `))
+      message.remove();
   }
 }
 

@@ -109,6 +109,8 @@ async function sendFiles({ api }, task, entries) {
   const total = entries.length;
   /** @type {{ id: string, received: number } | undefined} */
   let job;
+  // One that cannot be deleted now fails by itself, once nothing more arrives.
+  task.signal.onabort = () => job && api.call("DELETE", `jobs/${job.id}`).catch(() => {});
   for (const part of parts(entries)) {
     if (task.stopped) break;
     const received = job?.received ?? 0;

@@ -57,7 +57,7 @@ export function select(options, value, onchange = null) {
 }
 
 export function table(headings, rows) {
-  const head = h("tr", {}, headings.map((text) => h("th", { scope: "col" }, text)));
+  const head = h("tr", {}, headings.map((text) => (text ? h("th", { scope: "col" }, text) : h("td"))));
   const body = rows.map((cells) => h("tr", {}, cells.map((cell, column) => {
     const element = h("td", {}, h("span", {}, cell));
     element.dataset.heading = headings[column];  // shown in the cell where the screen is narrow

@@ -1,12 +1,12 @@
 // The first page: how things stand in a gallery, or the first steps while it is empty.
 import { crop, stored } from "../components/photos.js";
 import { when, where } from "../components/timeline.js";
-import { count, h, heading, keyed, load, muted, pause, section } from "../lib/dom.js";
-import { enrolmentText, nameless } from "../lib/messages.js";
+import { count, h, heading, keyed, load, muted, notice, pause, section } from "../lib/dom.js";
+import { enrolmentText, nameless, plain } from "../lib/messages.js";
 
 /** @import { View } from "../lib/view.js" */
 /** @import { Sighting } from "../components/timeline.js" */
-/** @typedef {{ people: number, faces: number, keep_sightings_days: number, keep_unknown_faces: boolean }} Gallery */
+/** @typedef {{ people: number, faces: number, keep_sightings_days: number, keep_unknown_faces: boolean, fault: string | null }} Gallery */
 
 const SHOWN = 6;
 const EXAMINED = 1000; // people
@@ -37,6 +37,7 @@ export async function overviewPage(view) {
   await Promise.race([Promise.all(parts.map(({ done }) => done)), pause(PATIENCE_MS)]);
   return [
     heading("Overview", `${count(people, "person", "people")}, ${count(faces, "face")}`),
+    gallery.fault && notice(`Nobody can be named. ${plain(gallery.fault)}`),
     !faces && firstSteps(view),
     h(
       ".overview",

@@ -72,7 +72,9 @@ async function configure(view) {
       ? `Sightings older than ${count(keep_sightings_days, "day")}`
       : "All sightings";
     const losses = [
-      keep_sightings_days < before.keep_sightings_days ? `${which} will be erased for good.` : "",
+      keep_sightings_days < before.keep_sightings_days
+        ? `${which} will be erased for good, and attendance for those days with them.`
+        : "",
       before.keep_unknown_faces && !keep_unknown_faces
         ? "The faces in the inbox will be erased."
         : "",
