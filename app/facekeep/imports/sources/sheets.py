@@ -37,7 +37,8 @@ def sheets(table: Entry, encoding: str | None) -> list[Sheet]:
     if name.lower().endswith(".xlsx"):
         return [Sheet(_bounded(rows, name)) for rows in _workbook(table.read(), name)]
     text, guessed = decode(table.read(), name, encoding)
-    note = "The table was read as windows-1252. If names look wrong, save it as UTF-8. Or give `encoding`."
+    note = "The table was read as windows-1252. If names look wrong, save it as UTF-8."
+    note += " Or give `encoding`."
     parsed = (_csv(text, delimiter, name) for delimiter in ",;\t|")
     return [Sheet(_bounded(rows, name), (note,) if guessed else ()) for rows in parsed]
 
