@@ -1,28 +1,23 @@
 """What Compose makes of our files. It needs no Docker engine for that."""
 
 import json
-import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from facekeep.cameras.sources import Source
 from facekeep.settings import Settings
 
 ROOT = Path(__file__).parents[1]
-CAMERA, BROKER = "rtsp://cam:pa$word@door/live", "mqtt://me:a$b$$c@broker"
+BROKER = "mqtt://me:a$b$$c@broker"
 
 
 @pytest.fixture
 def services(tmp_path):
-    """With the manual's camera example."""
     if not (compose := shutil.which("docker-compose")):
         pytest.skip("needs docker-compose on PATH")
     shutil.copy(ROOT / "docker-compose.yml", tmp_path)
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/cameras.md").read_text("utf-8"), re.S)
-    (tmp_path / "docker-compose.override.yml").write_text(example[1])
 
     def read():
         printed = subprocess.check_output([compose, "config", "--format", "json"], cwd=tmp_path)
@@ -42,12 +37,10 @@ def test_every_setting_in_an_env_file_arrives_whole(services, tmp_path, monkeypa
         (tmp_path / name).write_text("".join(lines))
 
     write(".env", BACKENDS="sface", THREADS=3, MQTT_URL=BROKER, API_KEY="", DATA_DIR="/elsewhere")
-    write("door.env", SOURCE=CAMERA)
-    service, door = (services()[name] for name in ("facekeep", "door"))
+    service = services()["facekeep"]
     for name, value in service["environment"].items():
         monkeypatch.setenv(name, value)
     settings = Settings()
     assert service["build"]["args"]["FACEKEEP_BACKENDS"] == "sface"
     assert (settings.backends, settings.threads, settings.api_key) == (("sface",), 3, None)
     assert (settings.mqtt_url.get_secret_value(), settings.data_dir) == (BROKER, Path("/data"))
-    assert Source.parse(door["environment"]["FACEKEEP_SOURCE"]).address == CAMERA

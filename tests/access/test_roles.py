@@ -7,7 +7,7 @@ from tests.support.client import ok, problem
 from tests.support.oracle import dump
 from tests.support.photos import orl
 
-OPEN = {"GET /health", "GET /health/live"}
+OPEN = {"GET /health", "GET /health/live", "GET /pictures/{token}.jpg"}
 IDENTIFY = {"POST /identify", "POST /verify", "POST /detect", "POST /preview", "GET /me"}
 IDENTIFY |= {"POST /track", "POST /track/live", "POST /group", "POST /group/parts"}
 ADMIN = {

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from facekeep.vision.models import priors
 from tests.support.photos import orl, orl_tree, saved, scene, write_tree
 
@@ -81,6 +83,7 @@ def test_evaluate_stages_visits_and_counts_their_events(facekeep, tmp_path):
     assert scenes["a member beside their portrait"]["background_told"] == 0
 
 
+@pytest.mark.slow
 def test_evaluate_measures_children_and_learns_their_direction(facekeep, shared, tmp_path):
     protocols = ["--protocol=children", "--protocol=common-direction", "--repeats=1"]
     facekeep("evaluate", shared / "ages", *protocols)

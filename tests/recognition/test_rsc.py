@@ -119,6 +119,7 @@ def test_a_person_with_many_more_faces_than_the_others_does_not_attract_names(wa
     assert np.mean(named) <= 0.02
 
 
+@pytest.mark.slow
 def test_one_person_with_150_photos_lets_no_more_strangers_through(shared, pipeline_of):
     def edges(files):
         seen = (

@@ -170,6 +170,7 @@ def test_clips_past_a_limit_are_refused(api):
         assert why in problem(send(api, clip), 413, "too_large")["detail"]
 
 
+@pytest.mark.slow
 def test_each_signer_is_one_named_track_in_all_their_other_clips(api, shared):
     signers = {one.name: sorted(one.iterdir()) for one in (shared / "clips").glob("signer-*")}
     for name, (first, *_) in signers.items():

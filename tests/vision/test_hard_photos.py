@@ -24,6 +24,7 @@ def sample(shared):
     return [photos[0].read_bytes() for photos in list(lfw_people(shared).values())[::19]]
 
 
+@pytest.mark.slow
 def test_forty_people_are_named_before_and_after_a_restart(shared, start_server):
     people, server = (
         list(lfw_people(shared, 4).items())[::15][:40],

@@ -132,4 +132,4 @@ def with_a_flawless_face(
 
 def enrolled_at(connection: Connection, gallery_id: UUID, ids: list[UUID]) -> dict[UUID, datetime]:
     query = select(Faces.id, Faces.created_at).filter_by(gallery_id=gallery_id)
-    return dict(connection.execute(query.where(Faces.id.in_(ids))).tuples().all())
+    return {row.id: row.created_at for row in connection.execute(query.where(Faces.id.in_(ids)))}
