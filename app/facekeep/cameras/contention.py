@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 # Decoders hardly fall behind on a full machine, since each needs little. It is recognition that
 # starves. But they do wait for a core, and their work then takes so many times as long.
-SLOWDOWN = 3
+SLOWDOWN = 7  # less is usual with time to spare, when decoders merely wake together
 SAMPLE_SECONDS = 0.2  # of work, over which that is judged
 SAVING_SECONDS = 10, 40  # at random, so that cameras take turns
 
