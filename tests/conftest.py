@@ -9,6 +9,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from sqlalchemy import make_url, text
 
+from facekeep.api import loopback
 from facekeep.database import embedded
 from facekeep.database.embedded import EmbeddedPostgres
 from facekeep.database.engine import Database
@@ -167,6 +168,13 @@ def new_api(settings_for, runtime, database_url):
 @pytest.fixture
 def api(new_api):
     return new_api()
+
+
+@pytest.fixture
+def served(api):
+    """The address and key of `api`'s service on a real socket, with its background tasks."""
+    with loopback.serving(api.service) as (url, key), api.in_background():
+        yield url, key
 
 
 @pytest.fixture

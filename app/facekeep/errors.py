@@ -71,6 +71,12 @@ class NotFoundError(FacekeepError):
     status, code = 404, "not_found"
 
 
+class MethodNotAllowedError(FacekeepError):
+    """The route has no such method. `Allow` lists those that it has."""
+
+    status, code = 405, "method_not_allowed"
+
+
 class UploadTimeoutError(FacekeepError):
     """The upload stalled."""
 

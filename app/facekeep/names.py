@@ -1,11 +1,13 @@
-"""What may name a person or a gallery, and when two names are one."""
+"""What may name a person, a gallery or a backend, and when two names are one."""
 
 import re
 import unicodedata
 import zoneinfo
+from typing import Literal
 
 from facekeep.errors import InvalidInputError
 
+BackendName = Literal["sface", "arcface", "facenet", "rsc"]
 MAX_NAME_LENGTH = 200
 GALLERY_NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$"
 DEFAULT_GALLERY = "default"

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import platformdirs
 from pydantic import (
@@ -18,8 +18,8 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from facekeep.errors import SetupError
+from facekeep.names import BackendName
 
-BackendName = Literal["sface", "arcface", "facenet", "rsc"]
 TOPIC_LEVEL = r"^[A-Za-z0-9_-]{1,64}$"
 FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
@@ -47,6 +47,17 @@ def _web_address(text: str) -> str:
     return text.rstrip("/")
 
 
+def _origin(text: str) -> str:
+    """As a browser sends it."""
+    if not (parts := re.fullmatch(r"(https?)://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d+)?/?", text)):
+        raise ValueError(
+            "must name each origin, such as https://app.example.com, with no * or path"
+        )
+    scheme, host, port = parts.groups("")
+    usual = (scheme, port) in (("http", ":80"), ("https", ":443"))
+    return f"{scheme}://{host}{'' if usual else port}"
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="FACEKEEP_", frozen=True)
 
@@ -69,6 +80,7 @@ class Settings(BaseSettings):
     visit_gap_seconds: float = Field(default=30, gt=0, le=3600)
     # By default, `facekeep serve` puts the address that it listens on here.
     public_url: Annotated[str, AfterValidator(_web_address)] = "http://127.0.0.1:8000"
+    cors_origins: Annotated[tuple[Annotated[str, AfterValidator(_origin)], ...], NoDecode] = ()
     mqtt_url: SecretStr | None = None
     mqtt_prefix: str = Field(default="facekeep", pattern=TOPIC_LEVEL)
     mqtt_discovery_prefix: str = Field(default="homeassistant", pattern=TOPIC_LEVEL)
@@ -79,7 +91,7 @@ class Settings(BaseSettings):
         bare = {k: unquoted(v) if isinstance(v, str) else v for k, v in values.items()}
         return {name: value for name, value in bare.items() if value != ""}
 
-    @field_validator("backends", mode="before")
+    @field_validator("backends", "cors_origins", mode="before")
     @classmethod
     def _split(cls, value: Any) -> Any:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value

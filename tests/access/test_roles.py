@@ -40,6 +40,7 @@ FIELDS = {
     "POST /imports/{id}/files": {"archive": "AAAA"},
     "POST /people": {"name": ""},
     "POST /merges": {"person": "x", "into": "y"},
+    "POST /erasures": {"people": ["x"]},
     "POST /splits": {"person": "x", "face_ids": [str(uuid4())]},
     "POST /dismissals": {"finding": "x"},
     "POST /strangers": {"image": "AAAA"},

@@ -8,7 +8,14 @@ from subprocess import CompletedProcess
 
 CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(
-    ["facekeep.cli.main", "facekeep.cli.local", "facekeep.background", "scipy.optimize", __name__]
+    [
+        "facekeep.cli.main",
+        "facekeep.cli.local",
+        "facekeep.api.loopback",
+        "facekeep.background",
+        "scipy.optimize",
+        __name__,
+    ]
 )
 
 

@@ -1,11 +1,20 @@
 """Who is asking, and what they may reach."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Self
 
-from facekeep.access.keys import Role
 from facekeep.errors import ForbiddenError
 from facekeep.names import DEFAULT_GALLERY
+
+
+class Role(StrEnum):
+    IDENTIFY = "identify"
+    MANAGE = "manage"
+    ADMIN = "admin"
+
+    def covers(self, other: "Role") -> bool:
+        return list(Role).index(self) >= list(Role).index(other)
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from uuid import UUID
 
 from facekeep.access import audit, keys
 from facekeep.access.audit import Event
-from facekeep.access.callers import Caller
-from facekeep.access.keys import Key, Role
+from facekeep.access.callers import Caller, Role
+from facekeep.access.keys import Key
 from facekeep.database.engine import Database
 from facekeep.database.paging import Page, Window
 from facekeep.errors import UnauthorizedError

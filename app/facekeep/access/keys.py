@@ -5,28 +5,19 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
 from uuid import UUID, uuid4
 
 from filelock import FileLock
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from facekeep.access import audit
+from facekeep.access.callers import Role
 from facekeep.database.tables import Keys
 from facekeep.errors import InvalidInputError, NotFoundError, SetupError
 from facekeep.names import check_gallery_name, storable
 from facekeep.settings import Settings
 
 ADMIN_KEY_FILE = "api-key"
-
-
-class Role(StrEnum):
-    IDENTIFY = "identify"
-    MANAGE = "manage"
-    ADMIN = "admin"
-
-    def covers(self, other: "Role") -> bool:
-        return list(Role).index(self) >= list(Role).index(other)
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import APIKeyHeader, HTTPBearer
 
 from facekeep.access import key_management
-from facekeep.access.callers import ADMIN, Caller
-from facekeep.access.keys import Role, digest
+from facekeep.access.callers import Caller, Role
+from facekeep.access.keys import digest
 from facekeep.api.capacity import Capacity
 from facekeep.errors import PreparingError, UnauthorizedError
 from facekeep.events.recorder import Recorder
@@ -76,7 +76,7 @@ async def authenticate(request: Request, secret: str | None, role: Role) -> Acce
         raise UnauthorizedError("Send a key as `Authorization: Bearer KEY` or `X-API-Key: KEY`.")
     state = request.app.state
     if hmac.compare_digest(digest(secret), state.admin_digest):
-        caller = ADMIN
+        caller = state.admin
     else:
         caller = await run_in_threadpool(key_management.holder, state.service.database, secret)
     request.state.key_id = caller.id

@@ -6,8 +6,10 @@ from importlib.metadata import version
 
 import anyio
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
+from facekeep.access.callers import ADMIN, Caller
 from facekeep.access.keys import digest
 from facekeep.api import (
     attendance,
@@ -62,7 +64,10 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     yield
 
 
-def create_app(service: Service, recorder: Recorder, supervisor: Supervisor, key: str) -> FastAPI:
+def create_app(
+    service: Service, recorder: Recorder, supervisor: Supervisor, key: str, holder: Caller = ADMIN
+) -> FastAPI:
+    """`key` is the admin key, and `holder` is who the audit trail says has it."""
     app: FastAPI = FastAPIOffline(
         title="Facekeep",
         version=version("facekeep"),
@@ -74,6 +79,7 @@ def create_app(service: Service, recorder: Recorder, supervisor: Supervisor, key
     )
     app.state.service, app.state.recorder, app.state.admin_digest = service, recorder, digest(key)
     app.state.capacity, app.state.secret = Capacity(service), tokens.token_secret(key)
+    app.state.admin = holder
     app.state.previews = Previews(service, supervisor)
     areas = (recognition, batches, faces, people, strangers, review, galleries, imports, jobs)
     for area in (
@@ -96,4 +102,19 @@ def create_app(service: Service, recorder: Recorder, supervisor: Supervisor, key
     problems.install(app)
     openapi.install(app)
     app.add_middleware(Envelope)
+    if origins := service.settings.cors_origins:  # outermost, so that a page can read errors too
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization", "X-API-Key", "X-Request-ID"],
+            expose_headers=[
+                "X-Request-ID",
+                "Retry-After",
+                "Location",
+                "Photo-Size",
+                "Content-Disposition",
+            ],
+            allow_private_network=True,
+        )
     return app

@@ -21,7 +21,7 @@ from facekeep.errors import (
     TooLargeError,
     UnsupportedMediaError,
 )
-from facekeep.vision.decoding import MAX_BYTES
+from facekeep.vision.inputs import MAX_BYTES
 
 FIELD_BYTES = 2**20
 MAX_FIELDS, MAX_FILES = 32, 8

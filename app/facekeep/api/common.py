@@ -10,10 +10,8 @@ from facekeep import errors
 from facekeep.api.bodies import Allowance
 from facekeep.api.problems import documented
 from facekeep.database.paging import Window
-from facekeep.names import GALLERY_NAME, clean_text
-from facekeep.settings import BackendName
-from facekeep.vision.decoding import MAX_BYTES
-from facekeep.vision.faces import SELECTOR
+from facekeep.names import GALLERY_NAME, BackendName, clean_text
+from facekeep.vision.inputs import MAX_BYTES, SELECTOR
 
 T = TypeVar("T")
 GalleryName = Annotated[str, Field(pattern=GALLERY_NAME, examples=["default"])]

@@ -47,7 +47,7 @@ from facekeep.vision.quality import Flaw
 
 router = keyed_router("faces")
 MISSING = failures(errors.NotFoundError)
-Sign = Literal["unlike_person", "look_alike", "poor_quality", "known_stranger"]
+Sign = Literal["unlike_person", "look_alike", "poor_quality", "known_stranger", "other_reference"]
 
 
 class PhotoOrEmbedding(OnBackend):
@@ -94,7 +94,9 @@ class Enrolment(PhotoOrEmbedding, Judged):
     existing: Existing = False
     display_name: DisplayName = None
     metadata: Metadata = Field(None, description="Fields to set in the person's metadata.")
-    reference: str | None = Field(None, description="Your own, for this photo.")
+    reference: str | None = Field(
+        None, description="Your own id for this photo. `GET /faces` finds it by that."
+    )
 
 
 class Face(Output):
@@ -123,6 +125,8 @@ class EnrolledFace(Face, Live):
     warnings: list[Sign] = Field(
         description="`known_stranger`: it resembles one, who may cost the person their name. "
         "If it is them, `PATCH /strangers/{rival_face_id}`. "
+        "`other_reference`: the person had this photo already, under the `reference` given here. "
+        "`PATCH /faces/{id}` changes it. "
         "The others name what `force` overrode."
     )
     further_face_ids: list[UUID] = Field(description="The other views of a clip or of a visitor.")
@@ -143,11 +147,19 @@ class FaceQuery(OnBackend):
 
 class FacesQuery(FaceQuery, Paged):
     person: str | None = None
+    reference: str | None = Field(None, description="Only those with exactly this one.")
 
 
-class Move(InGallery):
-    person: str = Field(description="Added if new.")
+class FaceChange(InGallery):
+    person: str | None = Field(None, description="Gets the face. Added if new.")
+    reference: str | None = Field(None, description="Null removes it.")
     existing: Existing = False
+
+    @model_validator(mode="after")
+    def _something(self) -> Self:
+        if self.person is None and "reference" not in self.model_fields_set:
+            raise ValueError("send `person` or `reference`")
+        return self
 
 
 ENROL_ERRORS = (
@@ -211,7 +223,7 @@ async def _admit_clip(
 def list_faces(access: Manager, query: Annotated[FacesQuery, Query()]) -> PageOf[Face]:
     """Oldest first."""
     scope = access.scope(query.gallery)
-    page = faces.page(scope, query.window, query.person, query.view(access))
+    page = faces.page(scope, query.window, query.person, query.view(access), query.reference)
     return PageOf[Face].model_validate(page)
 
 
@@ -232,11 +244,11 @@ def get_crop(access: Manager, id: UUID, query: Annotated[InGallery, Query()]) ->
 
 
 @router.patch("/faces/{id}", responses=failures(errors.NotFoundError, *BODY_ERRORS))
-def move_face(access: Manager, id: UUID, form: Move) -> Face:
-    """Gives the face to another person."""
-    return Face.model_validate(
-        faces.move(access.scope(form.gallery, form.existing), id, form.person)
-    )
+def move_face(access: Manager, id: UUID, form: FaceChange) -> Face:
+    """Gives the face to another person, or changes its reference."""
+    reference = (form.reference or "") if "reference" in form.model_fields_set else None
+    scope = access.scope(form.gallery, form.existing)
+    return Face.model_validate(faces.change(scope, id, form.person, reference))
 
 
 @router.delete("/faces/{id}", status_code=204, responses=MISSING)

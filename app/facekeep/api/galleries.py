@@ -22,18 +22,17 @@ from facekeep.api.jobs import Job
 from facekeep.api.routing import keyed_router
 from facekeep.events import pictures, sighting_log
 from facekeep.events.sightings import MOST_DAYS
-from facekeep.gallery.galleries import (
+from facekeep.gallery.galleries import Gallery as StoredGallery
+from facekeep.gallery.scope import Scope
+from facekeep.maintenance import backends, galleries
+from facekeep.matching.stranger_rate import (
     DEFAULT_STRANGER_RATE,
     HIGHEST_STRANGER_RATE,
     LOWEST_STRANGER_RATE,
 )
-from facekeep.gallery.galleries import Gallery as StoredGallery
-from facekeep.gallery.scope import Scope
-from facekeep.maintenance import backends, galleries
-from facekeep.names import GALLERY_NAME, check_time_zone
+from facekeep.names import GALLERY_NAME, BackendName, check_time_zone
 from facekeep.recognition import calibration
 from facekeep.recognition.service import Service
-from facekeep.settings import BackendName
 
 router = keyed_router("galleries")
 Name = Annotated[str, Path(pattern=GALLERY_NAME)]

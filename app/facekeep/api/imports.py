@@ -1,6 +1,7 @@
 """Bulk enrolment."""
 
 import io
+from dataclasses import replace
 from typing import Annotated, Any, Self
 from uuid import UUID
 
@@ -25,10 +26,10 @@ from facekeep.api.routing import keyed_router
 from facekeep.gallery.scope import Scope
 from facekeep.imports import planning, submission
 from facekeep.imports import uploads as held
-from facekeep.imports.planning import Options, Plan
+from facekeep.imports.planning import Plan
 from facekeep.imports.sources import uploads, zips
 from facekeep.imports.sources.entries import Entry, collection
-from facekeep.imports.sources.layouts import Hints, LayoutKind, known_encoding
+from facekeep.imports.sources.layouts import Hints, Layout, LayoutKind, Options, known_encoding
 
 router = keyed_router("imports")
 Encoding = Annotated[str | None, AfterValidator(known_encoding)]
@@ -64,6 +65,9 @@ class Start(InGallery):
     person_column: str | None = Field(None, description="Several can be joined by +.")
     display_column: str | None = Field(None, description="Holds the display name.")
     encoding: Encoding = Field(None, description="Of a CSV that is not UTF-8.")
+    folder: str = Field(
+        "", max_length=255, description="The name of the folder that the paths count from."
+    )
     face: Selector = None
     force: bool = Field(False, description="Enrol poor and doubtful faces too, with warnings.")
     dry_run: bool = Field(False, description="Only answer with the people who would be made.")
@@ -75,6 +79,11 @@ class Start(InGallery):
 
 
 class Import(Files, Start):
+    allowance = replace(Files.allowance, repeated=("file", "path", "person"))
+
+    person: list[str] | None = Field(
+        None, description="Each `file`'s person, in the same order. Then no layout is looked for."
+    )
     existing: ExistingGallery = None
     hold: bool = Field(False, description="Only store the files, until the import is started.")
     total: int | None = Field(
@@ -88,6 +97,10 @@ class Import(Files, Start):
         )
         if self.hold and chosen:
             raise ValueError(f"with `hold`, send `{next(iter(chosen))}` when starting it")
+        if self.person and (
+            len(self.person) != len(self.file or ()) or self.options.hints != Hints()
+        ):
+            raise ValueError("send one `person` for each `file`, and no layout")
         if self.total and not self.hold:
             raise ValueError("`total` needs `hold`")
         return self
@@ -139,7 +152,13 @@ def start_import(access: Manager, form: Import) -> Job | Response:
     entries = form.entries()
     if form.hold:
         return Job.of(held.begin(service, scope, entries, form.total or 0))
-    plan = planning.plan(service, scope, collection(entries), form.options)
+    if form.person:
+        named = [
+            replace(file, person=name) for file, name in zip(entries, form.person, strict=True)
+        ]
+        plan = Plan(Layout("table", named), [])
+    else:
+        plan = planning.plan(service, scope, collection(entries, form.folder), form.options)
     if form.dry_run:
         return _preview(scope, plan)
     return Job.of(submission.submit(service, scope, plan, form.options))
@@ -157,7 +176,7 @@ def add_files(access: Manager, id: UUID, form: Files) -> Job:
 def start_held_import(access: Manager, id: UUID, form: Start) -> Job | Response:
     """Once all its files have arrived. After an error or a dry run it is still held."""
     scope = access.scope(form.gallery)
-    plan = held.plan(access.service, scope, id, form.options)
+    plan = held.plan(access.service, scope, id, form.folder, form.options)
     return (
         _preview(scope, plan) if form.dry_run else Job.of(held.start(scope, id, plan, form.options))
     )

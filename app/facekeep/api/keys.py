@@ -9,7 +9,7 @@ from pydantic import Field
 
 from facekeep import errors
 from facekeep.access import key_management
-from facekeep.access.keys import Role
+from facekeep.access.callers import Role
 from facekeep.api.access import Admin, AnyKey
 from facekeep.api.common import (
     BODY_ERRORS,

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from facekeep.api.problems import Problem
+from facekeep.api.problems import CODES, Problem
 
 Schema = dict[str, Any]
 JSON_ONLY = ("embedding", "model")
@@ -33,6 +33,8 @@ def _completed(document: Schema) -> Schema:
     """Adds the problem document, a form beside each JSON body that takes a file, and so on."""
     schemas = document["components"]["schemas"]
     schemas["Problem"] = Problem.model_json_schema()
+    schemas["Problem"]["properties"]["code"] = {"$ref": "#/components/schemas/ErrorCode"}
+    schemas["ErrorCode"] = _error_codes()
     for operation in (one for methods in document["paths"].values() for one in methods.values()):
         if body := operation.get("requestBody"):
             schema = _resolved(body["content"]["application/json"]["schema"], schemas)
@@ -46,6 +48,12 @@ def _completed(document: Schema) -> Schema:
         ]:
             content |= dict.fromkeys([*files, "application/octet-stream"], BYTES)  # for generators
     return document
+
+
+def _error_codes() -> Schema:
+    meanings = (f"- `{code}`: {meaning}" for code, meaning in CODES.items())
+    description = "\n".join(["Stable: branch on this. A later release may add more.", *meanings])
+    return {"title": "ErrorCode", "type": "string", "enum": list(CODES), "description": description}
 
 
 def _resolved(schema: Schema, schemas: dict[str, Schema]) -> Schema:

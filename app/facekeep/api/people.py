@@ -106,6 +106,10 @@ class Merge(InGallery):
     )
 
 
+class Erasures(InGallery):
+    people: list[str] = Field(min_length=1, max_length=100_000, description="Their names.")
+
+
 class Split(InGallery):
     face_ids: list[UUID] = Field(min_length=1, max_length=1000)
     person: str = Field(description="Gets the faces. Added if new.")
@@ -180,3 +184,9 @@ def split_person(access: Manager, form: Split) -> Person:
 def erase_person(access: Manager, name: str, query: Annotated[InGallery, Query()]) -> None:
     """Erases their name, faces, crops, metadata, sightings and matching unknown faces for good."""
     erasure.erase_people(access.service, access.scope(query.gallery), [name])
+
+
+@router.post("/erasures", status_code=204, responses=failures(errors.NotFoundError, *BODY_ERRORS))
+def erase_people(access: Manager, form: Erasures) -> None:
+    """Erases several people as `DELETE /people/{name}` does: all of them, or nobody."""
+    erasure.erase_people(access.service, access.scope(form.gallery), form.people)

@@ -10,10 +10,21 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 
+from facekeep import errors
 from facekeep.errors import FacekeepError, InvalidInputError
 
 MEDIA_TYPE = "application/problem+json"
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+UNROUTED = {404: errors.NotFoundError, 405: errors.MethodNotAllowedError}
+# Every code that a request can be answered with, and what it means.
+CODES = {
+    kind.code: kind.__doc__
+    for kind in vars(errors).values()
+    if isinstance(kind, type)
+    and issubclass(kind, FacekeepError)
+    and "code" in vars(kind)
+    and kind is not errors.SetupError
+} | {FacekeepError.code: "Facekeep failed. Its log has more under the request's id."}
 
 
 class Problem(BaseModel):
@@ -28,7 +39,7 @@ class Problem(BaseModel):
     type: str = "about:blank"
     title: str
     status: int
-    code: str = Field(description="Stable: branch on this.")
+    code: str
     detail: str = Field(description="What was wrong and what to do next.")
 
 
@@ -71,5 +82,5 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> JSONResponse:
-        code = HTTPStatus(error.status_code).name.lower()
-        return respond(error.status_code, code, f"{error.detail}. See /docs.", error.headers)
+        kind = UNROUTED.get(error.status_code, errors.MalformedBodyError)
+        return respond(kind.status, kind.code, f"{error.detail}. See /docs.", error.headers)

@@ -14,6 +14,7 @@ from facekeep.api.common import (
     BODY_ERRORS,
     PHOTO_ERRORS,
     Box,
+    Existing,
     ExistingGallery,
     InGallery,
     Output,
@@ -21,7 +22,7 @@ from facekeep.api.common import (
     PageOf,
     failures,
 )
-from facekeep.api.faces import Face, Move
+from facekeep.api.faces import Face
 from facekeep.api.recognition import Photo
 from facekeep.api.routing import keyed_router
 from facekeep.enrolment import strangers
@@ -49,6 +50,11 @@ class AddedStranger(Stranger):
 
 class NewStranger(Photo):
     existing: ExistingGallery = None
+
+
+class Move(InGallery):
+    person: str = Field(description="Added if new.")
+    existing: Existing = False
 
 
 class Erasure(InGallery):

@@ -11,8 +11,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from facekeep.access.callers import Caller
-from facekeep.access.keys import Role
+from facekeep.access.callers import Caller, Role
 from facekeep.cameras import faults
 from facekeep.cameras.cameras import Setup
 from facekeep.cameras.faults import Cause, Fault

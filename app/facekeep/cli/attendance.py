@@ -1,75 +1,73 @@
 """facekeep attendance"""
 
-import sys
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
-import msgspec
-from typer import BadParameter, Context, Option, Typer
+from typer import BadParameter, Option
 
-from facekeep.attendance import check_ins, report, sheets
-from facekeep.cli import common
-from facekeep.cli.common import AsJson, GalleryName
-from facekeep.names import DEFAULT_GALLERY
+from facekeep.cli import output
+from facekeep.cli.commands import connected, group
+from facekeep.cli.connection import Api
+from facekeep.cli.options import AsJson, ending_in
+from facekeep.cli.output import Column, tell, who
 
-commands = Typer(help="Say who was there on which day, or check someone in by hand.")
+commands = group("Say who was there on which day, or check someone in by hand.")
 DAY, MOMENT = ["%Y-%m-%d"], ["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S%z"]
 
 
-@commands.callback(invoke_without_command=True)
-def show(
-    context: Context,
+@commands.command("list")
+@connected()
+def list_days(
+    api: Api,
     since: Annotated[datetime | None, Option(formats=DAY, help="The first day.")] = None,
     until: Annotated[datetime | None, Option(formats=DAY, help="The last. Default: today.")] = None,
     person: Annotated[str | None, Option(help="Only this person.")] = None,
     absent: Annotated[bool, Option("--absent", help="List who did not come.")] = False,
-    out: Annotated[Path | None, Option(dir_okay=False, help="Write this CSV file.")] = None,
+    out: Annotated[
+        Path | None, Option(dir_okay=False, callback=ending_in(".csv"), help="Write this CSV file.")
+    ] = None,
     as_json: AsJson = False,
-    gallery: GalleryName = DEFAULT_GALLERY,
 ) -> None:
-    if context.invoked_subcommand:
-        if gallery != DEFAULT_GALLERY:
-            raise BadParameter(f"put --gallery after {context.invoked_subcommand}")
+    """List each person's first and last time, for each day. This is the default."""
+    if out and as_json:
+        raise BadParameter("--out cannot go with --json")
+    days = {"since": since and since.date(), "until": until and until.date()}
+    if out:
+        api.save("/attendance/export", out, person=person, absent=absent, **days)
         return
-    if out and (as_json or out.suffix.lower() != ".csv"):
-        raise BadParameter("--out takes a .csv file, and cannot go with --json")
-    question = report.Question(since and since.date(), until and until.date(), person, absent)
-    with common.scope(gallery) as scope:
-        if out:
-            with common.replacing(out) as file:
-                file.write_bytes(sheets.as_csv(scope, question).encode())
-            return
-        found = report.of(scope, question)
-    if found.since < found.complete_from:
-        print(f"The log is complete only from {found.complete_from}.", file=sys.stderr)
+    report = api.get("/attendance", person=person, absent=absent, **days)
+    if report["since"] < report["complete_from"]:
+        tell(f"The log is complete only from {report['complete_from']}.")
     if as_json:
-        common.print_json(msgspec.to_builtins(report.described(found)))
+        output.print_json(report)
     else:
-        _print_table(found)
+        output.print_list(report["items"], _columns(ZoneInfo(report["time_zone"])), False)
 
 
 @commands.command()
+@connected()
 def check_in(
+    api: Api,
     name: str,
     at: Annotated[
         datetime | None, Option(formats=MOMENT, help="In the gallery's time zone. Default: now.")
     ] = None,
-    gallery: GalleryName = DEFAULT_GALLERY,
 ) -> None:
     """Check someone in by hand."""
-    with common.scope(gallery) as scope:
-        check_ins.check_in(scope, name, at)
+    api.post("/attendance", person=name, at=at and at.isoformat())  # the service knows the zone
 
 
-def _print_table(found: report.Report) -> None:
-    def cells(row: report.Row) -> list[object]:
-        who = common.shown(*row.member[:2]) + ("" if row.member.active else ", inactive")
-        times = (
-            one and f"{one.astimezone(found.time_zone):%H:%M}" for one in (row.first, row.last)
-        )
-        return [row.day, who, *times, row.visits, row.by_hand or None]
+def _columns(zone: ZoneInfo) -> dict[str, Column]:
+    def clock(moment: str | None) -> str | None:
+        return moment and f"{datetime.fromisoformat(moment).astimezone(zone):%H:%M}"
 
-    common.print_table(
-        ("Day", "Person", "First", "Last", "Visits", "By hand"), map(cells, found.rows)
-    )
+    return {
+        "Day": "day",
+        "Person": lambda row: f"{who(row)}{'' if row['active'] else ', inactive'}",
+        "First": lambda row: clock(row["first"]),
+        "Last": lambda row: clock(row["last"]),
+        "Visits": "visits",
+        "By hand": lambda row: row["by_hand"] or None,
+    }

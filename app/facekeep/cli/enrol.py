@@ -1,30 +1,33 @@
 """facekeep enrol and from-compreface"""
 
+from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import asdict, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, BadParameter, Exit, Option
 
-from facekeep.cli import common
-from facekeep.cli.common import FAULTS_FOUND, AsJson, Encoding, Face, GalleryName
-from facekeep.database.paging import Window
-from facekeep.enrolment import people
-from facekeep.gallery.scope import Scope
-from facekeep.imports.sources.entries import Entry, looks_like_clip
-from facekeep.imports.sources.layouts import Hints, LayoutKind
-from facekeep.tasks.jobs import OUTCOMES, Job
+from facekeep.cli import files, jobs, output
+from facekeep.cli.commands import Gallery, Url, connected, service_address
+from facekeep.cli.connection import REFUSALS, Api, gallery_names
+from facekeep.cli.importer import Importer, importer
+from facekeep.cli.options import FAULTS_FOUND, AsJson, Encoding, Face, Force, as_options
+from facekeep.cli.output import Answer, Column, shown
+from facekeep.client import ApiError
+from facekeep.imports.sources.entries import looks_like_clip
+from facekeep.imports.sources.layouts import Hints, LayoutKind, Options
+from facekeep.names import name_key
 
-if TYPE_CHECKING:
-    from facekeep.recognition.service import Service
+Heading = Annotated[str | None, Option(help="A table's heading. Several can be joined by +.")]
+ABOUT_THE_SERVICE = ("unreachable", "unauthorized", "forbidden")  # no other clip would fare better
+COUNTS = ("added", "unchanged", "people_made")
+LISTS = ("skipped", "warnings", "people_without_faces", "notes")
 
-Force = Annotated[bool, Option("--force", help="Enrol poor and doubtful faces too, with warnings.")]
-Column = Annotated[str | None, Option(help="A table's heading. Several can be joined by +.")]
 
-
+@connected(create=True)
 def enrol(
+    api: Api,
     sources: Annotated[
         list[Path],
         Argument(
@@ -41,8 +44,8 @@ def enrol(
     ] = None,
     table: Annotated[str | None, Option(help="Which table in the folder or zip.")] = None,
     photo_column: Annotated[str | None, Option(help="A table's heading.")] = None,
-    person_column: Column = None,
-    display_column: Column = None,
+    person_column: Heading = None,
+    display_column: Heading = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only list who would be made.")] = False,
     face: Face = None,
     at: Annotated[
@@ -50,11 +53,9 @@ def enrol(
     ] = None,
     force: Force = False,
     encoding: Encoding = None,
-    gallery: GalleryName = "default",
     as_json: AsJson = False,
 ) -> None:
     """Enrol photos. Running it again adds nothing twice."""
-    from facekeep.imports import planning, submission
     from facekeep.imports.sources.opening import open_collection
 
     hints = Hints(layout, depth, table, photo_column, person_column, display_column, encoding)
@@ -65,39 +66,27 @@ def enrol(
         raise BadParameter("clips need --person, and cannot be mixed with other files")
     if at is not None and not clips:
         raise BadParameter("--at goes only with a clip")
+    api.trial = dry_run
+    chosen = importer(api, Options(hints, face, force), dry_run)
     if clips and person is not None:
-        from facekeep.cli.enrol_clips import enrol_clips
-        from facekeep.enrolment.clips import Who
-        from facekeep.enrolment.enrol import Enrolment
-
-        chosen_one = Who(face, at), Enrolment(person, None, force)
-        with common.serving(gallery, create=True, trial=dry_run) as (service, scope):
-            enrol_clips(service, scope, clips, *chosen_one, dry_run=dry_run, as_json=as_json)
+        _enrol_clips(chosen, clips, person, at, dry_run=dry_run, as_json=as_json)
         return
-    options = planning.Options(hints, face, force)
-    entries: list[Entry] = []
-    notes: list[str] = []
-    with (
-        common.serving(gallery, create=True, trial=dry_run) as (service, scope),
-        ExitStack() as stack,
-    ):
-        for path in sources:
-            collection = stack.enter_context(
-                open_collection(path, encoding, photo=person is not None)
-            )
-            if person is None:
-                chosen = planning.plan(service, scope, collection, options).layout
-                entries, notes = entries + chosen.entries, [*notes, *chosen.notes]
-            else:
-                entries += [replace(file, person=person) for file in collection.files]
-        if dry_run:
-            _preview(scope, entries, notes, as_json)
-        else:
-            _import(service, scope, entries, submission.stored_options(options, notes), as_json)
+    collections = [
+        api.stack.enter_context(open_collection(path, encoding, photo=person is not None))
+        for path in sources
+    ]
+    if person is None:
+        results = chosen.collections(collections)
+    else:
+        results = chosen.named([replace(f, person=person) for c in collections for f in c.files])
+    if dry_run:
+        _print_preview(results, as_json)
+    else:
+        _report(api, results, as_json)
 
 
 def from_compreface(
-    url: Annotated[str, Argument(help="Such as http://localhost:8000.")],
+    address: Annotated[str, Argument(help="CompreFace's, such as http://localhost:8000.")],
     key: Annotated[
         str,
         Option(
@@ -105,85 +94,98 @@ def from_compreface(
         ),
     ],
     force: Force = False,
-    gallery: GalleryName = "default",
     as_json: AsJson = False,
+    gallery: Gallery = None,
+    url: Url = None,
 ) -> None:
-    """Copy the subjects and photos of a running CompreFace. Running it again adds nothing twice."""
-    from facekeep.imports import planning, submission
+    """Copy the subjects and photos of a running CompreFace. Running it again adds nothing twice.
+
+    With --url, the service's key is taken from FACEKEEP_KEY.
+    """
     from facekeep.imports.sources import compreface
 
-    options = submission.stored_options(planning.Options(Hints(), "largest", force), notes=[])
-    with compreface.connect(url, key) as client:
-        subjects, entries = compreface.subjects(client), compreface.entries(client)
-        with common.serving(gallery, create=True) as (service, scope):
-            people.ensure(scope, sorted(set(subjects) - {entry.person for entry in entries}))
-            if entries:
-                _import(service, scope, entries, options, as_json)
-            else:
-                print(f"CompreFace has no photos. Its {len(subjects)} subjects are copied.")
+    with compreface.connect(address, key) as source, ExitStack() as stack:
+        api = Api(service_address(url), None, gallery, stack, create=True)
+        subjects, entries = compreface.subjects(source), compreface.entries(source)
+        for name in sorted(set(subjects) - {entry.person for entry in entries}):
+            try:
+                api.post("/people", name=name)
+            except ApiError as error:
+                if error.code != "conflict":  # they are there already
+                    raise
+        if entries:
+            chosen = importer(api, Options(Hints(), "largest", force), dry_run=False)
+            _report(api, chosen.named(entries), as_json)
+        else:
+            print(f"CompreFace has no photos. Its {len(subjects)} subjects are copied.")
 
 
-def _preview(scope: Scope, entries: list[Entry], notes: list[str], as_json: bool) -> None:
-    from facekeep.imports import submission
-
-    preview = submission.preview(scope, entries)
-    if as_json:
-        common.print_json(asdict(preview) | {"notes": notes})
-        return
-    print(*map(common.as_options, notes), sep="\n")
-    rows = (
-        (common.shown(p.name, p.display_name), p.files or "needs a photo", "new" if p.new else "")
-        for p in preview.people
-    )
-    common.print_table(("Person", "Files", ""), rows)
-    for file in preview.skipped:
-        print(f"Would skip {file.path}: {common.as_options(file.reason)}")
-    print(f"{sum(one.new for one in preview.people)} people would be made. Nothing was stored.")
-
-
-def _import(
-    service: "Service",
-    scope: Scope,
-    entries: list[Entry],
-    options: dict[str, object],
+def _enrol_clips(
+    chosen: Importer,
+    paths: list[Path],
+    person: str,
+    at: float | None,
+    *,
+    dry_run: bool,
     as_json: bool,
 ) -> None:
-    from facekeep import background
-    from facekeep.imports import submission
-    from facekeep.tasks import job_management
-
-    job = common.when_ready(
-        service, scope, partial(submission.start, service, scope, len(entries), options)
-    )
-    feeding = submission.feed(scope, job, entries)
-    job = common.follow(scope, job, background.job_runner(service).finish(job, feeding))
-    _report(scope, job, as_json)
-    if scope.find().provisional:  # nobody was enrolled, so leave no gallery behind
-        job_management.remove(scope, job.id)
-    if job.counts.get("skipped"):
+    results: list[Answer] = []
+    for path in paths:
+        try:
+            count = chosen.clip(path, person, at)
+        except REFUSALS as error:
+            if error.code in ABOUT_THE_SERVICE:
+                raise
+            files.complain(path, reason := as_options(str(error)))
+            results.append({"path": files.label(path), "error": reason})
+            continue
+        results.append({"path": files.label(path), "views": count})
+        if not as_json:
+            verb = "Would enrol" if dry_run else "Enrolled"
+            print(f"{verb} {count} {'view' if count == 1 else 'views'} from {files.label(path)}.")
+    if as_json:
+        output.print_json({"files": results})
+    if any("error" in result for result in results):
         raise Exit(FAULTS_FOUND)
 
 
-def _report(scope: Scope, job: Job, as_json: bool) -> None:
-    from facekeep.imports import submission
+def _joined(results: list[Answer], lists: Iterable[str]) -> Answer:
+    return {name: [item for one in results for item in one[name]] for name in lists}
 
-    skipped, warnings = (
-        submission.skipped(scope, job.id, Window(limit=job.total + 1), enrolled=enrolled).items
-        for enrolled in (False, True)
-    )
-    counts = {name: job.counts.get(name, 0) for name in (*OUTCOMES, "people_made")}
-    faceless, notes = submission.faceless(scope, job), job.options["notes"]
+
+def _print_preview(previews: list[Answer], as_json: bool) -> None:
+    preview = _joined(previews, ("people", "unassigned", "skipped", "notes"))
+    people: dict[str, Answer] = {}
+    for one in preview["people"]:
+        people.setdefault(name_key(one["name"]), one | {"files": 0})["files"] += one["files"]
     if as_json:
-        listed = {"skipped": [*map(asdict, skipped)], "warnings": [*map(asdict, warnings)]}
-        common.print_json(counts | listed | {"people_without_faces": faceless, "notes": notes})
+        output.print_json(preview | {"people": list(people.values())})
         return
-    for note in notes:
-        print(common.as_options(note))
-    for word, files in (("Skipped", skipped), ("Check", warnings)):
-        for file in files:
-            other = f" ({file.look_alike})" if file.look_alike else ""
-            print(f"{word} {file.path}: {common.as_options(file.reason)}{other}")
-    if faceless:
-        print(f"Left with no face: {'; '.join(faceless)}")
-    summary = "{added} added, {unchanged} already there, {skipped} skipped."
-    print(summary.format(**counts), f"New people: {counts['people_made']}.")
+    print(*map(as_options, preview["notes"]), sep="\n")
+    columns: dict[str, Column] = {
+        "Person": lambda one: shown(one["name"], one["display_name"]),
+        "Files": lambda one: one["files"] or "needs a photo",
+        "": lambda one: "new" if one["new"] else "",
+    }
+    output.print_list(people.values(), columns, False)
+    for file in preview["skipped"]:
+        print(f"Would skip {file['path']}: {as_options(file['reason'])}")
+    print(f"{sum(one['new'] for one in people.values())} people would be made. Nothing was stored.")
+
+
+def _report(api: Api, done: list[Answer], as_json: bool) -> None:
+    report: Answer = {name: sum(job[name] for job in done) for name in COUNTS}
+    report |= _joined(done, LISTS)
+    if as_json:
+        output.print_json(report)
+    else:
+        jobs.print_files(report)
+        summary = (
+            "{added} added, {unchanged} already there, {0} skipped. New people: {people_made}."
+        )
+        print(summary.format(len(report["skipped"]), **report))
+    if done[0]["gallery"] not in gallery_names(api.client):
+        for job in done:  # nobody was enrolled, so leave no gallery behind
+            api.delete(f"/jobs/{job['id']}")
+    if report["skipped"]:
+        raise Exit(FAULTS_FOUND)

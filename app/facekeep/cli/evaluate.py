@@ -6,10 +6,9 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from facekeep.cli.common import Encoding
+from facekeep.cli.options import Encoding
 from facekeep.errors import InvalidInputError, SetupError
-from facekeep.gallery.galleries import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RATE
-from facekeep.settings import load_settings
+from facekeep.matching.stranger_rate import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RATE
 
 
 class Protocol(StrEnum):
@@ -98,6 +97,8 @@ def evaluate(
     encoding: Encoding = None,
 ) -> None:
     """Measure accuracy on labelled photos, with the service's own code. Needs no database."""
+    from facekeep.settings import load_settings
+
     try:
         from facekeep.evaluation.datasets import open_dataset, select
         from facekeep.evaluation.runner import Evaluation, Plan

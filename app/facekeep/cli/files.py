@@ -1,13 +1,9 @@
-"""The photos and clips that a command was given, and progress through them."""
+"""The photos and clips that a command was given."""
 
-import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
+from facekeep.cli.output import tell
 from facekeep.errors import FacekeepError, InvalidInputError
 from facekeep.imports.sources import folders
 from facekeep.names import printable
@@ -40,21 +36,4 @@ def label(path: Path) -> str:
 
 
 def complain(path: Path, reason: str) -> None:
-    print(f"Skipped {label(path)}: {reason}", file=sys.stderr)
-
-
-@contextmanager
-def progress(files: Sequence[Path]) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with each number of files done."""
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    # Results may go to a file, and must not be drawn above the bar then.
-    with Progress(
-        *columns,
-        console=console,
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-        disable=len(files) < 2 or not console.is_terminal,
-    ) as bar:
-        task = bar.add_task("Looking", total=len(files))
-        yield lambda done: bar.advance(task, done)
+    tell(f"Skipped {label(path)}: {reason}")

@@ -1,53 +1,80 @@
 """facekeep galleries"""
 
-from dataclasses import asdict
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
-from facekeep.access.callers import OPERATOR
-from facekeep.cli import common
-from facekeep.cli.common import AsJson, Yes
-from facekeep.events import sighting_log
-from facekeep.maintenance import galleries
+from facekeep.cli import output
+from facekeep.cli.commands import connected, group
+from facekeep.cli.connection import Api
+from facekeep.cli.options import AsJson, Yes, ask_first
+from facekeep.cli.output import Column
+from facekeep.client.connection import segment
+from facekeep.names import BackendName
 
-commands = Typer(help="List, configure and erase galleries.", no_args_is_help=True)
+commands = group("List, configure and erase galleries.")
+YesOrNo = Annotated[bool, Argument(help="yes or no.")]
+COLUMNS: dict[str, Column] = {
+    "Name": "name",
+    "People": "people",
+    "Faces": "faces",
+    "Stranger rate": "stranger_rate",
+    "Backend": "backend",
+    "Model": "model",
+}
+
+
+def _path(name: str) -> str:
+    return f"/galleries/{segment(name)}"
 
 
 @commands.command("list")
-def list_galleries(as_json: AsJson = False) -> None:
+@connected(None)
+def list_galleries(api: Api, as_json: AsJson = False) -> None:
     """List galleries."""
-    with common.database() as database:
-        every = galleries.reached(database, OPERATOR)
-    if as_json:
-        kept = ({"faces": g.named_faces, "spaces": [s.model for s in g.spaces]} for g in every)
-        common.print_json([asdict(g) | models for g, models in zip(every, kept, strict=True)])
-    else:
-        rows = (
-            (g.name, g.people, g.named_faces, g.stranger_rate, g.backend, g.model) for g in every
-        )
-        common.print_table(("Name", "People", "Faces", "Stranger rate", "Backend", "Model"), rows)
+    output.print_list(api.get("/galleries")["items"], COLUMNS, as_json)
+
+
+@commands.command()
+@connected(None)
+def show(api: Api, name: str) -> None:
+    """Print a gallery's settings and calibration, as JSON."""
+    output.print_json(api.get(_path(name)))
+
+
+@commands.command()
+@connected(None, create=True)
+def add(
+    api: Api,
+    name: str,
+    backend: Annotated[BackendName | None, Option(help="Default: the first that is on.")] = None,
+) -> None:
+    """Make an empty gallery."""
+    api.post("/galleries", name=name, backend=backend)
 
 
 @commands.command("set")
+@connected(None, create=True)
 def configure(
+    api: Api,
     name: str,
     stranger_rate: Annotated[float, Argument(help="The share of strangers that may be named.")],
 ) -> None:
     """Set a gallery's stranger rate, making the gallery if need be."""
-    with common.scope(name, create=True) as scope:
-        galleries.set_stranger_rate(scope, stranger_rate)
+    api.patch(_path(name), stranger_rate=stranger_rate)
 
 
 @commands.command()
-def share_metadata(name: str, shared: Annotated[bool, Argument(help="yes or no.")]) -> None:
+@connected(None, create=True)
+def share_metadata(api: Api, name: str, shared: YesOrNo) -> None:
     """Say whether identify-only keys get the metadata of the person whom they match."""
-    with common.scope(name, create=True) as scope:
-        galleries.share_metadata(scope, shared)
+    api.patch(_path(name), share_metadata=shared)
 
 
 @commands.command()
+@connected(None, create=True)
 def keep_sightings(
+    api: Api,
     name: str,
     days: Annotated[int, Argument(min=0, help="0 switches the log off, and erases it.")],
     unknown_faces: Annotated[
@@ -55,27 +82,35 @@ def keep_sightings(
     ] = None,
 ) -> None:
     """Keep a log of who was seen."""
-    with common.scope(name, create=True) as scope:
-        sighting_log.configure(scope, days, unknown_faces)
+    api.patch(_path(name), keep_sightings_days=days, keep_unknown_faces=unknown_faces)
 
 
 @commands.command()
-def require_liveness(name: str, required: Annotated[bool, Argument(help="yes or no.")]) -> None:
+@connected(None, create=True)
+def event_pictures(api: Api, name: str, kept: YesOrNo) -> None:
+    """Say whether alerts have a picture, which is kept for a day."""
+    api.patch(_path(name), event_pictures=kept)
+
+
+@commands.command()
+@connected(None, create=True)
+def require_liveness(api: Api, name: str, required: YesOrNo) -> None:
     """Say whether every face must be checked for liveness."""
-    with common.scope(name, create=True) as scope:
-        galleries.require_liveness(scope, required)
+    api.patch(_path(name), require_liveness=required)
 
 
 @commands.command()
-def time_zone(name: str, zone: Annotated[str, Argument(help="Such as Europe/Berlin.")]) -> None:
+@connected(None, create=True)
+def time_zone(
+    api: Api, name: str, zone: Annotated[str, Argument(help="Such as Europe/Berlin.")]
+) -> None:
     """Set the time zone in which attendance counts its days."""
-    with common.scope(name, create=True) as scope:
-        galleries.set_time_zone(scope, zone)
+    api.patch(_path(name), time_zone=zone)
 
 
 @commands.command()
-def erase(name: str, yes: Yes = False) -> None:
+@connected(None)
+def erase(api: Api, name: str, yes: Yes = False) -> None:
     """Erase a gallery and everyone in it for good."""
-    common.confirm(f"Erase gallery {name} and everyone in it?", yes)
-    with common.scope(name) as scope:
-        galleries.erase(scope)
+    ask_first(f"Erase gallery {name} and everyone in it{api.place}?", yes)
+    api.delete(_path(name))

@@ -8,12 +8,14 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Exit, Option
 
-from facekeep.cli import common, connection, files, listings
-from facekeep.cli.common import FAULTS_FOUND, AsJson
-from facekeep.cli.recogniser import Answer, Recogniser
+from facekeep.cli import files, output
+from facekeep.cli.commands import connected
+from facekeep.cli.connection import Api
+from facekeep.cli.options import FAULTS_FOUND, AsJson, Backend, as_options
+from facekeep.cli.output import Answer
+from facekeep.cli.recogniser import Recogniser, recogniser
 from facekeep.imports.sources.entries import looks_like_photo
 from facekeep.recognition.workers import in_turn
-from facekeep.vision.faces import COMPARABLE, Box
 
 PART_FILES, PART_BYTES = 16, 8 * 2**20
 CHECKED_AT_ONCE = 15_000  # crops; with their neighbours' faces they must fit into one grouping
@@ -21,38 +23,38 @@ SHOWN = 30  # rows of the table
 UNKNOWN = ("below_threshold", "empty_gallery", "gallery_too_small", "name_taken")
 
 
+@connected(asks_only=True)
 def group(
+    api: Api,
     sources: Annotated[list[Path], Argument(exists=True, help="Folders or photos.")],
     out: Annotated[
         Path, Option(file_okay=False, help="Gets a folder of crops for each unknown person.")
     ] = Path("unknown-people"),
     min_photos: Annotated[int, Option(min=1, help="Leave out those who are in fewer photos.")] = 1,
     as_json: AsJson = False,
-    backend: connection.Backend = None,
-    gallery: connection.Gallery = None,
-    url: connection.Url = None,
-    key: connection.Key = None,
+    backend: Backend = None,
 ) -> None:
     """Sort the faces in photos into people. Rename their folders, and give those to enrol."""
     if out.exists() and any(out.iterdir()):
         raise BadParameter(f"{out} is not empty. Choose another --out")
     paths = files.gather(sources, looks_like_photo)
-    with connection.recogniser(url, key, gallery, backend, trial=True) as recogniser:
-        out.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Crops wait on disk, so that memory holds only embeddings.
-        with tempfile.TemporaryDirectory(prefix=".", dir=out) as scratch:
-            read, parts, skipped = _analyse(recogniser, paths, Path(scratch))
-            answer = recogniser.group(parts) if parts else {"groups": [], "skipped": []}
-            groups = [one for one in answer["groups"] if len(one["faces"]) >= min_photos]
-            _write(recogniser, groups, Path(scratch), out)
-    skipped |= {read[one["image"]]: common.as_options(one["reason"]) for one in answer["skipped"]}
+    api.trial = True
+    asked = recogniser(api, backend)
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Crops wait on disk, so that memory holds only embeddings.
+    with tempfile.TemporaryDirectory(prefix=".", dir=out) as scratch:
+        read, parts, skipped = _analyse(asked, paths, Path(scratch))
+        answer = asked.group(parts) if parts else {"groups": [], "skipped": []}
+        groups = [one for one in answer["groups"] if len(one["faces"]) >= min_photos]
+        _write(asked, groups, Path(scratch), out)
+    skipped |= {read[one["image"]]: as_options(one["reason"]) for one in answer["skipped"]}
     for path, reason in skipped.items():
         files.complain(path, reason)
     if as_json:
         for face in (face for one in groups for face in one["faces"]):
             face["path"] = files.label(read[face["image"]])
         unread = [{"path": files.label(path), "reason": why} for path, why in skipped.items()]
-        common.print_json({"groups": groups, "skipped": unread})
+        output.print_json({"groups": groups, "skipped": unread})
     else:
         _report(groups, out)
     if skipped:
@@ -79,8 +81,8 @@ def _analyse(
                 batch = []
         yield from [batch] if batch else []
 
-    parts, faces = [], 0
-    with files.progress(paths) as advance:
+    parts, faces, photos = [], 0, 0
+    with output.progress("Looking", len(paths)) as done:
         for count, seen in in_turn(
             recogniser.at_once, lambda b: (len(b), recogniser.analyse(b)), batches()
         ):
@@ -89,7 +91,7 @@ def _analyse(
                 if scratch:
                     (scratch / str(index)).write_bytes(crop)
             faces += len(seen.crops)
-            advance(count)
+            done(photos := photos + count)
     return read, parts, skipped
 
 
@@ -121,6 +123,8 @@ def _enrollable(recogniser: Recogniser, crops: list[Path], owners: dict[Path, in
 
     Its face may now seem poor, have a neighbour's beside it, or be like another folder's.
     """
+    from facekeep.vision.faces import COMPARABLE, Box
+
     read, parts, _ = _analyse(recogniser, crops)
     found: dict[Path, list[tuple[float, bool]]] = defaultdict(list)
     for one in recogniser.group(parts)["groups"]:
@@ -141,10 +145,10 @@ def _enrollable(recogniser: Recogniser, crops: list[Path], owners: dict[Path, in
 def _report(groups: list[Answer], out: Path) -> None:
     listed = [one for one in groups if one["person"] or one["folder"]]
     rows = (
-        (len(one["faces"]), listings.who(one) or "unknown", one["folder"]) for one in listed[:SHOWN]
+        (len(one["faces"]), output.who(one) or "unknown", one["folder"]) for one in listed[:SHOWN]
     )
     if listed:
-        common.print_table(("Photos", "Person", "Folder"), rows)
+        output.print_table(("Photos", "Person", "Folder"), rows)
     if len(listed) > SHOWN:
         print(f"And {len(listed) - SHOWN:,} more: --json lists everyone.")
     written = sum(bool(one["folder"]) for one in groups)

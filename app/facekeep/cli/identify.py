@@ -1,4 +1,4 @@
-"""facekeep identify"""
+"""facekeep identify and verify"""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -9,51 +9,67 @@ from typing import Annotated
 from typer import Argument, BadParameter, Exit, Option
 
 from facekeep import spreadsheets
-from facekeep.cli import common, connection, files, listings
-from facekeep.cli.common import FAULTS_FOUND, AsJson, Face
-from facekeep.cli.connection import ABOUT_THE_FILE
-from facekeep.cli.recogniser import Answer, Recogniser
+from facekeep.cli import files, listings, output
+from facekeep.cli.commands import connected
+from facekeep.cli.connection import REFUSALS, Api
+from facekeep.cli.options import (
+    FAULTS_FOUND,
+    AsJson,
+    Backend,
+    Face,
+    Liveness,
+    as_options,
+    ending_in,
+)
+from facekeep.cli.output import Answer
+from facekeep.cli.recogniser import Recogniser, recogniser
+from facekeep.client import ApiError
 from facekeep.errors import FacekeepError
 from facekeep.imports.sources.entries import looks_like_clip, looks_like_photo
 from facekeep.names import name_key
 from facekeep.recognition.workers import in_turn
 
+# Errors with these codes are about one file, and the others may still be asked about.
+ABOUT_THE_FILE = {"bad_image", "bad_video", "too_large", "too_many_faces", "no_face", "bad_file"}
+Photo = Annotated[Path, Argument(exists=True, dir_okay=False)]
 
+
+@connected(asks_only=True)
 def identify(
+    api: Api,
     sources: Annotated[list[Path], Argument(exists=True, help="Photos, clips and folders.")],
     person: Annotated[str | None, Option(help="Keep only the files that show this person.")] = None,
     as_json: AsJson = False,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV instead of a table.")] = False,
     out: Annotated[
-        Path | None, Option(dir_okay=False, help="Write here. A .csv or .json picks that format.")
+        Path | None,
+        Option(
+            dir_okay=False,
+            callback=ending_in(".csv", ".json", ".txt"),
+            help="Write here, as .csv, .json or .txt.",
+        ),
     ] = None,
     face: Face = None,
     annotate: Annotated[
         Path | None, Option(dir_okay=False, help="Also write the photo with boxes and names here.")
     ] = None,
-    backend: connection.Backend = None,
-    gallery: connection.Gallery = None,
-    url: connection.Url = None,
-    key: connection.Key = None,
+    liveness: Liveness = False,
+    backend: Backend = None,
 ) -> None:
     """Say who is in photos and clips."""
     paths = files.gather(sources, lambda path: looks_like_photo(path) or looks_like_clip(path))
     alone, suffix = len(paths) == 1 and paths == sources, out.suffix.lower() if out else ""
+    as_json, as_csv = as_json or suffix == ".json", as_csv or suffix == ".csv"
     if as_json and as_csv:
-        raise BadParameter("--json cannot go with --csv")
-    as_json, as_csv = (
-        as_json or (suffix == ".json" and not as_csv),
-        as_csv or (suffix == ".csv" and not as_json),
-    )
-    if out and (looks_like_photo(out.name) or looks_like_clip(out.name)):
-        raise BadParameter("--out takes a list, not a picture: see --annotate")
+        raise BadParameter("it writes either JSON or CSV: check --json, --csv and --out")
     if annotate:
         _check_annotate(annotate, paths[0], alone)
     failed: list[Path] = []
-    stops: list[FacekeepError] = []
-    with connection.recogniser(url, key, gallery, backend) as recogniser, _printing_to(out):
+    stops: list[Exception] = []
+    asked = recogniser(api, backend, liveness)
+    with _printing_to(out):
         answers: Iterable[Answer] = _ask(
-            recogniser, paths, face, None if alone else failed, not (face or annotate)
+            asked, paths, face, None if alone else failed, not (face or annotate)
         )
         answers = list(answers) if alone else _until_stopped(answers, stops)
         if annotate:
@@ -73,11 +89,39 @@ def identify(
         raise Exit(FAULTS_FOUND)
 
 
+@connected(asks_only=True)
+def verify(
+    api: Api,
+    photo: Photo,
+    other: Annotated[
+        Path | None, Argument(exists=True, dir_okay=False, help="A second photo.")
+    ] = None,
+    person: Annotated[str | None, Option(help="Compare with this person instead.")] = None,
+    face: Face = None,
+    liveness: Liveness = False,
+    backend: Backend = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether a photo shows a given person. The exit status is 0 only if it does."""
+    if (other is None) == (person is None):
+        raise BadParameter("give either a second photo or --person")
+    claim = {"person": person, "other_image": other and files.read(other)}
+    answer = api.post(
+        "/verify", image=files.read(photo), face=face, liveness=liveness, backend=backend, **claim
+    )
+    if as_json:
+        output.print_json(answer)
+    else:
+        print("It is a match." if answer["match"] else f"It is no match: {answer['reason']}.")
+    if not answer["match"]:
+        raise Exit(FAULTS_FOUND)
+
+
 @contextmanager
 def _printing_to(out: Path | None) -> Iterator[None]:
     with ExitStack() as stack:
         if out:
-            partial = stack.enter_context(common.replacing(out))
+            partial = stack.enter_context(output.replacing(out))
             file = stack.enter_context(partial.open("w", encoding="utf-8", newline=""))
             stack.enter_context(redirect_stdout(file))
         yield
@@ -95,36 +139,43 @@ def _ask(
     With `animations`, an animated picture counts as a clip.
     """
 
-    from facekeep.video.animations import is_animated
-
     def ask(path: Path) -> Answer:
         try:
-            if looks_like_clip(path.name) or (animations and is_animated(path)):
+            if looks_like_clip(path.name) or (animations and _is_animated(path)):
                 return recogniser.track(path)
             return recogniser.identify(files.read(path), face)
-        except (FacekeepError, OSError) as error:
-            code = error.code if isinstance(error, FacekeepError) else "bad_file"
+        except (FacekeepError, ApiError, OSError) as error:
+            code = error.code if isinstance(error, REFUSALS) else "bad_file"
             if failed is None or code not in ABOUT_THE_FILE:
                 raise
-            return {"error": {"code": code, "reason": common.as_options(str(error))}}
+            return {"error": {"code": code, "reason": as_options(str(error))}}
 
-    with files.progress(paths) as advance:
-        for path, answer in zip(paths, in_turn(recogniser.at_once, ask, paths), strict=True):
+    with output.progress("Looking", len(paths)) as done:
+        answers = zip(paths, in_turn(recogniser.at_once, ask, paths), strict=True)
+        for count, (path, answer) in enumerate(answers, 1):
             if "error" in answer and failed is not None:
                 failed.append(path)
                 files.complain(path, answer["error"]["reason"])
-            advance(1)
+            done(count)
             yield {"path": files.label(path)} | answer
 
 
-def _until_stopped(answers: Iterable[Answer], stops: list[FacekeepError]) -> Iterator[Answer]:
+def _is_animated(path: Path) -> bool:
+    if path.suffix.lower() not in (".gif", ".webp"):
+        return False
+    from facekeep.video.animations import is_animated
+
+    return is_animated(path)
+
+
+def _until_stopped(answers: Iterable[Answer], stops: list[Exception]) -> Iterator[Answer]:
     """An error that ends a long run must not cost the answers so far."""
     some = False
     try:
         for answer in answers:
             some = True
             yield answer
-    except FacekeepError as error:
+    except REFUSALS as error:
         if not some:
             raise
         stops.append(error)
@@ -159,7 +210,7 @@ def _annotate(photo: Path, faces: list[Answer], target: Path) -> None:
     from facekeep.vision.faces import Box
 
     decoding.set_up_decoders()
-    labels = [(Box(**face["box"]), listings.who(face)) for face in faces]
+    labels = [(Box(**face["box"]), output.who(face)) for face in faces]
     pictures.annotated(decoding.decode(files.read(photo), decoding.PREVIEW_SIDE), labels).save(
         target
     )

@@ -1,31 +1,47 @@
-"""facekeep keys"""
+"""facekeep keys and audit"""
 
-import sys
-from dataclasses import asdict
 from typing import Annotated
 from uuid import UUID
 
-from typer import Option, Typer
+from typer import Option
 
-from facekeep.access import key_management
-from facekeep.access.callers import OPERATOR
-from facekeep.access.keys import Role, admin_key
-from facekeep.cli import common
-from facekeep.cli.common import AsJson
+from facekeep.access.callers import Role
+from facekeep.cli import output
+from facekeep.cli.commands import connected, group
+from facekeep.cli.connection import Api
+from facekeep.cli.options import AsJson, Limit
+from facekeep.cli.output import Column, in_utc, tell
 from facekeep.names import DEFAULT_GALLERY
-from facekeep.settings import load_settings
 
-commands = Typer(help="Create, list and revoke API keys.", no_args_is_help=True)
+commands = group("Create, list and revoke API keys.")
+COLUMNS: dict[str, Column] = {
+    "Id": "id",
+    "Label": "label",
+    "Role": "role",
+    "Galleries": lambda key: key["galleries"] or "all",
+}
+AUDIT_COLUMNS: dict[str, Column] = {
+    "At (UTC)": lambda event: in_utc(event["at"]),
+    "By": "actor",
+    "Action": "action",
+    "Gallery": "gallery_id",
+    "Subject": "subject",
+}
 
 
 @commands.command()
 def admin() -> None:
-    """Print the admin key."""
+    """Print this machine's admin key."""
+    from facekeep.access.keys import admin_key
+    from facekeep.settings import load_settings
+
     print(admin_key(load_settings()))
 
 
 @commands.command()
+@connected(None, create=True)
 def create(
+    api: Api,
     role: Annotated[Role, Option(help="identify asks about photos; manage also edits galleries.")],
     gallery: Annotated[
         list[str] | None, Option("--gallery", "-g", help="Repeatable. Default: default.")
@@ -37,28 +53,28 @@ def create(
 ) -> None:
     """Make a key, and print it for the only time."""
     reach = gallery or ([] if role is Role.ADMIN else [DEFAULT_GALLERY])
-    with common.database(create=True) as database:
-        key, secret = key_management.create(
-            database, OPERATOR, label, role, reach, require_liveness
-        )
-    print(f"Key {key.id} is made. Its secret is shown only now:", file=sys.stderr)
-    print(secret)
+    made = api.post(
+        "/keys", role=role, galleries=reach, label=label, require_liveness=require_liveness
+    )
+    tell(f"Key {made['id']} is made. Its secret is shown only now:")
+    print(made["key"])
 
 
 @commands.command("list")
-def list_keys(as_json: AsJson = False) -> None:
+@connected(None)
+def list_keys(api: Api, as_json: AsJson = False) -> None:
     """List keys, without their secrets."""
-    with common.database() as database:
-        every = key_management.every(database)
-    if as_json:
-        common.print_json([asdict(key) for key in every])
-    else:
-        rows = ((key.id, key.label, key.role, ", ".join(key.galleries) or "all") for key in every)
-        common.print_table(("Id", "Label", "Role", "Galleries"), rows)
+    output.print_list(api.get("/keys")["items"], COLUMNS, as_json)
 
 
 @commands.command()
-def revoke(id: UUID) -> None:
+@connected(None)
+def revoke(api: Api, id: UUID) -> None:
     """End a key at once."""
-    with common.database() as database:
-        key_management.revoke(database, OPERATOR, id)
+    api.delete(f"/keys/{id}")
+
+
+@connected(None)
+def audit(api: Api, limit: Limit = None, as_json: AsJson = False) -> None:
+    """List who enrolled, changed, exported or erased what, oldest first."""
+    output.print_list(api.items("/audit", limit), AUDIT_COLUMNS, as_json)

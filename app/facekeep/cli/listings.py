@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterable
 
 from facekeep import spreadsheets
-from facekeep.cli import common
-from facekeep.cli.recogniser import Answer
+from facekeep.cli import output
+from facekeep.cli.output import Answer, who
 
 BOX = ("x", "y", "width", "height")
 COLUMNS = (
@@ -22,10 +22,6 @@ COLUMNS = (
 )
 
 
-def who(face: Answer) -> str | None:
-    return face["person"] and common.shown(face["person"], face["display_name"])
-
-
 def _faces(answer: Answer) -> list[Answer]:
     return answer.get("faces") or answer.get("tracks") or []
 
@@ -38,11 +34,11 @@ def print_json(answers: Iterable[Answer], alone: bool) -> None:
     """A file that was given alone is also answered at the top, as the API would."""
     if alone:
         listed = list(answers)
-        common.print_json((listed[0] if listed else {"faces": []}) | {"files": listed})
+        output.print_json((listed[0] if listed else {"faces": []}) | {"files": listed})
         return
     print('{"files": [', end="")
     for number, answer in enumerate(answers):
-        print("," * bool(number), common.as_json(answer), sep="\n", end="")
+        print("," * bool(number), output.as_json(answer), sep="\n", end="")
     print("\n]}")
 
 
@@ -65,7 +61,7 @@ def print_table(answers: Iterable[Answer], alone: bool) -> None:
     left_out |= set() if any("Seconds" in row for row in rows) else {"Seconds"}
     every = ("File", "Face", "Seconds", "Person", "Confidence", "Why no name", "Flaws", "Box")
     headings = [heading for heading in every if heading not in left_out]
-    common.print_table(headings, (map(row.get, headings) for row in rows))
+    output.print_table(headings, (map(row.get, headings) for row in rows))
 
 
 def _rows(answer: Answer) -> list[Answer]:

@@ -1,62 +1,69 @@
-"""Answers a command's questions in this process, in the API's shapes."""
+"""This machine's database, opened by a command, which does there what a service would."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, replace
-from functools import cached_property
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
+from uuid import UUID
 
-from facekeep.api import answers
-from facekeep.api.batch_answers import Group, Tracks
-from facekeep.cli import common
-from facekeep.cli.recogniser import Answer, GroupingPart
+from facekeep.access.callers import OPERATOR
+from facekeep.client import Client
+from facekeep.database.opening import NoDatabaseError
+from facekeep.errors import BusyError, DatabaseUnavailableError
+from facekeep.events import pictures, sighting_log
 from facekeep.gallery.scope import Scope
-from facekeep.recognition import group as grouping
-from facekeep.recognition.backends.interface import MatchOptions
-from facekeep.recognition.batches import Batch
-from facekeep.recognition.identify import Identifier
-from facekeep.recognition.service import Service
-from facekeep.video import track as tracking
-from facekeep.video.clips import Clip
-from facekeep.vision.observations import Choice
+from facekeep.maintenance import erasure, purge
+from facekeep.recognition.service import Service, open_service
+from facekeep.settings import load_settings
+from facekeep.tasks import job_management
+
+DAYS = 7 * 24 * 3600  # seconds: a command may take as long as it needs
 
 
+@dataclass(frozen=True)
 class Local:
-    def __init__(self, service: Service, scope: Scope, backend: str | None) -> None:
-        self.at_once = service.settings.threads
-        self._identifier = Identifier(service, scope, MatchOptions(), backend)
-        common.when_ready(service, scope, self._identifier.prepared)[1].pipeline.load()
+    service: Service
+    scope: Scope
 
-    @cached_property
-    def _crowd(self) -> Batch:
-        return Batch.of(self._identifier)
+    @contextmanager
+    def client(self) -> Iterator[Client]:
+        from facekeep.api.loopback import serving
 
-    def identify(self, photo: bytes, face: str | None) -> Answer:
-        found = self._identifier.in_photo(photo, Choice(face))
-        assert found.analysis
-        pairs = zip(found.analysis.observations, found.matches, strict=True)
-        return {"faces": [answers.identified(*pair).model_dump(mode="json") for pair in pairs]}
+        with serving(self.service) as (url, key), Client(url, key, timeout=DAYS, patience=0) as own:
+            yield own
 
-    def track(self, clip: Path) -> Answer:
-        with clip.open("rb") as file:
-            decided = tracking.in_clip(self._crowd, opened := Clip(file, limited=False))
-        decided.place()
-        answer = Tracks.of(decided, False, opened.seconds)
-        return answer.model_dump(mode="json", include={"tracks", "ignored"})
+    def steps(self, job_id: str, feeding: Iterable[None]) -> Iterator[object]:
+        from facekeep import background
 
-    def analyse(self, photos: Sequence[bytes]) -> GroupingPart:
-        analyser = replace(self._crowd.analyser, crops=True)
-        part = grouping.Part.joined([grouping.analyse_one(analyser, photo) for photo in photos])
-        return GroupingPart(
-            part.without_crops(), [observation.crop or b"" for observation in part.observations]
-        )
+        job = job_management.get(self.scope, UUID(job_id))
+        return background.job_runner(self.service).finish(job, feeding)
 
-    def group(self, parts: Sequence[grouping.Part]) -> Answer:
-        seen = grouping.Part.joined(parts)
-        groups = (
-            Group.of(one, seen.observations)
-            for one in grouping.sort(self._crowd, seen.observations)
-        )
-        return {
-            "groups": [one.model_dump(mode="json") for one in groups],
-            "skipped": [*map(asdict, seen.skipped)],
-        }
+
+@contextmanager
+def opened(gallery: str, *, create: bool, trial: bool) -> Iterator[Local]:
+    settings = load_settings()
+    with ExitStack() as stack:
+        try:
+            service = stack.enter_context(open_service(settings, create=create and not trial))
+        except NoDatabaseError:
+            if not trial:
+                raise
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            empty = settings.model_copy(update={"data_dir": scratch, "database_url": None})
+            service = stack.enter_context(open_service(empty))
+        _erase_expired(service)
+        scope = Scope(service.database, OPERATOR, gallery)
+        if not create:
+            scope.known()
+        yield Local(service, scope)
+        with suppress(BusyError, DatabaseUnavailableError):
+            purge.purge_if_due(service.database, patience=timedelta(0))
+
+
+def _erase_expired(service: Service) -> None:
+    erasure.erase_expired(service)
+    sighting_log.erase_expired(service.database)
+    with service.database.connect() as connection:
+        pictures.expire(connection)

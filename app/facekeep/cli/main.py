@@ -2,43 +2,50 @@
 
 import io
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
 from facekeep.cli import (
+    alerts,
     attendance,
     cameras,
-    common,
     enrol,
     evaluate,
     galleries,
     group,
     identify,
+    jobs,
     keys,
     maintenance,
     people,
-    reembed,
+    routes,
+    sightings,
     strangers,
+    visitors,
     watch,
 )
+from facekeep.cli.options import as_options
+from facekeep.client import ApiError
 from facekeep.errors import FacekeepError, SetupError
-from facekeep.settings import load_settings
 
 cli = typer.Typer(
     help='Face identification that knows when to say "unknown". Commands read the same '
-    "FACEKEEP_* settings as the service, and work whether or not it is running.",
+    "FACEKEEP_* settings as the service, and work whether or not it is running. "
+    "With --url, they ask a service elsewhere.",
     epilog="Exit status: 0 done; 1 failed; 2 wrong usage; 3 done, but files were skipped or "
     "faults found.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,  # loading Rich for the help would double the time to start
     pretty_exceptions_enable=False,
 )
 
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(f"facekeep {version('facekeep')}")
         raise typer.Exit
 
@@ -59,6 +66,7 @@ def serve(
 ) -> None:
     """Run the service."""
     from facekeep.api.server import serve
+    from facekeep.settings import load_settings
 
     serve(load_settings(), host, port)
 
@@ -71,6 +79,7 @@ def weights(
 ) -> None:
     """Fetch and convert the weights now, rather than at first start."""
     from facekeep.metrics import Metrics
+    from facekeep.settings import load_settings
     from facekeep.vision import models
     from facekeep.vision.pipeline import Pipeline
     from facekeep.vision.runtime import Runtime
@@ -90,24 +99,26 @@ def weights(
 
 
 for command in (
-    *(
-        enrol.enrol,
-        enrol.from_compreface,
-        identify.identify,
-        group.group,
-        watch.watch,
-        reembed.reembed,
-    ),
-    *(maintenance.export, maintenance.restore, maintenance.check, maintenance.purge),
-    evaluate.evaluate,
+    *(enrol.enrol, identify.identify, identify.verify, group.group, watch.watch),
+    *(maintenance.export, maintenance.restore, maintenance.check, maintenance.reembed),
+    *(maintenance.purge, keys.audit, enrol.from_compreface, evaluate.evaluate, routes.api),
 ):
     cli.command()(command)
-cli.add_typer(people.commands, name="people")
-cli.add_typer(strangers.commands, name="strangers")
-cli.add_typer(galleries.commands, name="galleries")
-cli.add_typer(cameras.commands, name="cameras")
-cli.add_typer(attendance.commands, name="attendance")
-cli.add_typer(keys.commands, name="keys")
+for name, commands in {
+    "people": people.commands,
+    "strangers": strangers.commands,
+    "galleries": galleries.commands,
+    "cameras": cameras.commands,
+    "sightings": sightings.commands,
+    "visitors": visitors.commands,
+    "attendance": attendance.commands,
+    "webhooks": alerts.webhooks,
+    "notifiers": alerts.notifiers,
+    "deliveries": alerts.deliveries,
+    "jobs": jobs.commands,
+    "keys": keys.commands,
+}.items():
+    cli.add_typer(commands, name=name)
 
 
 def main() -> None:
@@ -115,5 +126,5 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli()
-    except (FacekeepError, OSError) as error:
-        sys.exit(f"Error: {common.as_options(str(error))}")
+    except (FacekeepError, ApiError, OSError) as error:
+        sys.exit(f"Error: {as_options(str(error))}")

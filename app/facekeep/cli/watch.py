@@ -1,8 +1,6 @@
 """facekeep watch"""
 
-import base64
 import signal
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -11,16 +9,19 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 from typer import Argument, Option
 
-from facekeep.cli import cameras, common, connection, listings
-from facekeep.cli.recogniser import Answer
+from facekeep.cli import cameras, output
+from facekeep.cli.commands import Gallery, Key
+from facekeep.cli.connection import remote
+from facekeep.cli.output import Answer, tell
+from facekeep.client import ApiError, Client, Stream
+from facekeep.client.answers import LiveTracks
 from facekeep.names import clean_text
-from facekeep.settings import unquoted
 
 if TYPE_CHECKING:
     from facekeep.cameras.feed import Feed, FeedState
-    from facekeep.cli.remote import Remote
 
 FATAL = {"unauthorized", "forbidden", "not_found", "invalid_input"}  # waiting would not help
 ANSWER_SECONDS, RETRY_SECONDS = 10, 1
@@ -38,13 +39,13 @@ def watch(
     url: Annotated[
         str, Option(envvar="FACEKEEP_URL", help="The service's address.")
     ] = "http://127.0.0.1:8000",
-    key: connection.Key = None,
+    key: Key = None,
     camera: Annotated[
         str | None, Option(help="Its name in the log. Default: from its address.")
     ] = None,
     quiet: Annotated[bool, Option("--quiet", help="Print no names, as under a log.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print a line of JSON for each event.")] = False,
-    gallery: connection.Gallery = None,
+    gallery: Gallery = None,
     ca_file: Annotated[
         Path | None,
         Option(exists=True, dir_okay=False, help="The camera's own certificate, or its issuer's."),
@@ -60,74 +61,67 @@ def watch(
     from facekeep.cameras.certificates import Trust
     from facekeep.cameras.feed import Feed
     from facekeep.cameras.options import Options
-    from facekeep.cli.remote import connect
+    from facekeep.settings import unquoted
 
     options = Options(aspect_ratio=aspect_ratio, rotation=rotation or 0, fingerprint=fingerprint)
     orders = options.checked().orders(unquoted(source), Trust(ca_file, verify=not insecure))
     name = clean_text(camera, "camera") or orders.source.default_name
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with connect(url, key, gallery, None, ANSWER_SECONDS) as remote, suppress(KeyboardInterrupt):
-        _check(remote)
+    client = remote(url, key, gallery=gallery, timeout=ANSWER_SECONDS, patience=0)
+    with client, suppress(KeyboardInterrupt):
+        _check(client)
         with closing(Feed(orders, partial(_tell_of_camera, name))) as feed:
             ignored: set[str] = set()
-            for answer in _follow(remote, feed, name):
-                for event in answer["events"] if not quiet else ():
-                    _print(event, name, as_json)
-                for place in (one for one in answer["ignored"] if one["kind"] not in ignored):
-                    ignored.add(place["kind"])
-                    _tell("Ignoring a {kind} at {box[x]},{box[y]}.".format(**place))
+            for answer in _follow(client.stream(camera=name), feed):
+                for event in answer.events if not quiet else ():
+                    _print(msgspec.to_builtins(event), name, as_json)
+                for place in (one for one in answer.ignored if one.kind not in ignored):
+                    ignored.add(place.kind)
+                    tell(f"Ignoring a {place.kind} at {place.box.x},{place.box.y}.")
 
 
-def _check(remote: "Remote") -> None:
+def _check(client: Client) -> None:
     """A wrong key shows at once, even if the camera is away."""
-    from facekeep.cli.remote import RemoteError
-
     try:
-        remote.call("GET", "me", {})
-    except RemoteError as error:
+        client.request("GET", "/me", {"gallery": client.gallery})
+    except ApiError as error:
         if error.code in FATAL:
             raise
 
 
-def _follow(remote: "Remote", feed: "Feed", camera: str) -> Iterator[Answer]:
+def _follow(stream: Stream, feed: "Feed") -> Iterator[LiveTracks]:
     """The service's answer to each few frames."""
-    from facekeep.cli.remote import RemoteError
     from facekeep.vision.crops import to_jpeg
 
-    state: list[bytes] = []
     trouble = ""
     while True:
         if not (frames := feed.take(1)):
             continue
-        times = [frame.at for frame in frames]
-        images = [to_jpeg(frame.pixels, JPEG_QUALITY) for frame in frames]
+        images = (to_jpeg(frame.pixels, JPEG_QUALITY) for frame in frames)
         try:
-            files = {"image": images, "state": state}
-            answer = remote.call("POST", "track/live", files, at=times, camera=camera)
-        except RemoteError as error:
-            if error.details.get("stale"):
-                state = []
-            elif error.code in FATAL:
+            answer = stream.send(*images, times=[frame.at for frame in frames])
+        except ApiError as error:
+            if error.code in FATAL:
                 raise
-            elif trouble != error.code:
+            if trouble != error.code:
                 trouble = error.code
-                _tell(f"{str(error).rstrip('.')}. Trying again.")
+                tell(f"{str(error).rstrip('.')}. Trying again.")
             time.sleep(RETRY_SECONDS)
             continue
         if trouble:
-            _tell("The service answers again.")
-        state, trouble = [base64.b64decode(answer["state"])], ""
-        feed.attend(bool(answer["tracks"]) or answer["pending"])
+            tell("The service answers again.")
+        trouble = ""
+        feed.attend(bool(answer.tracks) or answer.pending)
         yield answer
 
 
 def _print(event: Answer, camera: str, as_json: bool) -> None:
     at = datetime.now(UTC).isoformat(timespec="seconds")
     if as_json:
-        print(common.as_json({"at": at, "camera": camera} | event), flush=True)
+        print(output.as_json({"at": at, "camera": camera} | event), flush=True)
     else:
         correction = [f"(was {event['corrects']})"] if event["corrects"] else []
-        print(at, listings.who(event) or event["outcome"], *correction, sep="  ", flush=True)
+        print(at, output.who(event) or event["outcome"], *correction, sep="  ", flush=True)
 
 
 def _tell_of_camera(camera: str, state: "FeedState") -> None:
@@ -135,10 +129,6 @@ def _tell_of_camera(camera: str, state: "FeedState") -> None:
         advice = (
             f" To trust it, give --fingerprint {fault.fingerprint}" if fault.fingerprint else ""
         )
-        _tell(f"No picture from {camera}. {fault.message}{advice}")
+        tell(f"No picture from {camera}. {fault.message}{advice}")
     elif state.size:
-        _tell("Watching {}, at {}×{}.".format(camera, *state.size))
-
-
-def _tell(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+        tell("Watching {}, at {}×{}.".format(camera, *state.size))

@@ -135,6 +135,12 @@ class Faces(Base):
         _part_of("people", "person_id"),
         UniqueConstraint("gallery_id", "person_id", "id"),
         Index(None, "gallery_id", "created_at", "id"),
+        Index(
+            "faces_reference_index",
+            "gallery_id",
+            "reference",
+            postgresql_where=text("reference IS NOT NULL"),
+        ),
     )
 
     gallery_id: Mapped[InGallery]

@@ -13,7 +13,7 @@ from facekeep.errors import (
     PoorQualityError,
     UnlikePersonError,
 )
-from facekeep.gallery import faces, new_faces, people
+from facekeep.gallery import faces, new_faces, people, relabelling
 from facekeep.gallery.new_faces import NewFace
 from facekeep.gallery.people import Description
 from facekeep.gallery.scope import Scope
@@ -119,11 +119,15 @@ def _admit(prepared: Prepared) -> Enrolled:
         face = faces.get(
             edit.connection, edit.gallery, face_id, faces.View(enroller.backend.model_id)
         )
+        if new.reference and not face.reference:  # the person had this photo, but without one
+            relabelling.set_reference(edit, face_id, new.reference)
+            face = replace(face, reference=new.reference)
     signs = {
         "unlike_person": screening.unlike_own,
         "look_alike": screening.look_alike,
         "poor_quality": poor,
         "known_stranger": enroller.like_a_stranger(face),
+        "other_reference": new.reference not in (None, face.reference),
     }
     warnings = [name for name, present in signs.items() if present]
     return Enrolled(face, face_id == new.id, warnings, liveness=prepared.liveness)

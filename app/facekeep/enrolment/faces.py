@@ -9,11 +9,19 @@ from facekeep.errors import NotFoundError
 from facekeep.gallery import erasure, faces, relabelling
 from facekeep.gallery.faces import PLAIN, Face, View
 from facekeep.gallery.scope import Scope
+from facekeep.names import clean_text
 
 
-def page(scope: Scope, window: Window, person: str | None = None, view: View = PLAIN) -> Page[Face]:
+def page(
+    scope: Scope,
+    window: Window,
+    person: str | None = None,
+    view: View = PLAIN,
+    reference: str | None = None,
+) -> Page[Face]:
     with scope.reading() as (connection, gallery):
-        return faces.page(connection, faces.query(gallery, person, view), window)
+        chosen = faces.with_reference(faces.query(gallery, person, view), reference)
+        return faces.page(connection, chosen, window)
 
 
 def numbered_page(
@@ -34,9 +42,13 @@ def crop(scope: Scope, face_id: UUID) -> bytes:
         return faces.crop(connection, gallery.id, face_id)
 
 
-def move(scope: Scope, face_id: UUID, person: str) -> Face:
+def change(scope: Scope, face_id: UUID, person: str | None, reference: str | None) -> Face:
+    """None leaves either as it is. An empty reference removes it."""
     with scope.editing() as edit:
-        relabelling.move_faces(edit, [face_id], person)
+        if person is not None:
+            relabelling.move_faces(edit, [face_id], person)
+        if reference is not None:
+            relabelling.set_reference(edit, face_id, clean_text(reference, "reference"))
         return faces.get(edit.connection, edit.gallery, face_id)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from uuid import UUID
 
-from facekeep.database.engine import Database
 from facekeep.database.paging import Page, Window
 from facekeep.errors import ConflictError
 from facekeep.gallery import people, relabelling
@@ -74,8 +73,3 @@ def rename_or_merge(scope: Scope, name: str, new_name: str) -> None:
             relabelling.merge(edit, name, new_name)
         elif new_name != name:
             people.rename(edit, person, new_name)
-
-
-def any_expired(database: Database) -> bool:
-    with database.connect() as connection:
-        return bool(people.expired(connection))

@@ -9,11 +9,11 @@ import numpy as np
 from facekeep.evaluation.offline import OfflineGallery
 from facekeep.evaluation.rows import Rows
 from facekeep.evaluation.samples import Samples, progress
-from facekeep.gallery.galleries import DEFAULT_STRANGER_RATE
 from facekeep.matching import scores
 from facekeep.matching.decision import Rule
 from facekeep.matching.index import Index
 from facekeep.matching.review import Doubt, Kind, Reviewer
+from facekeep.matching.stranger_rate import DEFAULT_STRANGER_RATE
 from facekeep.vision.model import EmbeddingModel
 
 SECOND_NAME = 10**9  # added to a person's number

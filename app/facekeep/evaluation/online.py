@@ -9,11 +9,11 @@ import numpy as np
 
 from facekeep.evaluation.offline import NOBODY, OfflineGallery, as_h
 from facekeep.evaluation.samples import Samples, progress
-from facekeep.gallery.galleries import DEFAULT_STRANGER_RATE
 from facekeep.matching import adaptive, scores
 from facekeep.matching.arrays import unit
 from facekeep.matching.calibration import Curve, wary
 from facekeep.matching.decision import Evidence, Policy, Rule, decide
+from facekeep.matching.stranger_rate import DEFAULT_STRANGER_RATE
 from facekeep.recognition.backends.embedding import RENEWAL
 from facekeep.vision.model import EmbeddingModel
 

@@ -8,10 +8,10 @@ from sklearn.model_selection import KFold
 
 from facekeep.errors import InvalidInputError
 from facekeep.evaluation.samples import Samples
-from facekeep.gallery.galleries import DEFAULT_STRANGER_RATE
 from facekeep.matching.calibration import unfitted
 from facekeep.matching.decision import Evidence, Rule, decide
 from facekeep.matching.erasure import matches_erased
+from facekeep.matching.stranger_rate import DEFAULT_STRANGER_RATE
 from facekeep.vision.model import EmbeddingModel
 
 FOLDS, PAIRS_A_FOLD = 10, 600

@@ -15,7 +15,8 @@ from facekeep.database.purge_requests import Deleted
 from facekeep.database.tables import Embeddings, Faces, Galleries, People, Spaces, Templates
 from facekeep.errors import InvalidInputError, NotFoundError
 from facekeep.gallery import galleries, import_files
-from facekeep.gallery.galleries import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RATE, Gallery
+from facekeep.gallery.galleries import Gallery
+from facekeep.matching.stranger_rate import HIGHEST_STRANGER_RATE, LOWEST_STRANGER_RATE
 
 # What a caller would rather fail than have made: the gallery and any person, or just the gallery.
 Existing = bool | Literal["gallery"]

@@ -14,7 +14,7 @@ from facekeep.database.vectors import packed, unpack
 from facekeep.errors import NotFoundError
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.people import named
-from facekeep.names import name_key
+from facekeep.names import clean_text, name_key
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,13 @@ def query(gallery: Gallery, person: str | None = None, view: View = PLAIN) -> Qu
     kind = People.name_key.is_(None) if view.strangers else People.name_key.is_not(None)
     faces = faces.where(Faces.gallery_id == gallery.id, kind)
     return faces if person is None else faces.where(named(person))
+
+
+def with_reference(faces: Query, reference: str | None) -> Query:
+    if reference is None:
+        return faces
+    text = clean_text(reference, "reference")
+    return faces.where(Faces.reference == text if text else false())
 
 
 def from_row(row: AnyRow) -> Face:

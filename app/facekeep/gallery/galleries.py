@@ -10,11 +10,9 @@ from sqlalchemy.dialects.postgresql import insert
 from facekeep.database.paging import AnyRow
 from facekeep.database.tables import Galleries, Spaces
 from facekeep.errors import ConflictError
+from facekeep.matching.stranger_rate import DEFAULT_STRANGER_RATE
 from facekeep.names import DEFAULT_GALLERY, check_gallery_name
 
-DEFAULT_STRANGER_RATE = 0.01
-# Public photos have too few people to check a lower rate. Older galleries may still hold one.
-LOWEST_STRANGER_RATE, HIGHEST_STRANGER_RATE = 0.001, 0.2
 NOWHERE = UUID(int=0)
 
 

@@ -90,3 +90,9 @@ def _hand_over_visits(edit: Edit, old: int, new: int) -> None:
     edit.connection.execute(
         chosen.values(person_ids=func.array_replace(Receivers.person_ids, old, new))
     )
+
+
+def set_reference(edit: Edit, face_id: UUID, reference: str | None) -> None:
+    face = update(Faces).filter_by(gallery_id=edit.gallery.id, id=face_id)
+    edit.connection.execute(face.values(reference=reference))
+    edit.record("face.described", [face_id])

@@ -13,7 +13,7 @@ from facekeep.errors import FacekeepError, UnclearLayoutError
 from facekeep.gallery.scope import Scope
 from facekeep.imports.sources import file_names, opening, paths
 from facekeep.imports.sources.entries import Collection, Entry, looks_like_photo
-from facekeep.imports.sources.layouts import Hints, Layout
+from facekeep.imports.sources.layouts import Hints, Layout, Options
 from facekeep.matching import labelling
 from facekeep.matching.labelling import Fit
 from facekeep.names import name_key, printable
@@ -24,13 +24,6 @@ T = TypeVar("T")
 ALL_UP_TO = 60  # photos
 SAMPLED_PEOPLE = 12  # in each layout of a larger collection
 EXAMPLES = 3
-
-
-@dataclass(frozen=True)
-class Options:
-    hints: Hints
-    face: str | None = None
-    force: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from facekeep.gallery import metadata, people
 from facekeep.gallery.scope import Scope
 from facekeep.imports import files, members
 from facekeep.imports.files import File, Skipped
-from facekeep.imports.planning import Options, Plan
+from facekeep.imports.planning import Plan
 from facekeep.imports.sources.entries import Entry
+from facekeep.imports.sources.layouts import Options
 from facekeep.names import clean_name, clean_text, name_key, printable
 from facekeep.recognition import building
 from facekeep.recognition.service import Service

@@ -9,8 +9,9 @@ from facekeep.errors import ConflictError, FacekeepError
 from facekeep.gallery.scope import Scope
 from facekeep.imports import files, held, members, planning, submission
 from facekeep.imports.files import File
-from facekeep.imports.planning import Options, Plan
+from facekeep.imports.planning import Plan
 from facekeep.imports.sources.entries import Entry, collection
+from facekeep.imports.sources.layouts import Options
 from facekeep.names import printable
 from facekeep.recognition.service import Service
 from facekeep.tasks import job_management, jobs
@@ -32,7 +33,7 @@ def add(scope: Scope, job_id: UUID, more: Sequence[Entry]) -> Job:
     return job_management.get(scope, job_id)
 
 
-def plan(service: Service, scope: Scope, job_id: UUID, options: Options) -> Plan:
+def plan(service: Service, scope: Scope, job_id: UUID, folder: str, options: Options) -> Plan:
     job = _held(job_management.get(scope, job_id))
     if job.received < job.total:
         raise ConflictError(f"Only {job.received} of the {job.total} files have arrived.")
@@ -47,7 +48,7 @@ def plan(service: Service, scope: Scope, job_id: UUID, options: Options) -> Plan
     entries = (
         Entry(path, "", partial(read, id), stored=id, fault=fault) for id, path, fault in stored
     )
-    return planning.plan(service, scope, collection(entries), options)
+    return planning.plan(service, scope, collection(entries, folder), options)
 
 
 def start(scope: Scope, job_id: UUID, chosen: Plan, options: Options) -> Job:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from facekeep.access.keys import Role
+from facekeep.access.callers import Role
 from facekeep.errors import (
     BackendOffError,
     ConflictError,

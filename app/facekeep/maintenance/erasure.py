@@ -6,8 +6,7 @@ from uuid import UUID
 
 import numpy as np
 
-from facekeep.access.callers import Caller
-from facekeep.access.keys import Role
+from facekeep.access.callers import Caller, Role
 from facekeep.errors import BackendOffError, NotFoundError, PreparingError
 from facekeep.events import pictures, unknown_faces
 from facekeep.gallery import erasure, faces, people, search

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from facekeep.access.keys import Role
+from facekeep.access.callers import Role
 from facekeep.errors import InvalidInputError
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.scope import Scope

@@ -16,10 +16,9 @@ UNTIMED_SECONDS = 0.1  # as browsers show a frame that has no duration
 
 
 def is_animated(path: Path) -> bool:
-    if path.suffix.lower() in (".gif", ".webp"):
-        failures = (*DECODER_FAILURES, Image.DecompressionBombError)
-        with suppress(*failures), Image.open(path, formats=["GIF", "WEBP"]) as image:
-            return bool(getattr(image, "is_animated", False))
+    failures = (*DECODER_FAILURES, Image.DecompressionBombError)
+    with suppress(*failures), Image.open(path, formats=["GIF", "WEBP"]) as image:
+        return bool(getattr(image, "is_animated", False))
     return False
 
 

@@ -12,10 +12,10 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from facekeep.errors import Advice, BadImageError, TooLargeError
 from facekeep.vision import formats
+from facekeep.vision.inputs import check_size
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
 JPEGS = ("JPEG", "MPO")
-MAX_BYTES = 64 * 2**20
 MAX_JPEG_PIXELS = 210_000_000  # a baseline JPEG decodes straight to a fraction of its size
 MAX_PIXELS = 65_000_000  # all others are held whole for a moment
 WORKING_SIDE = 5120  # halving a larger photo leaves the smallest face looked for 20 pixels or more
@@ -62,11 +62,6 @@ def set_up_decoders() -> None:
     """Call once in a process, before `decode`."""
     pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
     Image.MAX_IMAGE_PIXELS = None  # `decode` applies its own limits, which phones stay within
-
-
-def check_size(byte_count: int) -> None:
-    if byte_count > MAX_BYTES:
-        raise TooLargeError(f"The photo is over {MAX_BYTES // 2**20} MiB. Send a smaller copy.")
 
 
 def decode(data: bytes, side: float = WORKING_SIDE) -> Photo:

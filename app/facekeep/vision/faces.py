@@ -10,8 +10,8 @@ import numpy as np
 
 from facekeep.errors import Advice, InvalidInputError, NoFaceError, SeveralFacesError
 from facekeep.vision.decoding import Photo
+from facekeep.vision.inputs import SELECTOR
 
-SELECTOR = r"^(largest|center|\d{1,6}(\.\d{1,20})?, ?\d{1,6}(\.\d{1,20})?)$"
 NO_FACE = "No face was found in the photo. Send one that shows a face clearly."
 COMPARABLE = 0.6  # of the largest face's size
 NARROWING = 0.87  # a face's width over its size: the median of MTCNN's boxes on LFW

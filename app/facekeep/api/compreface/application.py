@@ -12,7 +12,7 @@ from facekeep.api.compreface import collection, recognition
 from facekeep.api.compreface.protocol import ProtocolError, translated
 from facekeep.api.compreface.shapes import Json
 from facekeep.errors import FacekeepError
-from facekeep.vision.decoding import MAX_BYTES
+from facekeep.vision.inputs import MAX_BYTES
 
 PREFIX = "/api/v1"
 

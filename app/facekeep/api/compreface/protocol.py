@@ -11,12 +11,12 @@ from fastapi import Depends, Request
 from pydantic import BaseModel, Field, ValidationError
 
 from facekeep import errors
-from facekeep.access.keys import Role
+from facekeep.access.callers import Role
 from facekeep.api.access import Access, authenticate
 from facekeep.api.bodies import Allowance, from_base64, read_fields
 from facekeep.gallery.scope import Scope
 from facekeep.recognition.service import Service
-from facekeep.vision.decoding import MAX_BYTES
+from facekeep.vision.inputs import MAX_BYTES
 from facekeep.vision.observations import Choice
 
 M = TypeVar("M", bound=BaseModel)

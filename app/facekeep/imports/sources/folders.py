@@ -15,7 +15,7 @@ from facekeep.imports.sources.entries import (
     unusable,
 )
 from facekeep.names import name_key
-from facekeep.vision.decoding import check_size
+from facekeep.vision.inputs import check_size
 
 
 def read_file(path: Path) -> bytes:

@@ -28,6 +28,13 @@ class Hints:
         return self.layout == "table" or bool(self.table or any(columns))
 
 
+@dataclass(frozen=True)
+class Options:
+    hints: Hints
+    face: str | None = None
+    force: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     kind: LayoutKind

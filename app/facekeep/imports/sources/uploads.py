@@ -5,7 +5,7 @@ from functools import partial
 
 from facekeep.errors import InvalidInputError
 from facekeep.imports.sources.entries import Entry, with_slashes
-from facekeep.vision.decoding import check_size
+from facekeep.vision.inputs import check_size
 
 
 def files(paths: Sequence[str], contents: Sequence[bytes]) -> list[Entry]:

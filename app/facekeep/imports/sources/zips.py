@@ -10,7 +10,7 @@ from typing import IO
 from facekeep.errors import BadImageError, InvalidInputError, TooLargeError, UnclearEncodingError
 from facekeep.imports.sources.entries import Collection, Entry, collection, with_slashes
 from facekeep.names import printable
-from facekeep.vision.decoding import MAX_BYTES, check_size
+from facekeep.vision.inputs import MAX_BYTES, check_size
 
 MAX_FILES = 100_000
 MAX_EXPANSION, FREE_BYTES = 20, 128 * 2**20  # photos hardly compress; a bomb does

@@ -1,0 +1,138 @@
+"""Enrols a command's files: by uploading them to a service, or in this process."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Protocol
+
+from typer import BadParameter
+
+from facekeep.cli import jobs, output
+from facekeep.cli.connection import Api
+from facekeep.cli.output import Answer
+from facekeep.client.bodies import read
+from facekeep.errors import FacekeepError, InvalidInputError
+from facekeep.imports.sources.entries import Collection, Entry
+from facekeep.imports.sources.layouts import Options
+from facekeep.names import printable
+
+PART_FILES, PART_BYTES = 500, 32 * 2**20  # of one upload
+
+
+class Importer(Protocol):
+    """Gives the finished jobs with their files, as `jobs.with_files` does; or else previews."""
+
+    def collections(self, collections: Sequence[Collection]) -> list[Answer]:
+        """None is enrolled until it is clear whom the files of each one show."""
+
+    def named(self, entries: Sequence[Entry]) -> list[Answer]:
+        """Files that have their people already."""
+
+    def clip(self, path: Path, person: str, at: float | None) -> int:
+        """Gives the number of views."""
+
+
+def importer(api: Api, options: Options, dry_run: bool) -> Importer:
+    if not api.local:
+        return _Uploader(api, options, dry_run)
+    from facekeep.cli.local_importer import LocalImporter
+
+    return LocalImporter(api, api.local, options, dry_run)
+
+
+@dataclass(frozen=True)
+class _Uploader:
+    api: Api
+    options: Options
+    dry_run: bool
+    unread: dict[str, FacekeepError] = field(default_factory=dict)  # by path; they are sent empty
+
+    def collections(self, collections: Sequence[Collection]) -> list[Answer]:
+        held: dict[str, Answer] = {}  # each job that is not started yet, and how to start it
+        try:
+            for collection in collections:
+                self._hold(collection, held)
+            if self.dry_run or len(held) > 1:
+                previews = [self._start(id, how | {"dry_run": True}) for id, how in held.items()]
+                if self.dry_run:
+                    return previews
+            started = []
+            for id in list(held):
+                started.append(self._start(id, held[id]))
+                del held[id]
+        finally:
+            for id in held:
+                self.api.delete(f"/jobs/{id}")
+        return [self._finished(job) for job in started]
+
+    def named(self, entries: Sequence[Entry]) -> list[Answer]:
+        how = self._how | {"dry_run": self.dry_run}
+        sent = [
+            self.api.post("/imports", **part, **how) for part in self._parts(entries, named=True)
+        ]
+        return sent if self.dry_run else [self._finished(job) for job in sent]
+
+    def clip(self, path: Path, person: str, at: float | None) -> int:
+        if self.dry_run:
+            raise BadParameter("with --url, a clip has no --dry-run")
+        done = self.api.post("/faces", video=read(path), person=person, at=at, **self._how)
+        return 1 + len(done["further_face_ids"])
+
+    @property
+    def _how(self) -> Answer:
+        return {"face": self.options.face, "force": self.options.force}
+
+    def _hold(self, collection: Collection, held: dict[str, Answer]) -> None:
+        entries, how = collection.files, self._how | asdict(self.options.hints)
+        if collection.beside:
+            entries, how = (
+                self._with_photos(collection),
+                how | {"table": printable(entries[0].path)},
+            )
+        parts = self._parts(entries, named=False)
+        total = len({printable(entry.path) for entry in entries})
+        job = self.api.post("/imports", hold=True, total=total, **next(parts))
+        held[job["id"]] = how | {"folder": printable(collection.name)}
+        for part in parts:
+            self.api.post(f"/imports/{job['id']}/files", **part)
+
+    def _with_photos(self, table: Collection) -> list[Entry]:
+        """A table that was given by itself, and the photos that it names."""
+        from facekeep.imports.sources.opening import layouts
+
+        [layout] = layouts(table, self.options.hints)
+        found = {posixpath.normpath(one.path): one for one in layout.entries if not one.fault}
+        return [*table.files, *(replace(one, path=path) for path, one in found.items())]
+
+    def _start(self, id: str, how: Answer) -> Answer:
+        return self.api.post(f"/imports/{id}/start", **how)
+
+    def _parts(self, entries: Sequence[Entry], *, named: bool) -> Iterator[Answer]:
+        if not entries:
+            raise InvalidInputError("There are no files to enrol.")
+        part: Answer = {"file": [], "path": [], "person": []}
+        with output.progress("Sending", len(entries)) as done:
+            for count, entry in enumerate(entries, 1):
+                part["file"].append(self._content(entry))
+                part["path"].append(printable(entry.path))
+                part["person"] += [entry.person] * named
+                full = len(part["file"]) == PART_FILES or sum(map(len, part["file"])) >= PART_BYTES
+                if full or count == len(entries):
+                    yield part
+                    part = {name: [] for name in part}
+                    done(count)
+
+    def _content(self, entry: Entry) -> bytes:
+        try:
+            return entry.read()
+        except FacekeepError as error:
+            self.unread[printable(entry.path).lstrip("/")] = error
+            return b""
+
+    def _finished(self, job: Answer) -> Answer:
+        report = jobs.with_files(self.api, self.api.finish(job["id"]))
+        for file in report["skipped"]:
+            if error := self.unread.get(file["path"]):
+                file.update(code=error.code, reason=str(error))
+        return report

@@ -1,0 +1,11 @@
+"""What a caller may send with a photo. The command reads this without loading NumPy."""
+
+from facekeep.errors import TooLargeError
+
+MAX_BYTES = 64 * 2**20
+SELECTOR = r"^(largest|center|\d{1,6}(\.\d{1,20})?, ?\d{1,6}(\.\d{1,20})?)$"
+
+
+def check_size(byte_count: int) -> None:
+    if byte_count > MAX_BYTES:
+        raise TooLargeError(f"The photo is over {MAX_BYTES // 2**20} MiB. Send a smaller copy.")
