@@ -5,6 +5,8 @@ import platform
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks import (
     attendance,
     batches,
@@ -12,6 +14,7 @@ from benchmarks import (
     cameras,
     contention,
     idle,
+    interfaces,
     requests,
     rsc,
     scale,
@@ -22,8 +25,11 @@ from benchmarks.bench import Bench
 from facekeep.settings import usable_cores
 
 PARTS = {
+    "interfaces": interfaces.run,
+    "start": interfaces.start,
     "latency": requests.latency,
     "throughput": requests.throughput,
+    "crowd": requests.crowd,
     "empty-frame": requests.empty_frame,
     "large-photo": requests.large_photo,
     "memory": requests.memory,
@@ -34,12 +40,20 @@ PARTS = {
     "clip-memory": contention.memory_after_clips,
     "group": batches.group_folder,
     "sightings": sightings.log,
+    "million": sightings.million,
     "cameras": cameras.run,
     "webhooks": webhooks.run,
     "attendance": attendance.run,
     "rsc": rsc.run,
     "scale": scale.run,
 }
+
+
+def instructions() -> str:
+    """Those that decide how fast the networks run."""
+    present = np._core._multiarray_umath.__cpu_features__
+    return ", ".join(filter(present.get, ("AVX2", "AVX512F", "AVX512VNNI", "ASIMD", "ASIMDDP")))
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Measures Facekeep beside its peers.")
@@ -50,10 +64,16 @@ if __name__ == "__main__":
         parser.error(f"unknown parts: {', '.join(unknown)}")
     if not arguments.lfw.is_dir():
         parser.error("give the folder of Labeled Faces in the Wild with --lfw")
-    print(f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}")
+    print(
+        f"{usable_cores()} cores, {platform.machine()} with {instructions()}, "
+        f"Python {platform.python_version()}"
+    )
     with tempfile.TemporaryDirectory() as scratch:
         for name in arguments.parts or PARTS:
             print(f"\n## {name}", flush=True)
-            folder = Path(scratch, PARTS[name].__module__)  # parts of one module share a gallery
+            # The parts that only ask about photos share a gallery.
+            folder = Path(
+                scratch, "requests" if PARTS[name].__module__ == requests.__name__ else name
+            )
             folder.mkdir(exist_ok=True)
-            PARTS[name](Bench(arguments.lfw, folder))
+            PARTS[name](Bench(arguments.lfw.resolve(), folder))

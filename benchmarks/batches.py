@@ -5,34 +5,13 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import psutil
-from PIL import Image
 
 from benchmarks.bench import Bench, median_ms, resident_mb, show
-from tests.support.clips import filmed
+from benchmarks.inputs import SECONDS, walk
 from tests.support.processes import FACEKEEP
 
-SECONDS, RATE = 20, 30
 PHOTOS = 10_000
-
-
-def walk(bench: Bench, size: tuple[int, int], faces: int, seconds: int = SECONDS) -> bytes:
-    """People who walk to and fro before a wall of other photos, which is too blurred for faces."""
-    wall = Image.open(bench.strangers[0]).resize((12, 9)).resize(size, Image.Resampling.BICUBIC)
-    grain = np.random.default_rng(0).normal(0, 4, (size[1], size[0], 1))
-    wall = Image.fromarray((np.asarray(wall) + grain).clip(0, 255).astype(np.uint8))
-    side = size[1] // 2
-    walkers = [Image.open(photos[3]).resize((side, side)) for photos in bench.enrolled[:faces]]
-
-    def frame(number: int) -> Image.Image:
-        picture = wall.copy()
-        for row, walker in enumerate(walkers):
-            share = (1 + np.sin(number / RATE + 2 * row)) / 2
-            picture.paste(walker, (round(share * (size[0] - side)), row * side))
-        return picture
-
-    return filmed(map(frame, range(seconds * RATE)), rate=RATE)
 
 
 def clips(bench: Bench) -> None:

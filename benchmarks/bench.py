@@ -2,6 +2,8 @@
 
 import http.client
 import json
+import os
+import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -19,7 +21,7 @@ from facekeep.vision import models
 from facekeep.vision.pipeline import Pipeline
 from facekeep.vision.runtime import Runtime
 from tests.support import assets
-from tests.support.processes import Server
+from tests.support.processes import FACEKEEP, Server
 
 PEOPLE = 200
 EVERY_BACKEND = "sface,arcface,facenet,rsc"
@@ -91,6 +93,15 @@ class Bench:
         finally:
             server.stop()
 
+    def command(self, *arguments: object, **settings: str) -> None:
+        done = subprocess.run(
+            [FACEKEEP, *map(str, arguments)],
+            env=os.environ | self.environment | settings,
+            capture_output=True,
+        )
+        if done.returncode not in (0, 3):
+            raise RuntimeError(done.stderr.decode())
+
 
 def poster(server: Server, path: str = "/identify", **fields: str) -> Callable[[bytes], dict]:
     """One keep-alive connection. The client shares the cores, so it is a light one."""
@@ -114,12 +125,13 @@ def poster(server: Server, path: str = "/identify", **fields: str) -> Callable[[
 
 def median_ms(work: Callable, inputs: Iterable) -> float:
     """The first input warms up, and is not counted."""
-    times = []
-    for one in inputs:
-        started = time.perf_counter()
-        work(one)
-        times.append(time.perf_counter() - started)
-    return 1000 * float(np.median(times[1:]))
+    return 1000 * float(np.median([seconds(work, one) for one in inputs][1:]))
+
+
+def seconds(work: Callable, *arguments: object, **options: object) -> float:
+    started = time.perf_counter()
+    work(*arguments, **options)
+    return time.perf_counter() - started
 
 
 def resident_mb(server: Server) -> float:

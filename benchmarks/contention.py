@@ -14,8 +14,8 @@ import psutil
 from PIL import Image
 from urllib3 import encode_multipart_formdata
 
-from benchmarks.batches import walk
 from benchmarks.bench import Bench, poster, resident_mb, show
+from benchmarks.inputs import walk
 from tests.support.photos import saved
 from tests.support.processes import Server
 

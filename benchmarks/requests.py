@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks import peers
+from benchmarks import inputs, peers
 from benchmarks.bench import EVERY_BACKEND, Bench, median_ms, poster, resident_mb, show
 from facekeep.settings import usable_cores
 from facekeep.vision.detectors.yunet import SMALLEST
@@ -72,17 +72,10 @@ def throughput(bench: Bench) -> None:
     show("Facekeep is faster than facenet-pytorch by", ours / stock, "×")
 
 
-def _wall(bench: Bench, size: tuple[int, int], first: int = 0) -> Image.Image:
-    """Busy texture with no face: strips of people's clothes and backgrounds."""
-    wall, columns = Image.new("RGB", size), size[0] // 250 + 1
-    for number, file in enumerate(bench.strangers[first:][: columns * (size[1] // 50 + 1)]):
-        strip = Image.open(file).crop((0, 200, 250, 250))
-        wall.paste(strip, (number % columns * 250, number // columns * 50))
-    return wall
-
-
 def empty_frame(bench: Bench) -> None:
-    frames = [saved(_wall(bench, (1280, 720), 100 * n), "JPEG", quality=90) for n in range(30)]
+    frames = [
+        saved(inputs.wall(bench, (1280, 720), 100 * n), "JPEG", quality=90) for n in range(30)
+    ]
     with bench.server() as server:
         posts = [poster(server, backend=backend) for backend in ("sface", "facenet")]
         frames = [frame for frame in frames if not any(post(frame)["faces"] for post in posts)]
@@ -91,10 +84,15 @@ def empty_frame(bench: Bench) -> None:
     show("  faster by", show("  the same with facenet", facenet, "ms") / ours, "×")
 
 
+def crowd(bench: Bench) -> None:
+    photos = [inputs.crowd(bench, 15 * n) for n in range(10)]
+    with bench.server() as server, peers.timer(peers.opencv) as peer_ms:
+        ours = show("/identify, 30 faces", median_ms(poster(server), photos * 2), "ms")
+        show("  faster by", show("  OpenCV's own classes", peer_ms(photos), "ms") / ours, "×")
+
+
 def large_photo(bench: Bench) -> None:
-    """An LFW photo, enlarged, on a busy background."""
-    photo = _wall(bench, (4032, 3024))
-    photo.paste(Image.open(bench.enrolled[0][3]).resize((1200, 1200)), (1400, 900))
+    photo = inputs.large_photo(bench)
     photos = [saved(photo, "JPEG", quality=92)] * 6
     with bench.server() as server:
         ours = show("Facekeep /identify, 12 MP", median_ms(poster(server), photos * 2), "ms")

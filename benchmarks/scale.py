@@ -97,7 +97,8 @@ class Large:
         with self.database.transaction() as connection:
             blocks = zip(*search.templates(connection, self.space, 0), strict=True)
             people, templates = map(np.concatenate, blocks)
-            ranking, same = scores.rank(probes, templates), []
+            comparable = self.bench.vision.model.limits.comparable
+            ranking, same = scores.rank(comparable(probes), comparable(templates)), []
             best = people[ranking.rows[:, 0]].tolist()
             names = search.names_of(connection, self.space.gallery_id, best)
         for probe, person, score in zip(probes, best, ranking.scores, strict=True):

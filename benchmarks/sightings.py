@@ -1,22 +1,23 @@
-"""What the log costs a request, and how a very long one pages."""
+"""What the log costs a request, and how a very long one is read and moved."""
 
 import time
 
 import numpy as np
 from sqlalchemy import text
 
-from benchmarks.bench import Bench, median_ms, poster, show
+from benchmarks.bench import Bench, median_ms, poster, seconds, show
+from facekeep.client import Client
 from facekeep.database.opening import open_database
 from tests.support.receivers import Receiver
 
 ROUNDS = 12
-MILLION = """
+VISITS = """
 INSERT INTO sightings (gallery_id, id, person_id, at, until, camera, key, confidence)
 SELECT g.id, gen_random_uuid(), CASE WHEN n % 50 > 0 THEN ids[1 + n % cardinality(ids)] END,
     now() - n * interval '2 s', now() - n * interval '2 s', 'camera ' || n % 7, 'admin', 0.999
-FROM galleries g, generate_series(1, 1000000) n,
+FROM galleries g, generate_series(1, :count) n,
     LATERAL (SELECT array_agg(id) ids FROM people WHERE gallery_id = g.id) own
-WHERE g.name = 'log'
+WHERE g.name = :gallery
 """
 
 
@@ -53,12 +54,17 @@ def log(bench: Bench) -> None:
                 "× as long",
             )
 
-        with (
-            open_database(bench.settings, create=False) as database,
-            database.connect() as connection,
-        ):
-            connection.execute(text(MILLION))
-            connection.execute(text("ANALYZE sightings"))
+
+def fill(bench: Bench, gallery: str, count: int) -> None:
+    with open_database(bench.settings) as database, database.connect() as connection:
+        connection.execute(text(VISITS), {"gallery": gallery, "count": count})
+        connection.execute(text("VACUUM ANALYZE sightings"))
+
+
+def million(bench: Bench) -> None:
+    with bench.server(["log"]) as server:
+        server.api.patch("/galleries/log", json={"keep_sightings_days": 30})
+        fill(bench, "log", 10**6)
         old = server.api.read("/sightings", gallery="log", before=time.time() - 1.9e6)
         searches = {
             "the newest": {},
@@ -68,7 +74,7 @@ def log(bench: Bench) -> None:
             "unknown ones": {"unknown": True},
             "a person's at a camera": {
                 "person": bench.enrolled[7][0].parent.name,
-                "camera": "round 1",
+                "camera": "camera 1",
             },
         }
         for label, query in searches.items():
@@ -76,3 +82,9 @@ def log(bench: Bench) -> None:
                 lambda q: server.api.read("/sightings", gallery="log", **q), [query] * 9
             )
             show(f"100 of a million sightings: {label}", page, "ms")
+        with Client(server.url, server.key) as client, (bench.folder / "log.csv").open("wb") as out:
+            took = seconds(client.download, "/sightings/export", out, {"gallery": "log"})
+        show("All of them as CSV", took, "s")
+    archive, elsewhere = bench.folder / "log.jsonl.gz", {"FACEKEEP_DATA_DIR": f"{bench.folder}/new"}
+    show("facekeep export", seconds(bench.command, "export", archive, "-g", "log"), "s")
+    show("facekeep restore", seconds(bench.command, "restore", archive, **elsewhere), "s")
