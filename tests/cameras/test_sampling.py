@@ -9,7 +9,7 @@ import pytest
 from facekeep.cameras.areas import Area, Areas
 from facekeep.cameras.capture import Packet, Video
 from facekeep.cameras.sampling import Sampler
-from facekeep.video.conversion import Shape
+from facekeep.video.frames import Shape
 from tests.support.clips import filmed, shot
 
 RATE = 8

@@ -27,7 +27,7 @@ def bgr(data):
 def embedding_at(pipeline, data, landmarks):
     face = Detection(0, 0, 0, 0, 1, None, landmarks=landmarks.reshape(5, 2).astype(float))
     aligned = pipeline.model.alignment.cut(decode(data), face)
-    return unit(pipeline.runtime.get(pipeline.model.embedder).embed(aligned))
+    return unit(pipeline.runtime.get(pipeline.model.embedder).embed([aligned])[0])
 
 
 def assert_agreement(pipeline, photos, theirs):

@@ -29,9 +29,11 @@ from facekeep.recognition import group
 from facekeep.recognition.backends.interface import MatchOptions
 from facekeep.recognition.batches import Batch
 from facekeep.recognition.identify import Identifier
-from facekeep.video import clips, track
+from facekeep.video import track
+from facekeep.video.frames import open_clip
 from facekeep.video.stream import Stream
 from facekeep.video.track import Decided
+from facekeep.vision.inputs import MAX_CLIP_BYTES
 
 T = TypeVar("T")
 router = keyed_router("recognition")
@@ -45,7 +47,7 @@ class Many(OnBackend):
 
 
 class Footage(Many, AtCamera):
-    allowance = Allowance(clips.MAX_BYTES, ("image",), track.MAX_FRAMES, bare="video", bulk=True)
+    allowance = Allowance(MAX_CLIP_BYTES, ("image",), track.MAX_FRAMES, bare="video", bulk=True)
 
     video: File | None = Field(None, description="A clip, such as an MP4, MOV or WebM, or…")
     image: list[File] | None = Field(None, description="…its frames as photos, in order.")
@@ -58,7 +60,7 @@ class Footage(Many, AtCamera):
 
 
 class LiveFrames(Many, AtCamera):
-    allowance = Allowance(clips.MAX_BYTES, ("image", "at"), FEW, bulk=True)
+    allowance = Allowance(MAX_CLIP_BYTES, ("image", "at"), FEW, bulk=True)
 
     image: list[File] = Field(min_length=1, max_length=FEW)
     at: list[Annotated[float, Field(ge=0, le=1e10)]] = Field(
@@ -93,7 +95,7 @@ async def track_faces(access: AnyKey, form: Footage) -> Tracks:
     def work(batch: Batch) -> tuple[Decided, float]:
         if form.image:
             return track.in_frames(batch, form.image), len(form.image) - 1.0
-        clip = clips.Clip(io.BytesIO(form.video or b""))
+        clip = open_clip(io.BytesIO(form.video or b""))
         return track.in_clip(batch, clip), round(clip.seconds, 3)
 
     decided, duration = await _run(access, form, form.image, work)

@@ -42,7 +42,7 @@ from facekeep.gallery.scope import Scope
 from facekeep.maintenance import backends
 from facekeep.recognition.inputs import ReadyEmbedding, Upload
 from facekeep.recognition.workers import Workload
-from facekeep.video.clips import Clip
+from facekeep.video.frames import open_clip
 from facekeep.vision.quality import Flaw
 
 router = keyed_router("faces")
@@ -213,7 +213,7 @@ async def _admit_clip(
     await when_prepared(lambda: run_in_threadpool(clips.load, service, scope, enrolment.backend))
     first, *further = await when_prepared(
         lambda: access.capacity.long.run(
-            access.request, lambda: work(Clip(BytesIO(video))), workload
+            access.request, lambda: work(open_clip(BytesIO(video))), workload
         )
     )
     return await run_in_threadpool(enrol.admit_views, first, further)

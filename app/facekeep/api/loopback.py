@@ -20,7 +20,9 @@ def serving(service: Service) -> Iterator[tuple[str, str]]:
     """Gives an address on this machine, and a key that nobody else has. It runs no tasks."""
     key, recorder = secrets.token_urlsafe(32), Recorder(service.settings, service.database)
     app = create_app(service, recorder, Supervisor(service, recorder), key, OPERATOR)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off"))
+    server = uvicorn.Server(
+        uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none")
+    )
     listener = socket.create_server(("127.0.0.1", 0))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"

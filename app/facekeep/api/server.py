@@ -30,7 +30,7 @@ GRACE_SECONDS = 25  # for requests in flight, so that a stop takes under 30
 
 def serve(settings: Settings, host: str, port: int) -> None:
     set_up_logs()
-    memory.use_one_heap()
+    memory.tune()
     sys.setswitchinterval(SWITCH_SECONDS)
     # uvicorn drains on SIGTERM and then raises it again; exiting this way still stops Postgres.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -57,6 +57,7 @@ def _serve(settings: Settings, host: str, port: int) -> None:
             log_config=None,
             access_log=False,
             server_header=False,
+            ws="none",
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         service.database.bound_statements(settings.statement_seconds)

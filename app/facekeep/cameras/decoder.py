@@ -10,45 +10,20 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
 from facekeep.cameras import faults
-from facekeep.cameras.areas import Areas
 from facekeep.cameras.capture import Capture
 from facekeep.cameras.contention import Contention
 from facekeep.cameras.faults import CameraLostError, Cause, Fault
+from facekeep.cameras.messages import LOGIN_RETRY_SECONDS, Lost, Orders, Pulse
 from facekeep.cameras.sampling import Sampler
-from facekeep.cameras.sources import Source
-from facekeep.video.conversion import Shape
 
 PULSE_SECONDS, RATE_PULSES = 1, 6
 RETRY_SECONDS, LONGEST_RETRY_SECONDS = 0.5, 4
-LOGIN_RETRY_SECONDS = 15 * 60  # cameras lock an account after about five failures in half an hour
 SECOND_CHANCES = 2, 20  # seconds, for a login that has worked: a busy camera may refuse it too
 UNDECODABLE_SECONDS = 15  # longer than cameras wait between key frames
-
-
-@dataclass(frozen=True)
-class Orders:
-    source: Source
-    shape: Shape
-    areas: Areas
-
-
-@dataclass(frozen=True)
-class Pulse:
-    """Pictures are arriving."""
-
-    frame_rate: float | None
-    dropped_at: float  # when it last left out frames for want of time
-
-
-@dataclass(frozen=True)
-class Lost:
-    fault: Fault
-    retry_seconds: float
 
 
 class _Retries:

@@ -13,9 +13,8 @@ from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection, Pipe
 
 from facekeep.cameras import faults
-from facekeep.cameras.decoder import Lost, Orders, Pulse
 from facekeep.cameras.faults import Fault
-from facekeep.cameras.sampling import Frame
+from facekeep.cameras.messages import Frame, Lost, Orders, Pulse
 
 # Frames are dropped while recognition is so far behind. A fragment of MP4 brings many at once.
 BEHIND_SECONDS, MOST_FRAMES = 1.5, 48

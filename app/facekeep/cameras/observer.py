@@ -8,11 +8,11 @@ from functools import partial
 import numpy as np
 
 from facekeep.cameras.feed import Feed
+from facekeep.cameras.messages import Frame
 from facekeep.cameras.options import Options
-from facekeep.cameras.sampling import Frame
 from facekeep.recognition.batches import Batch
 from facekeep.recognition.workers import Workload
-from facekeep.video import clips
+from facekeep.video.frames import photo_of
 from facekeep.vision.decoding import Photo
 from facekeep.vision.faces import Detection
 from facekeep.vision.observations import Observation
@@ -63,7 +63,7 @@ class Observer:
     def _photo(self, frame: Frame) -> Photo:
         """Only a frame in which something has moved is ever searched sideways."""
         self._count += frame.moved
-        photo = clips.photo_of(frame.pixels, self._count)
+        photo = photo_of(frame.pixels, self._count)
         return photo if frame.moved else replace(photo, level=True)
 
     def _counts(self, photo: Photo, face: Detection) -> bool:

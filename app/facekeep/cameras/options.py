@@ -6,10 +6,10 @@ from typing import Self
 
 from facekeep.cameras.areas import Area, Areas
 from facekeep.cameras.certificates import Trust, checked_fingerprint
-from facekeep.cameras.decoder import Orders
+from facekeep.cameras.messages import Orders
 from facekeep.cameras.sources import Source
 from facekeep.errors import InvalidInputError
-from facekeep.video.conversion import MOST_STRETCH, Shape
+from facekeep.video.frames import MOST_STRETCH, Shape
 
 MOST_AREAS, LARGEST_MIN_FACE = 20, 1000
 ROTATIONS = (0, 90, 180, 270)

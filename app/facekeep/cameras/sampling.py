@@ -12,17 +12,17 @@ a small visitor changes them less than the encoder's own rate control does.
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import av
-import numpy as np
 from av.video.codeccontext import VideoCodecContext
 
 from facekeep.cameras.areas import Areas
 from facekeep.cameras.capture import Packet, Video
+from facekeep.cameras.messages import Frame
 from facekeep.cameras.motion import Motion
 from facekeep.video.containers import DECODING, INTERVAL
-from facekeep.video.conversion import Converter, Shape
+from facekeep.video.conversion import Converter
+from facekeep.video.frames import Shape
 
 LONGEST_SIDE = 1920
 # Seconds between frames in which nothing moves: while attentive, and otherwise.
@@ -31,13 +31,6 @@ CALM_SECONDS = 3  # without motion, after which the rough decoder takes over
 CATCHING_UP_SECONDS = 0.4  # a stream whose key frames lie further apart in work is never rough
 REORDERED = 8  # packets that a decoder may take before it gives a frame
 DEBLOCKED = ("h264", "hevc")
-
-
-@dataclass(frozen=True)
-class Frame:
-    at: float  # monotonic seconds
-    pixels: np.ndarray  # (rows, columns, 3) uint8 RGB, upright
-    moved: bool
 
 
 class Sampler:

@@ -11,9 +11,9 @@ from uuid import UUID
 
 from facekeep.cameras import faults, leases
 from facekeep.cameras.cameras import Camera
-from facekeep.cameras.decoder import LOGIN_RETRY_SECONDS
 from facekeep.cameras.faults import Cause, Fault
 from facekeep.cameras.health import Health
+from facekeep.cameras.messages import LOGIN_RETRY_SECONDS
 from facekeep.cameras.watcher import KEY, Watcher
 from facekeep.errors import DatabaseUnavailableError
 from facekeep.events import outbox

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from typer import BadParameter
 
+from facekeep import memory
 from facekeep.cli import output
 from facekeep.cli.output import Answer
 from facekeep.client import ApiError, Client
@@ -51,7 +52,8 @@ class Api:
         """For work that is better done without an upload. None with `url`."""
         if self.url:
             return None
-        from facekeep.cli.local import opened
+        with memory.loading():
+            from facekeep.cli.local import opened
 
         gallery = self.gallery or DEFAULT_GALLERY
         return self.stack.enter_context(opened(gallery, create=self.create, trial=self.trial))

@@ -8,6 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from uuid import UUID
 
+from facekeep import memory
 from facekeep.access.callers import OPERATOR
 from facekeep.client import Client
 from facekeep.database.opening import NoDatabaseError
@@ -29,7 +30,8 @@ class Local:
 
     @contextmanager
     def client(self) -> Iterator[Client]:
-        from facekeep.api.loopback import serving
+        with memory.loading():
+            from facekeep.api.loopback import serving
 
         with serving(self.service) as (url, key), Client(url, key, timeout=DAYS, patience=0) as own:
             yield own
@@ -43,6 +45,7 @@ class Local:
 
 @contextmanager
 def opened(gallery: str, *, create: bool, trial: bool) -> Iterator[Local]:
+    memory.tune()
     settings = load_settings()
     with ExitStack() as stack:
         try:

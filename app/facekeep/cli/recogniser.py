@@ -9,8 +9,7 @@ from typing import Any, Protocol
 from facekeep.cli.connection import Api
 from facekeep.cli.output import Answer
 from facekeep.errors import TooLargeError
-
-CLIP_BYTES = 128 * 2**20  # the service would refuse more, but only once some of it had been sent
+from facekeep.vision.inputs import MAX_CLIP_BYTES
 
 
 @dataclass(frozen=True)
@@ -53,8 +52,10 @@ class _Remote:
         return {"faces": self._ask("/identify", image=photo, face=face, **self._unlogged)["faces"]}
 
     def track(self, clip: Path) -> Answer:
-        if clip.stat().st_size > CLIP_BYTES:
-            raise TooLargeError(f"The clip is over {CLIP_BYTES // 2**20} MiB. Send it in parts.")
+        if clip.stat().st_size > MAX_CLIP_BYTES:  # the service would refuse it only once sent
+            raise TooLargeError(
+                f"The clip is over {MAX_CLIP_BYTES // 2**20} MiB. Send it in parts."
+            )
         answer = self._ask("/track", video=clip.read_bytes(), **self._unlogged)
         return {"tracks": answer["tracks"], "ignored": answer["ignored"]}
 

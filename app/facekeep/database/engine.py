@@ -8,12 +8,9 @@ from contextlib import contextmanager
 from importlib.resources import files
 from typing import Any
 
-import alembic.command
-import alembic.config
-import alembic.util
 import psycopg2
 import psycopg2.errors
-from sqlalchemy import URL, Connection, create_engine, event, exc, func, make_url, select
+from sqlalchemy import URL, Connection, create_engine, event, exc, func, make_url, select, text
 
 from facekeep.database.watchdog import Watchdog
 from facekeep.database.writers import Writers
@@ -106,6 +103,12 @@ class Database:
 
     def migrate(self) -> None:
         """Brings the schema up to date. Replicas that start together take turns."""
+        if self._is_current():
+            return  # without loading Alembic, which takes 9 MB and a fifth of a second
+        import alembic.command
+        import alembic.config
+        import alembic.util
+
         config = alembic.config.Config()
         config.set_main_option(
             "script_location", str(files("facekeep.migrations")).replace("%", "%%")
@@ -113,7 +116,21 @@ class Database:
         with self._setting_up(), self.transaction() as connection:
             connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
             config.attributes["connection"] = connection
-            alembic.command.upgrade(config, "head")
+            try:
+                alembic.command.upgrade(config, "head")
+            except alembic.util.CommandError as error:
+                raise SetupError(
+                    f"A newer Facekeep made this database ({error}). Upgrade."
+                ) from error
+
+    def _is_current(self) -> bool:
+        """Each migration's file begins with its revision."""
+        names = (file.name for file in (files("facekeep.migrations") / "versions").iterdir())
+        newest = max(name.partition("_")[0] for name in names if name[0].isdigit())
+        if not self.is_set_up():
+            return False
+        with self._setting_up(), self.connect() as connection:
+            return connection.scalar(text("SELECT version_num FROM facekeep_version")) == newest
 
     @contextmanager
     def _setting_up(self) -> Iterator[None]:
@@ -125,8 +142,6 @@ class Database:
         except exc.DBAPIError as error:
             cause = str(error.orig).strip().partition("\n")[0]
             raise SetupError(f"Cannot set up the database: {cause}{_remedy(cause)}") from error
-        except alembic.util.CommandError as error:
-            raise SetupError(f"A newer Facekeep made this database ({error}). Upgrade.") from error
 
     def _failure(self, error: exc.SQLAlchemyError) -> DatabaseUnavailableError:
         """Logs its cause too. Such errors quote no row, so they hold no name."""

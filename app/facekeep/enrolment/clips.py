@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,13 +18,15 @@ from facekeep.recognition.backends.embedding import EmbeddingBackend
 from facekeep.recognition.inputs import Upload
 from facekeep.recognition.service import Service
 from facekeep.recognition.workers import Workload
-from facekeep.video.clips import Clip
 from facekeep.video.links import View, is_unbroken
 from facekeep.video.tracker import BREAK_SECONDS, Track, Tracker
 from facekeep.vision import crops
 from facekeep.vision.faces import COMPARABLE, select
 from facekeep.vision.frames import FrameAnalyser
 from facekeep.vision.observations import Observation
+
+if TYPE_CHECKING:
+    from facekeep.video.clips import Clip
 
 JPEG_QUALITY = 95
 NOD_RATE = 0.05  # of relatives are as alike as one face may be before and during a nod
@@ -61,7 +64,7 @@ def load(service: Service, scope: Scope, asked: str | None) -> EmbeddingBackend:
 def prepare(
     service: Service,
     scope: Scope,
-    clip: Clip,
+    clip: "Clip",
     who: Who,
     enrolment: Enrolment,
     workload: Workload | None = None,
@@ -95,7 +98,7 @@ def _is_usable(view: Observation, best: Observation, limits: Limits) -> bool:
 
 
 def _runs(
-    service: Service, backend: EmbeddingBackend, clip: Clip, workload: Workload | None
+    service: Service, backend: EmbeddingBackend, clip: "Clip", workload: Workload | None
 ) -> list[_Run]:
     analyser, limits = FrameAnalyser(backend.pipeline), backend.model.limits
     tracker, views = Tracker(), defaultdict(list)
@@ -122,7 +125,7 @@ def _goes_on(run: _Run, track: Track, limits: Limits) -> bool:
     return turning and is_unbroken(last, first, limits, for_a_name=True)
 
 
-def _chosen(runs: Sequence[_Run], who: Who, clip: Clip, backend: EmbeddingBackend) -> _Run:
+def _chosen(runs: Sequence[_Run], who: Who, clip: "Clip", backend: EmbeddingBackend) -> _Run:
     if not runs:
         raise NoFaceError("No face was found in the clip. Send one that shows a face clearly.")
     if who.at is None:

@@ -9,17 +9,17 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
-
-from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
-from paho.mqtt.enums import CallbackAPIVersion
 
 from facekeep.errors import SetupError
 from facekeep.events import home_assistant
 from facekeep.events.deliveries import Delivery, Failure
 from facekeep.events.home_assistant import OFFLINE, ONLINE, Device
 from facekeep.settings import Settings
+
+if TYPE_CHECKING:
+    from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 MOST_DEVICES = 200  # that are announced: any key may make up cameras' names
@@ -53,7 +53,10 @@ class Broker:
         self._address, self._host, self._port = parts, parts.hostname, port
         self._client = self._new_client()
 
-    def _new_client(self) -> Client:
+    def _new_client(self) -> "Client":
+        from paho.mqtt.client import Client  # only where there is a broker
+        from paho.mqtt.enums import CallbackAPIVersion
+
         client, address = Client(CallbackAPIVersion.VERSION2), self._address
         if address.username:
             client.username_pw_set(unquote(address.username), unquote(address.password or ""))
@@ -154,10 +157,10 @@ class Broker:
 
     def _publish(
         self, topic: str, payload: str | bytes, *, retain: bool = False
-    ) -> MQTTMessageInfo:
+    ) -> "MQTTMessageInfo":
         return self._client.publish(topic, payload, qos=1, retain=retain)
 
-    def _connected(self, client: Client, own: Any, flags: Any, reason: Any, more: Any) -> None:
+    def _connected(self, client: "Client", own: Any, flags: Any, reason: Any, more: Any) -> None:
         if reason.is_failure:
             return self._note(f"the MQTT broker refuses the connection: {reason}")
         self._note("connected to the MQTT broker", logging.INFO)
@@ -170,7 +173,7 @@ class Broker:
             self._publish_discovery(device)
         return self.changed.set()
 
-    def _heard(self, client: Client, own: Any, message: MQTTMessage) -> None:
+    def _heard(self, client: "Client", own: Any, message: "MQTTMessage") -> None:
         said = message.payload.decode(errors="replace")
         if message.topic == self._status:
             if said == OFFLINE and not message.retain:  # another replica has gone

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import hmac
 import json
-import secrets
 import ssl
 import time
 from contextlib import suppress
@@ -14,26 +13,11 @@ from functools import cache
 
 import httpx
 
-from facekeep.errors import InvalidInputError
 from facekeep.events.deliveries import LIFE, Delivery, Failure
+from facekeep.events.webhooks import SECRET_PREFIX
 
 SECONDS = 15  # for the whole exchange
-SECRET_PREFIX = "whsec_"
 OVERLOADED, RESPITE = (429, 502, 504), timedelta(seconds=5)  # the pause, if it names none
-
-
-def new_secret() -> str:
-    return SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
-
-
-def checked_url(url: str) -> str:
-    with suppress(httpx.InvalidURL, UnicodeError):
-        parsed = httpx.URL(url := url.strip())
-        if parsed.scheme in ("http", "https") and parsed.host and 0 < (parsed.port or 1) < 2**16:
-            return url
-    raise InvalidInputError(
-        "The address must look like https://host/path or http://host:port/path."
-    )
 
 
 def signature(secret: str, message_id: str, timestamp: int, body: bytes) -> str:

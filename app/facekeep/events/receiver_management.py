@@ -11,7 +11,7 @@ from facekeep.access.callers import Caller
 from facekeep.database.engine import Database
 from facekeep.database.tables import Galleries
 from facekeep.errors import ConflictError, InvalidInputError, NotFoundError
-from facekeep.events import deliveries, notifying, outbox, posting, receivers
+from facekeep.events import deliveries, notifying, outbox, receivers, webhooks
 from facekeep.events.receivers import Kind, Receiver
 from facekeep.gallery import people
 from facekeep.gallery.edits import Edit
@@ -31,7 +31,7 @@ class Listed:
 
 def add(scope: Scope, kind: Kind, url: str, wishes: Mapping[str, Any]) -> tuple[Listed, bool]:
     """And whether it is new. A repeated request finds the one that the first has made."""
-    url = (posting.checked_url if kind is Kind.WEBHOOK else notifying.checked_url)(url)
+    url = (webhooks.checked_url if kind is Kind.WEBHOOK else notifying.checked_url)(url)
     scope.known()
     with scope.editing(create=True) as edit:
         row = _columns(edit, wishes) | {"kind": kind, "url": url}
@@ -42,7 +42,7 @@ def add(scope: Scope, kind: Kind, url: str, wishes: Mapping[str, Any]) -> tuple[
                 return _get(edit.connection, kind, same.id), False
         if len(own) >= MOST:
             raise ConflictError(f"A gallery can have {MOST} {kind}s. Remove one first.")
-        secret = posting.new_secret() if kind is Kind.WEBHOOK else None
+        secret = webhooks.new_secret() if kind is Kind.WEBHOOK else None
         receivers.add(edit, row | {"id": (receiver_id := uuid4()), "secret": secret})
         edit.record(f"{kind}.added", [receiver_id])
         return _get(edit.connection, kind, receiver_id), True

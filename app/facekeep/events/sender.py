@@ -11,7 +11,7 @@ from functools import partial
 
 from facekeep.database.engine import Database
 from facekeep.errors import DatabaseUnavailableError
-from facekeep.events import deliveries, notifying, posting, receivers
+from facekeep.events import deliveries, notifying, receivers
 from facekeep.events.deliveries import Delivery, Failure, ReceiverId
 from facekeep.events.mqtt import Broker
 from facekeep.events.receivers import Kind
@@ -69,6 +69,8 @@ class Sender:
             return None
         if receiver.kind == Kind.NOTIFIER:
             return Transport(lambda one: asyncio.to_thread(notifying.send, receiver.url, one))
+        from facekeep.events import posting
+
         first = 1 if receiver.last_error else FIRST_AT_ONCE
         send = partial(posting.send, receiver.url, receiver.secret or "")
         return Transport(send, first, MOST_AT_ONCE, attaches_picture=False)

@@ -28,7 +28,7 @@ from facekeep.cameras import cameras
 from facekeep.database.engine import Database
 from facekeep.database.tables import Embeddings, Events, Faces, Keys, People
 from facekeep.errors import ConflictError, InvalidInputError
-from facekeep.events import posting, receivers, sightings, unknown_faces
+from facekeep.events import receivers, sightings, unknown_faces, webhooks
 from facekeep.events.sightings import Entry
 from facekeep.events.unknown_faces import UnknownFace
 from facekeep.gallery import (
@@ -236,7 +236,7 @@ class _Restorer:
 
     def _receivers(self, records: list[ReceiverRecord]) -> None:
         for webhook in (record for record in records if record.kind == receivers.Kind.WEBHOOK):
-            posting.checked_url(webhook.url)
+            webhooks.checked_url(webhook.url)
         receivers.put_back(self._edit, [vars(record) for record in records])
 
     def _cameras(self, records: list[CameraRecord]) -> None:

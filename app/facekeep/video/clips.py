@@ -8,7 +8,6 @@ from itertools import chain
 from typing import BinaryIO
 
 import av
-import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
@@ -16,11 +15,13 @@ from facekeep.errors import BadVideoError, TooLargeError
 from facekeep.video import animations
 from facekeep.video.containers import CODECS, DECODING, INTERVAL, MAX_PIXELS, SAFE, open_container
 from facekeep.video.conversion import Converter
+from facekeep.video.frames import photo_of
+from facekeep.vision.changes import Changes
 from facekeep.vision.decoding import Photo
 
-MAX_BYTES, MAX_SECONDS, MAX_FRAMES = 128 * 2**20, 300, 18_000
+MAX_SECONDS, MAX_FRAMES = 300, 18_000
 FEWEST = 8  # frames are looked at, however short the clip
-TURNED_EVERY = 4  # of those, one in so many is also searched sideways, which costs twice the rest
+WHOLE_EVERY = 16  # of those, one in so many is scanned all over, even where nothing has changed
 DECODER_THREADS = 2
 NOT_A_CLIP = (
     "The file is not a video clip, or is damaged. "
@@ -39,11 +40,12 @@ class Clip:
     def __init__(self, file: BinaryIO, *, limited: bool = True) -> None:
         """Reads it through without decoding, so that one past a limit is refused at once."""
         self._file, self._is_webp = file, animations.is_webp(file)
-        count, first, last = 0, math.inf, -math.inf
+        count, first, last, timed = 0, math.inf, -math.inf, []
         with _reading(), closing(self._times()) as times:
             for at in times:
                 count += 1
                 if at is not None:
+                    timed.append(at)
                     first, last = min(first, at), max(last, at)
                 if limited and (count > MAX_FRAMES or last - first > MAX_SECONDS):
                     raise TooLargeError(
@@ -52,21 +54,24 @@ class Clip:
                     )
         self.seconds = max(0, last - first)
         self._step = self.seconds / max(1, count - 1) or INTERVAL
+        pace = self._pace()
+        self._unwanted = {at for at in sorted(set(timed)) if not pace.takes(at)}
 
     def frames(self) -> Iterator[Frame]:
-        interval, due, number = min(INTERVAL, self.seconds / FEWEST), 0.0, 0
-        first, at, converter = None, -self._step, Converter()
+        number, pace, converter, changes = 0, self._pace(), Converter(), Changes()
         with _reading(), closing(self._decoded()) as decoded:
             for time, frame, pixel_aspect in decoded:
-                if first is None:
-                    first = time or 0
-                at = at + self._step if time is None else max(at, time - first)
-                if at + self._step / 2 >= due:
+                if pace.takes(time):
                     _check(frame.width, frame.height)
-                    yield Frame(number, at, photo_of(converter.pixels(frame, pixel_aspect), number))
-                    due, number = max(due + interval, at + interval / 2), number + 1
+                    pixels = converter.pixels(frame, pixel_aspect)
+                    change = changes.next(pixels, afresh=not number % WHOLE_EVERY)
+                    yield Frame(number, pace.at, photo_of(pixels, number, change))
+                    number += 1
         if not number:
             raise BadVideoError("No frame of the clip can be decoded. Send it again, whole.")
+
+    def _pace(self) -> "_Pace":
+        return _Pace(min(INTERVAL, self.seconds / FEWEST), self._step)
 
     def _times(self) -> Generator[float | None]:
         if self._is_webp:
@@ -75,9 +80,7 @@ class Clip:
             return
         with self._opened() as (container, stream):
             _check(stream.codec_context.width, stream.codec_context.height)
-            for packet in _packets(container, stream):
-                timed = packet.pts is not None and packet.time_base
-                yield float((packet.pts or 0) * packet.time_base) if timed else None
+            yield from map(_time_of, _packets(container, stream))
 
     def _decoded(self) -> Generator[tuple[float | None, av.VideoFrame, float]]:
         """With each frame's time, and the shape of its pixels."""
@@ -87,10 +90,16 @@ class Clip:
         with self._opened() as (container, stream):
             decoder = stream.codec_context
             decoder.thread_type, decoder.thread_count = "AUTO", DECODER_THREADS
+            may_skip = False
             for packet in chain(_packets(container, stream), [None]):  # None drains the decoder
+                # A frame that is not looked at, and that no other is made from, is not decoded.
+                unwanted = may_skip and packet and _time_of(packet) in self._unwanted
+                decoder.skip_frame = "NONREF" if unwanted else "DEFAULT"
                 # Passes over damaged frames, as a player does. Recordings often start with some.
                 with suppress(av.InvalidDataError):
                     for frame in stream.decode(packet):
+                        # Elsewhere a packet may be half a frame, or be needed after all.
+                        may_skip = decoder.name == "h264" and not frame.interlaced_frame
                         yield frame.time, frame, float(stream.sample_aspect_ratio or 0)
 
     @contextmanager
@@ -100,8 +109,24 @@ class Clip:
             yield container, _video(container)
 
 
-def photo_of(pixels: np.ndarray, number: int) -> Photo:
-    return Photo(pixels, pixels.shape[1], pixels.shape[0], level=number % TURNED_EVERY > 0)
+@dataclass
+class _Pace:
+    """Picks the frames that are looked at, from each frame's time in turn."""
+
+    interval: float
+    step: float  # from one frame to the next, where they have no times
+    at: float = 0  # of the latest, from the first
+    _first: float | None = None
+    _due: float = 0
+
+    def takes(self, time: float | None) -> bool:
+        if self._first is None:
+            self._first = time or 0
+        else:
+            self.at = self.at + self.step if time is None else max(self.at, time - self._first)
+        if taken := self.at + self.step / 2 >= self._due:
+            self._due = max(self._due + self.interval, self.at + self.interval / 2)
+        return taken
 
 
 @contextmanager
@@ -130,6 +155,14 @@ def _packets(container: InputContainer, stream: VideoStream) -> "Iterator[av.Pac
     except av.InvalidDataError:
         if container.format.name != "mpjpeg":  # a saved stream has no end: it just breaks off
             raise
+
+
+def _time_of(packet: "av.Packet[VideoStream]") -> float | None:
+    return (
+        float(packet.pts * packet.time_base)
+        if packet.pts is not None and packet.time_base
+        else None
+    )
 
 
 def _check(width: int, height: int) -> None:

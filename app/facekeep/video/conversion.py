@@ -1,7 +1,6 @@
 """Turns a decoded frame into the picture that a player would show, for clips and streams alike."""
 
 import math
-from dataclasses import dataclass
 from fractions import Fraction
 
 import av
@@ -9,18 +8,11 @@ import av.filter
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
+from facekeep.video.frames import MOST_STRETCH, Shape
+
 PQ = 16  # the transfer characteristic of HDR10. HLG is made to look right as it is.
 TONE_MAP = "scale", "out_transfer=bt709:out_primaries=bt709:intent=perceptual"
 ONE_FIELD = "field", "top"  # a better deinterlacer needs the next frame, and mixes two moments
-MOST_STRETCH = 4
-
-
-@dataclass(frozen=True)
-class Shape:
-    """What the operator knows of a picture, and its stream does not say."""
-
-    aspect_ratio: float | None = None  # width over height, before it is turned
-    rotation: int = 0  # degrees clockwise
 
 
 class Converter:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from facekeep.errors import BadImageError, InvalidInputError, TooLargeError, TooManyFacesError
@@ -11,10 +12,12 @@ from facekeep.gallery.galleries import Gallery
 from facekeep.matching.decision import Outcome, Probe, Verdict
 from facekeep.recognition.backends.interface import Match
 from facekeep.recognition.batches import Batch
-from facekeep.video.clips import Clip
 from facekeep.video.stream import Answer, Stream
 from facekeep.video.visits import Visit, Visits
 from facekeep.vision.observations import Observation
+
+if TYPE_CHECKING:
+    from facekeep.video.clips import Clip
 
 MAX_FRAMES = 100  # that are sent as photos
 
@@ -50,7 +53,7 @@ class Decided:
         return self.batch.identifier.service.settings.visit_gap_seconds
 
 
-def in_clip(batch: Batch, clip: Clip) -> Decided:
+def in_clip(batch: Batch, clip: "Clip") -> Decided:
     frames = batch.each(
         lambda one: batch.analyser.observe(one.photo, one.number, one.at), clip.frames()
     )

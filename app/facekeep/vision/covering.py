@@ -37,29 +37,33 @@ def is_covered(grey: np.ndarray, face: Detection) -> bool:
     return _detail(lips) < BLANK_MOUTH * _detail(patch(EYES, between_eyes))
 
 
-def may_be_masked(box: np.ndarray, face: Detection) -> bool:
+def may_be_masked(colours: np.ndarray | None) -> bool:
     """Whether the face has another colour under the nose than between the eyes."""
-    if face.landmarks is None:
+    if colours is None:
         return False
-    bridge, under_nose, *_ = _colours(box, face)
+    bridge, under_nose, *_ = colours
     return bool(np.linalg.norm(under_nose - bridge) > OTHER_COLOUR)
 
 
-def is_masked(box: np.ndarray, face: Detection) -> bool:
+def is_masked(colours: np.ndarray | None) -> bool:
     """Skin of any tone is redder than most masks. A beard leaves the cheeks as they are."""
-    if face.landmarks is None:
+    if colours is None:
         return False
-    bridge, under_nose, *cheeks = _colours(box, face)[:, 0]
+    bridge, under_nose, *cheeks = colours[:, 0]
     return bool(under_nose < SKIN_RED and max(under_nose, *cheeks) < bridge - LESS_RED)
 
 
-def _colours(box: np.ndarray, face: Detection) -> np.ndarray:
+def skin_colours(box: np.ndarray, face: Detection) -> np.ndarray | None:
     """(4, 2): between the eyes, under the nose and on each cheek, as log R/G and log B/G."""
+    if face.landmarks is None:
+        return None
     points = _in_box(face)
 
     def colour(size: tuple[int, int], centre: np.ndarray) -> np.ndarray:
         pixels = cv2.getRectSubPix(box, size, centre.tolist()).reshape(-1, 3)[::3]
-        red, green, blue = np.sort(pixels, axis=0)[len(pixels) // 2] + 10.0  # steadies dark pixels
+        red, green, blue = (
+            np.sort(pixels, axis=0, kind="stable")[len(pixels) // 2] + 10.0
+        )  # steadies dark pixels
         return np.log([red / green, blue / green])
 
     under_nose = colour(UNDER_NOSE, (points[2] + points[3:].mean(axis=0)) / 2)

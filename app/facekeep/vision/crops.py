@@ -122,14 +122,17 @@ def resample(
     """A parallelogram of the photo as (side, side, 3). The columns of `edges` are its two sides.
 
     `beyond` is the grey level outside the photo; by default its outermost pixels carry on.
-    `rough` is quicker, and good enough for a detector.
+    `rough` samples a halved copy of the photo. That is quicker, and good enough for a detector.
     """
     # Warping samples without averaging, so a large face is warped large and then shrunk.
     longest = math.sqrt((edges**2).sum(axis=0).max())
     shrinking = longest * photo.scale / side
-    large = side * min(6, max(1, int(shrinking) if rough else round(shrinking)))
-    axes = edges * photo.scale / large
-    origin = centre * photo.scale - axes.sum(axis=1) * (large - 1) / 2
+    centre, edges = centre * photo.scale, edges * photo.scale
+    while rough and shrinking >= 2 and min(photo.pixels.shape[:2]) >= 2:
+        photo, centre, edges, shrinking = photo.halved, centre / 2 - 0.25, edges / 2, shrinking / 2
+    large = side * (1 if rough else min(6, max(1, round(shrinking))))
+    axes = edges / large
+    origin = centre - axes.sum(axis=1) * (large - 1) / 2
     cut = cv2.warpAffine(
         photo.pixels,
         np.column_stack([axes, origin]),

@@ -4,6 +4,7 @@ import io
 import math
 import struct
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from facekeep.errors import Advice, BadImageError, TooLargeError
 from facekeep.vision import formats
+from facekeep.vision.changes import Change
 from facekeep.vision.inputs import check_size
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
@@ -45,11 +47,19 @@ class Photo:
     width: int  # of the upright original
     height: int
     level: bool = False  # sideways and inverted faces need not be looked for
+    change: Change | None = None  # in a clip: how it differs from the frame before
 
     @property
     def scale(self) -> float:
         """Working pixels per original pixel."""
         return max(self.pixels.shape[:2]) / max(self.width, self.height)
+
+    @cached_property
+    def halved(self) -> "Photo":
+        """Of the working pixels, as a photo of its own."""
+        rows, columns = (side // 2 for side in self.pixels.shape[:2])
+        even = self.pixels[: 2 * rows, : 2 * columns]
+        return Photo(cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA), columns, rows)
 
     def within(self, side: int) -> "Photo":
         if (factor := math.ceil(max(self.pixels.shape[:2]) / side)) == 1:

@@ -1,8 +1,8 @@
-"""What a caller may send with a photo. The command reads this without loading NumPy."""
+"""What a caller may send as a photo or a clip. The command reads this without NumPy."""
 
 from facekeep.errors import TooLargeError
 
-MAX_BYTES = 64 * 2**20
+MAX_BYTES, MAX_CLIP_BYTES = 64 * 2**20, 128 * 2**20
 SELECTOR = r"^(largest|center|\d{1,6}(\.\d{1,20})?, ?\d{1,6}(\.\d{1,20})?)$"
 
 

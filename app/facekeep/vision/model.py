@@ -1,5 +1,6 @@
 """A model: all that turns a photo into an embedding, and every limit that depends on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -29,9 +30,10 @@ class Alignment(Protocol):
 
 class Embedder(Protocol):
     stage: str  # what the metrics call its time
+    at_once: int  # faces that it does sooner together than one by one
 
-    def embed(self, aligned: np.ndarray) -> np.ndarray:
-        """(dimensions,)"""
+    def embed(self, faces: Sequence[np.ndarray]) -> np.ndarray:
+        """Of any number of aligned faces: (faces, dimensions). None affects another's row."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from facekeep.errors import Advice, TooManyFacesError
 from facekeep.matching.arrays import unit
 from facekeep.vision import crops, decoding, digests
+from facekeep.vision.covering import skin_colours
 from facekeep.vision.crops import Crop
 from facekeep.vision.decoding import Photo
 from facekeep.vision.faces import Detection, select
@@ -51,10 +52,11 @@ class Pipeline:
     def analyse(self, data: bytes, choice: Choice, *, embed: bool = True) -> Analysis:
         started = time.perf_counter()
         photo, faces = self._find(data, lambda photo: self._chosen(photo, choice))
-        observations = [self._assess(photo, face, choice.judge) for face in faces]
         found = time.perf_counter()
         if embed:
-            observations = [self._embedded(photo, one) for one in observations]
+            observations = self._observed(photo, faces, choice.judge)
+        else:
+            observations = [self._assess(photo, face, choice.judge) for face in faces]
         seconds = found - started, time.perf_counter() - found
         makers = self.model.id, self.model.detector.name
         return Analysis(photo.width, photo.height, observations, *makers, *seconds)
@@ -74,7 +76,7 @@ class Pipeline:
         else:
             photo, faces = self._find(source, lambda photo: self._chosen(photo, Choice()))
         faces = [face for face in faces if wanted(photo, face)]
-        return photo, [self._embedded(photo, self._assess(photo, face)) for face in faces]
+        return photo, self._observed(photo, faces)
 
     def snapshot(self, data: bytes, face: Detection) -> bytes:
         """Of a face that has been found in this file before."""
@@ -92,13 +94,13 @@ class Pipeline:
         self, data: bytes, selector: str | None, judge: Judge | None = None
     ) -> Observation:
         photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
-        return self._embedded(photo, self._assess(photo, face, judge))
+        return self._observed(photo, [face], judge)[0]
 
     def observe_for_enrolment(
         self, data: bytes, selector: str | None, judge: Judge | None = None
     ) -> FaceToEnrol:
         photo, [face] = self._find(data, lambda photo: [self._only(photo, selector)])
-        observation = self._embedded(photo, self._assess(photo, face, judge))
+        [observation] = self._observed(photo, [face], judge)
         crop = crops.crop_of(photo, face)
         if max(photo.width, photo.height) > digests.SIDE:
             photo = self._decode(data, digests.SIDE)
@@ -150,29 +152,55 @@ class Pipeline:
         liveness = judge(photo, face) if judge else None
         with self.runtime.stage("quality"):
             box = crops.levelled_box(photo, face)
-            flaws = find_flaws(photo, box, face, self.model.quality)
+            colours = skin_colours(box, face)
+            flaws = find_flaws(photo, box, colours, face, self.model.quality)
             return Observation(
-                face, flaws, partial=is_partial(box, face), liveness=liveness, clarity=clarity(face)
+                face,
+                flaws,
+                partial=is_partial(colours, face),
+                liveness=liveness,
+                clarity=clarity(face),
             )
 
-    def _embedded(self, photo: Photo, observation: Observation) -> Observation:
-        aligned = self.model.alignment.cut(photo, observation.face)
-        if not isinstance(self.model, EmbeddingModel):
-            return replace(observation, embedding=self._embed(aligned))
-        output = self._output(aligned)
-        embedding, good = unit(output), self.model.good_length
-        if observation.partial or Flaw.COVERED in observation.flaws:
-            # So little of the face shows that a second, mirrored view is worth its time.
-            embedding = unit(embedding + self._embed(aligned[:, ::-1].copy()))
-        quality = min(1, float(np.linalg.norm(output)) / good) if good else 1
-        clarity = observation.clarity * quality
-        return replace(observation, embedding=embedding, quality=quality, clarity=clarity)
+    def _observed(
+        self, photo: Photo, faces: list[Detection], judge: Judge | None = None
+    ) -> list[Observation]:
+        def observe(batch: list[Detection]) -> list[Observation]:
+            return self._embedded(photo, [self._assess(photo, face, judge) for face in batch])
+
+        if not faces:
+            return []
+        size = self.runtime.get(self.model.embedder).at_once
+        batches = [faces[at : at + size] for at in range(0, len(faces), size)]
+        return [one for batch in self.runtime.each(observe, batches) for one in batch]
+
+    def _embedded(self, photo: Photo, observations: list[Observation]) -> list[Observation]:
+        views = [self.model.alignment.cut(photo, one.face) for one in observations]
+        if not isinstance(model := self.model, EmbeddingModel):
+            pairs = zip(observations, self._outputs(views), strict=True)
+            return [replace(one, embedding=output) for one, output in pairs]
+        # Where little of the face shows, a second, mirrored view is worth its time.
+        hidden = [
+            at for at, one in enumerate(observations) if one.partial or Flaw.COVERED in one.flaws
+        ]
+        outputs = self._outputs([*views, *(views[at][:, ::-1].copy() for at in hidden)])
+        mirrored = dict(zip(hidden, outputs[len(views) :], strict=True))
+        embedded = []
+        for at, one in enumerate(observations):
+            embedding, good = unit(outputs[at]), model.good_length
+            if at in mirrored:
+                embedding = unit(embedding + unit(mirrored[at]))
+            quality = min(1, float(np.linalg.norm(outputs[at])) / good) if good else 1
+            embedded.append(
+                replace(one, embedding=embedding, quality=quality, clarity=one.clarity * quality)
+            )
+        return embedded
 
     def _embed(self, aligned: np.ndarray) -> np.ndarray:
-        output = self._output(aligned)
+        [output] = self._outputs([aligned])
         return unit(output) if isinstance(self.model, EmbeddingModel) else output
 
-    def _output(self, aligned: np.ndarray) -> np.ndarray:
+    def _outputs(self, views: Sequence[np.ndarray]) -> np.ndarray:
         embedder = self.runtime.get(self.model.embedder)
         with self.runtime.stage(embedder.stage):
-            return embedder.embed(brightened(aligned))
+            return embedder.embed([brightened(view) for view in views])

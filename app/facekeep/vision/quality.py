@@ -61,9 +61,13 @@ def advice(flaws: tuple[Flaw, ...], limits: QualityLimits) -> str:
 
 
 def find_flaws(
-    photo: Photo, box: np.ndarray, face: Detection, limits: QualityLimits
+    photo: Photo,
+    box: np.ndarray,
+    colours: np.ndarray | None,
+    face: Detection,
+    limits: QualityLimits,
 ) -> tuple[Flaw, ...]:
-    """`box` is the face's levelled box."""
+    """`box` is the face's levelled box, and `colours` are its `skin_colours`."""
     grey = cv2.cvtColor(box, cv2.COLOR_RGB2GRAY)
     dark = (grey[INNER] >= MIN_HIGHLIGHT).mean() < 0.05
     small = face.size < limits.min_size
@@ -74,7 +78,7 @@ def find_flaws(
         Flaw.LOW_CONTRAST: not dark and _spread(grey[INNER]) < MIN_CONTRAST,
         Flaw.BLOCKY: not dark and not small and _blocky(photo, face),
         Flaw.TURNED_AWAY: turn(face) > limits.max_turn,
-        Flaw.COVERED: is_covered(grey, face) or is_masked(box, face),
+        Flaw.COVERED: is_covered(grey, face) or is_masked(colours),
         Flaw.UNCLEAR: face.confidence < limits.min_confidence,
     }
     return tuple(flaw for flaw, present in found.items() if present)
@@ -131,8 +135,8 @@ def clarity(face: Detection) -> float:
     return face.confidence / (1 + turn(face)) * min(1, face.size / AMPLE)
 
 
-def is_partial(box: np.ndarray, face: Detection) -> bool:
-    return turn(face) > FRONTAL_WITHIN or may_be_masked(box, face)
+def is_partial(colours: np.ndarray | None, face: Detection) -> bool:
+    return turn(face) > FRONTAL_WITHIN or may_be_masked(colours)
 
 
 def turn(face: Detection) -> float:

@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ from facekeep.vision.preparation import Preparation
 
 T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
+R = TypeVar("R")
 WIDEST = 4  # threads; networks this small gain little from more
 
 
@@ -50,6 +52,7 @@ class Runtime:
         self._stages = metrics.stages
         self.requests = 0  # that run inference or wait for it; the server keeps this up to date
         self._working: set[int] = set()
+        self._sharing: set[int] = set()
         self._preparations: dict[str, Preparation] = {}
         self._loaded: dict[str, Any] = {}
         self._loading: dict[str, threading.Lock] = {}
@@ -61,7 +64,22 @@ class Runtime:
     @property
     def idle(self) -> bool:
         """Whether at most one photo is being worked on, or waits to be."""
-        return self.requests <= 1 and len(self._working) <= 1
+        return self.requests <= 1 and len(self._working) <= 1 and not self._sharing
+
+    def each(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """A photo's faces or views, shared among the cores if nothing else needs them.
+
+        That is nearly twice as quick on two, which one small network on two is not. The threads
+        are new each time, and so have their caller's priority.
+        """
+        if min(len(items), self._threads) < 2 or not self.idle:
+            return [work(item) for item in items]
+        self._sharing.add(threading.get_ident())
+        try:
+            with ThreadPoolExecutor(min(len(items), self._threads, WIDEST)) as pool:
+                return list(pool.map(work, items))
+        finally:
+            self._sharing.discard(threading.get_ident())
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -99,7 +117,7 @@ class Runtime:
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = fixed_shape  # one plan is kept for each input shape
-        options.enable_cpu_mem_arena = fixed_shape  # it never gives a large frame's room back
+        options.enable_cpu_mem_arena = False  # it never gives room back, and saves no time
         return ort.InferenceSession(graph, options, providers=[self._provider])
 
 

@@ -5,7 +5,9 @@ Runs as a child process, so that the service never holds these tools in memory:
 python -m facekeep.vision.conversion.from_onnx FILE OUT_DIR
 """
 
+import copy
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -59,28 +61,69 @@ def name_input(graph: Any, name: str) -> None:
         node.input[:] = [name if given == old else given for given in node.input]
 
 
-def free_shape(graph: Any) -> None:
-    """Lets a detector take any number of pictures, of any size."""
-    for axis, name in ((0, "pictures"), (2, "rows"), (3, "columns")):
-        graph.input[0].type.tensor_type.shape.dim[axis].dim_param = name
+def free_shape(graph: Any, *axes: int) -> None:
+    """Lets it take any size along these axes of (pictures, colours, rows, columns)."""
+    for axis in axes:
+        graph.input[0].type.tensor_type.shape.dim[axis].dim_param = f"axis {axis}"
     for output in graph.output:
-        output.type.tensor_type.ClearField("shape")
+        dimensions = output.type.tensor_type.shape.dim
+        for axis, dimension in enumerate(dimensions):
+            dimension.dim_param = f"{output.name} {axis}"
 
 
-def join_outputs(graph: Any) -> None:
-    """Makes YuNet's twelve outputs one, a row a cell: two scores, the box, and the landmarks."""
-    names = [output.name for output in graph.output]
-    shapes = {node.input[1] for node in graph.node if node.op_type == "Reshape"}
-    for constant in (constant for constant in graph.initializer if constant.name in shapes):
-        any_pictures = np.array([0, -1, numpy_helper.to_array(constant)[-1]])
-        constant.CopyFrom(numpy_helper.from_array(any_pictures, constant.name))
-    kinds = {f"kind {at}": names[at : at + 3] for at in range(0, len(names), 3)}
-    graph.node.extend(
-        helper.make_node("Concat", levels, [k], axis=1) for k, levels in kinds.items()
+def join_heads(graph: Any) -> None:
+    """Makes YuNet's twelve outputs one, a row a cell: two logits, the box, and the landmarks.
+
+    At each stride its four heads become one. The runtime pads channels to eights, so that is a
+    third of the work.
+    """
+    constants = {constant.name: numpy_helper.to_array(constant) for constant in graph.initializer}
+    makers = {name: node for node in graph.node for name in node.output}
+
+    def head(output: str) -> list[Any]:
+        """Its nodes, from the pointwise convolution on."""
+        nodes = [makers[output]]
+        while [node.op_type for node in nodes[:2]] != ["Conv", "Conv"]:
+            nodes.insert(0, makers[nodes[0].input[0]])
+        return nodes
+
+    def joined(convolutions: list[Any], source: str, result: str) -> Any:
+        names = [f"{result}/kernel", f"{result}/bias"]
+        for at, name in enumerate(names, 1):
+            values = np.concatenate([constants[node.input[at]] for node in convolutions])
+            graph.initializer.append(numpy_helper.from_array(values, name))
+        depthwise = {"group": len(values), "pads": [1] * 4} if source.endswith("/mixed") else {}
+        return helper.make_node("Conv", [source, *names], [result], **depthwise)
+
+    heads, levels = [head(output.name) for output in graph.output], ["8", "16", "32"]
+    old = {node.output[0] for nodes in heads for node in nodes}
+    nodes = [node for node in graph.node if node.output[0] not in old]
+    graph.initializer.append(numpy_helper.from_array(np.array([0, -1, 16]), "rows of cells"))
+    for at, level in enumerate(levels):
+        pointwise, depthwise = ([own[step] for own in heads[at::3]] for step in (0, 1))
+        nodes += [
+            joined(pointwise, pointwise[0].input[0], f"{level}/mixed"),
+            joined(depthwise, f"{level}/mixed", f"{level}/planes"),
+            helper.make_node(
+                "Transpose", [f"{level}/planes"], [f"{level}/grid"], perm=[0, 2, 3, 1]
+            ),
+            helper.make_node("Reshape", [f"{level}/grid", "rows of cells"], [f"{level}/cells"]),
+        ]
+    nodes.append(
+        helper.make_node("Concat", [f"{level}/cells" for level in levels], ["cells"], axis=1)
     )
-    graph.node.append(helper.make_node("Concat", list(kinds), ["cells"], axis=2))
+    replace_nodes(graph, nodes)
     del graph.output[:]
     graph.output.append(helper.make_tensor_value_info("cells", onnx.TensorProto.FLOAT, [None] * 3))
+
+
+def replace_nodes(graph: Any, nodes: list[Any]) -> None:
+    """And drops the constants that none of them uses."""
+    used = {name for node in nodes for name in node.input}
+    for constant in [one for one in graph.initializer if one.name not in used]:
+        graph.initializer.remove(constant)
+    del graph.node[:]
+    graph.node.extend(nodes)
 
 
 def split_prelu(graph: Any) -> None:
@@ -110,31 +153,48 @@ def split_prelu(graph: Any) -> None:
             scale(f"{y}/below", 1 - a, f"{y}/lift"),
             helper.make_node("Add", [f"{y}/lift", x], [y]),
         ]
-    del graph.node[:]
-    graph.node.extend(nodes)
+    replace_nodes(graph, nodes)
 
 
 def pointwise_as_products(graph: Any) -> None:
-    """Turns wide 1×1 convolutions into matrix products, for which int8 kernels are quick."""
+    """Turns wide 1×1 convolutions into matrix products, for which int8 kernels are quick.
+
+    A PReLU that follows is done as max(x, a·x) before the layout changes back, which saves two
+    more changes of layout.
+    """
     constants = {constant.name: constant for constant in graph.initializer}
-    nodes = []
+    readers = Counter(name for node in graph.node for name in node.input)
+    prelus = {node.input[0]: node for node in graph.node if node.op_type == "PRelu"}
+    nodes, absorbed = [], []
+
+    def constant(values: np.ndarray, name: str) -> str:
+        graph.initializer.append(numpy_helper.from_array(np.ascontiguousarray(values), name))
+        return name
+
     for node in graph.node:
         kernel = constants.get(node.input[1]) if node.op_type == "Conv" else None
         if kernel is None or not _is_wide_pointwise(node, list(kernel.dims)):
-            nodes.append(node)
+            nodes += [] if node in absorbed else [node]
             continue
         (x, _, bias), y = node.input, node.output[0]
-        matrix = np.ascontiguousarray(numpy_helper.to_array(kernel)[:, :, 0, 0].T)
-        graph.initializer.append(numpy_helper.from_array(matrix, f"{y}/matrix"))
-        graph.initializer.remove(kernel)
+        matrix = constant(numpy_helper.to_array(kernel)[:, :, 0, 0].T, f"{y}/matrix")
         nodes += [
             helper.make_node("Transpose", [x], [f"{y}/rows"], perm=[0, 2, 3, 1]),
-            helper.make_node("MatMul", [f"{y}/rows", f"{y}/matrix"], [f"{y}/product"]),
-            helper.make_node("Add", [f"{y}/product", bias], [f"{y}/biased"]),
-            helper.make_node("Transpose", [f"{y}/biased"], [y], perm=[0, 3, 1, 2]),
+            helper.make_node("MatMul", [f"{y}/rows", matrix], [f"{y}/product"]),
+            helper.make_node("Add", [f"{y}/product", bias], [last := f"{y}/biased"]),
         ]
-    del graph.node[:]
-    graph.node.extend(nodes)
+        if (prelu := prelus.get(y)) and readers[y] == 1:
+            slopes = numpy_helper.to_array(constants[prelu.input[1]])
+            if slopes.shape[-2:] == (1, 1) and slopes.max() <= 1:
+                factors = constant(slopes.ravel(), f"{y}/slopes")
+                nodes += [
+                    helper.make_node("Mul", [last, factors], [f"{y}/sloped"]),
+                    helper.make_node("Max", [last, f"{y}/sloped"], [f"{y}/rectified"]),
+                ]
+                last, y = f"{y}/rectified", prelu.output[0]
+                absorbed.append(prelu)
+        nodes.append(helper.make_node("Transpose", [last], [y], perm=[0, 3, 1, 2]))
+    replace_nodes(graph, nodes)
 
 
 def _is_wide_pointwise(node: Any, kernel_shape: list[int]) -> bool:
@@ -152,18 +212,20 @@ def _is_wide_pointwise(node: Any, kernel_shape: list[int]) -> bool:
 
 def convert(source: Path, out: Path) -> None:
     exact, model = out / "float32.onnx", onnx.load(source)
-    if is_detector := len(model.graph.output) > 1:
-        free_shape(model.graph)
     dequantise(model.graph)
+    if is_detector := len(model.graph.output) > 1:
+        free_shape(model.graph, 0, 2, 3)
     model = fold(model, exact)
     name_input(model.graph, "pixels")
     if is_detector:
-        join_outputs(model.graph)
-    onnx.save(model, exact)
-    if is_detector:
+        join_heads(model.graph)
+        onnx.save(model, exact)
         return
-    split_prelu(model.graph)
+    batched = copy.deepcopy(model)
+    free_shape(batched.graph, 0)
+    onnx.save(batched, exact)
     pointwise_as_products(model.graph)
+    split_prelu(model.graph)
     quantization.quantize_dynamic(
         model,
         out / "tuned.onnx",

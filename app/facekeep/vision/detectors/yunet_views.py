@@ -3,7 +3,8 @@
 import cmath
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -34,7 +35,7 @@ WORTH_SETTLING = 0.03  # what a turned view's score may still gain by being leve
 PER_EYE_SLOPE, PER_AXIS_SLOPE, PER_NOSE_OFFSET = 3.27, 1.05, -0.555
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Guess:
     """In pixels of the upright original photo."""
 
@@ -44,13 +45,17 @@ class Guess:
     score: float
     roll: float = 0  # radians, clockwise
 
-    @property
+    @cached_property
     def size(self) -> float:
         return math.sqrt(self.shape[0] * self.shape[1])
 
-    def coincides_with(self, other: "Guess") -> bool:
-        near = math.dist(self.centre, other.centre) < other.size / 3
-        return near and 0.5 < self.size / other.size < 2
+    @cached_property
+    def _place(self) -> complex:
+        return complex(*self.centre)
+
+    def coinciding(self, others: Sequence["Guess"]) -> list["Guess"]:
+        near = (other for other in others if abs(self._place - other._place) < other.size / 3)
+        return [other for other in near if 0.5 < self.size / other.size < 2]
 
     def levelled(self, view_roll: float) -> "Guess":
         """With the roll that its landmarks imply, given that of the view in which it was seen."""
@@ -69,8 +74,14 @@ class Guess:
 class CloseLook:
     network: YuNet
     photo: Photo
+    made: dict[Guess, Guess | None] = field(default_factory=dict)
 
     def confirm(self, guess: Guess) -> Guess | None:
+        if guess not in self.made:
+            self.made[guess] = self._confirm(guess)
+        return self.made[guess]
+
+    def _confirm(self, guess: Guess) -> Guess | None:
         face = self._settled(guess)
         if face and face.score >= CERTAIN:
             return face

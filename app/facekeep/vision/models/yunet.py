@@ -18,7 +18,8 @@ YUNET = WeightsFile.on_hugging_face(
     "face_detection_yunet_2023mar_int8bq.onnx",
     "49f000ec501fef24739071fc7e68267d32209045b6822c0c72dce1da25726f10",
 )
-CONVERSION = 1  # raise when `from_onnx` writes different graphs, so that caches are rebuilt
+CONVERSION = 2  # raise when `from_onnx` writes different graphs, so that caches are rebuilt
+BATCH = 32  # faces, on an accelerator
 # On LFW, YuNet's boxes and nose offsets are within a few percent of MTCNN's, and so are the limits.
 QUALITY = QualityLimits(
     credible=0.95,
@@ -37,7 +38,7 @@ def detector(settings: Settings) -> Part[YuNetDetector]:
 
     def load(runtime: Runtime) -> YuNetDetector:
         session = runtime.session(graphs() / "float32.onnx", wide_from=3 * 256 * 256)
-        return YuNetDetector(YuNet(session))
+        return YuNetDetector(YuNet(session), runtime)
 
     return Part("YuNet", load, graphs)
 
@@ -48,8 +49,8 @@ def embedder(
     graphs = _graphs(settings, model_id, source)
 
     def load(runtime: Runtime) -> NetworkEmbedder:
-        name = "tuned.onnx" if runtime.on_cpu else "float32.onnx"  # the tuning suits a CPU alone
-        return NetworkEmbedder(runtime.session(graphs() / name, fixed_shape=True), scaling)
+        name, at_once = ("tuned.onnx", 1) if runtime.on_cpu else ("float32.onnx", BATCH)
+        return NetworkEmbedder(runtime.session(graphs() / name, fixed_shape=True), scaling, at_once)
 
     return Part(model_id, load, graphs)
 

@@ -1,5 +1,6 @@
 """A stored crop → Viola-Jones box → dlib's 68 landmarks → mesh warp."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,7 +28,7 @@ class Fit:
 
 
 class Warper:
-    stage = "align"
+    stage, at_once = "align", 1
 
     def __init__(self, landmark_model: Path) -> None:
         import dlib
@@ -35,9 +36,9 @@ class Warper:
         self._predict, self._rectangle = dlib.shape_predictor(str(landmark_model)), dlib.rectangle
         self._viola_jones, self.mesh = ViolaJones(), Mesh()
 
-    def embed(self, aligned: np.ndarray) -> np.ndarray:
-        """A crop's pixels → the warp's grey levels, in one row."""
-        return self.fit(aligned).warp.ravel()
+    def embed(self, faces: Sequence[np.ndarray]) -> np.ndarray:
+        """Each crop's pixels → its warp's grey levels, in one row."""
+        return np.array([self.fit(crop).warp.ravel() for crop in faces])
 
     def fit(self, crop: np.ndarray) -> Fit:
         grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)
