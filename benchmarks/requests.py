@@ -116,7 +116,16 @@ def memory(bench: Bench) -> None:
     with bench.server(["memory"]) as server:
         for done in (4000, 8000):
             _requests_a_second(server, bench.probes, 4000, gallery="memory")
-            show(f"Resident after {done:,} requests", resident_mb(server), "MB")
+            show(
+                f"Resident after {done:,} requests from {CLIENTS} clients",
+                resident_mb(server),
+                "MB",
+            )
+        time.sleep(4)
+        show("  four seconds later", resident_mb(server), "MB")
+        post = poster(server, gallery="memory")
+        busy = [post(photo) and resident_mb(server) for photo in bench.probes]
+        show("  at most, while one client asks", max(busy), "MB")
         for backend in ("facenet", "rsc"):
             _requests_a_second(server, bench.probes, 200, gallery="memory", backend=backend)
         show("Resident once facenet and rsc have been used too", resident_mb(server), "MB")

@@ -101,23 +101,23 @@ class Runtime:
                     self._loaded[part.name] = part.load(self)
         return self._loaded[part.name]
 
-    def session(self, graph: Path, *, fixed_shape: bool = False, wide_from: int = 0) -> Session:
+    def session(self, graph: Path, *, wide_from: int = 0) -> Session:
         """An input of under `wide_from` values is done sooner than other threads would wake."""
-        narrow = self._open(graph, 1, fixed_shape)
+        narrow = self._open(graph, 1)
         if self._threads == 1:
             return narrow
-        wide = self._open(graph, min(self._threads, WIDEST), fixed_shape)
+        wide = self._open(graph, min(self._threads, WIDEST))
         return _ElasticSession(narrow, wide, wide_from, self)
 
-    def _open(self, graph: Path, threads: int, fixed_shape: bool) -> Session:
+    def _open(self, graph: Path, threads: int) -> Session:
         if self._provider not in ort.get_available_providers():
             offered = ", ".join(ort.get_available_providers())
             raise SetupError(f"ONNX Runtime has no {self._provider} here. It offers: {offered}.")
         options = ort.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.enable_mem_pattern = fixed_shape  # one plan is kept for each input shape
-        options.enable_cpu_mem_arena = False  # it never gives room back, and saves no time
+        # They keep the room of the largest input for good, and save no time.
+        options.enable_mem_pattern = options.enable_cpu_mem_arena = False
         return ort.InferenceSession(graph, options, providers=[self._provider])
 
 

@@ -78,7 +78,7 @@ def model(settings: Settings) -> EmbeddingModel:
 
     def load_embedder(runtime: Runtime) -> NetworkEmbedder:
         name = "facenet" if runtime.on_cpu else "facenet-float32"  # accelerators lack int8 kernels
-        session = runtime.session(graphs() / f"{name}.onnx", fixed_shape=True)
+        session = runtime.session(graphs() / f"{name}.onnx")
         return NetworkEmbedder(session, SCALING)
 
     prior = priors.load("facenet", model_id, settings.prior_file)

@@ -41,7 +41,7 @@ def part(settings: Settings) -> Part[Blend]:
         return [obtain(file, settings.models_dir) for file in NETWORKS]
 
     def load(runtime: Runtime) -> Blend:
-        sessions = (runtime.session(path, fixed_shape=True) for path in files())
+        sessions = (runtime.session(path) for path in files())
         return Blend(list(zip(sessions, NETWORKS.values(), strict=True)))
 
     return Part("The check for liveness", load, files)

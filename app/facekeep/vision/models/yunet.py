@@ -50,7 +50,7 @@ def embedder(
 
     def load(runtime: Runtime) -> NetworkEmbedder:
         name, at_once = ("tuned.onnx", 1) if runtime.on_cpu else ("float32.onnx", BATCH)
-        return NetworkEmbedder(runtime.session(graphs() / name, fixed_shape=True), scaling, at_once)
+        return NetworkEmbedder(runtime.session(graphs() / name), scaling, at_once)
 
     return Part(model_id, load, graphs)
 
