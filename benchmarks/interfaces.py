@@ -31,7 +31,7 @@ class Feature:
     http: Callable[[], object]
     client: Callable[[], object]
     arguments: Callable[[], tuple]  # of the command
-    console: Callable[[console.Console], float] | None = None
+    in_console: Callable[[console.Console], float] | None = None
 
 
 def start(bench: Bench) -> None:
@@ -59,7 +59,7 @@ def run(bench: Bench) -> None:
                     partial(seconds, one.client),
                     lambda one=one: seconds(bench.command, *one.arguments(), *remote),
                     lambda one=one: seconds(bench.command, *one.arguments()),
-                    one.console and partial(one.console, browser),
+                    one.in_console and partial(one.in_console, browser),
                 )
                 cells = (f"{_median(way):8.3f}" if way else " " * 8 for way in ways)
                 print(f"{one.label:<40}", *cells, flush=True)

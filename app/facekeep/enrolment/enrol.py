@@ -112,7 +112,7 @@ def _admit(prepared: Prepared) -> Enrolled:
             raise enroller.too_poor(new.flaws, screening)
         if (objection := screening.objection) and not enrolment.force:
             raise objection
-        [face_id] = new_faces.add(edit, [new])
+        [face_id] = new_faces.add(edit, [new], enroller.rivals)
         if enrolment.about and any(enrolment.about.values()):
             person = people.get(edit.connection, edit.gallery.id, new.person)
             people.describe(edit, person, enrolment.about)

@@ -21,6 +21,7 @@ from facekeep.gallery.edits import Edit, Existing, editing
 from facekeep.gallery.faces import Face
 from facekeep.gallery.galleries import Gallery
 from facekeep.gallery.new_faces import NewFace
+from facekeep.gallery.rival_cache import RivalCache
 from facekeep.matching.decision import unless_live
 from facekeep.matching.liveness import Liveness
 from facekeep.matching.views import is_turned
@@ -43,6 +44,10 @@ class Enroller:
     gallery: Gallery  # ready for the backend
     backend: Backend  # finds, judges and screens the faces
     judge: Judge | None = None  # of their liveness
+
+    @property
+    def rivals(self) -> RivalCache | None:
+        return self.backend.rivals if isinstance(self.backend, EmbeddingBackend) else None
 
     def from_photo(
         self, data: bytes, person: str | None, selector: str | None, force: bool

@@ -44,7 +44,7 @@ def admit(prepared: Prepared) -> Enrolled:
 def _admit(prepared: Prepared) -> Enrolled:
     scope = prepared.scope
     with prepared.enroller.editing(scope.caller.id, create=True, existing=scope.existing) as edit:
-        face_id = new_faces.add_stranger(edit, prepared.face)
+        face_id = new_faces.add_stranger(edit, prepared.face, prepared.enroller.rivals)
         face = faces.get(edit.connection, edit.gallery, face_id, STRANGERS)
     backend = prepared.enroller.backend
     close = backend.model.limits.close if isinstance(backend, EmbeddingBackend) else math.inf

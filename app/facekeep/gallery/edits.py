@@ -50,6 +50,10 @@ class Edit:
         self._changes += faces
         self._faces += net_faces
 
+    @property
+    def has_changed_faces(self) -> bool:
+        return bool(self._changes or self._erased)
+
     def count_people(self, added: int, strangers: int = 0) -> None:
         self._people += added
         self._strangers += strangers

@@ -2,9 +2,10 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from typing import Any, Generic, Protocol, Self, TypeVar
 from uuid import UUID
 
 import numpy as np
@@ -14,35 +15,46 @@ from facekeep.database.engine import Database
 from facekeep.database.tables import People
 from facekeep.gallery import galleries
 from facekeep.gallery.galleries import Gallery, Space
-from facekeep.matching.index import Index
 
-# (connection, space, revision) → blocks of (people, vectors) for those changed since then
-Loader = Callable[[Connection, Space, int], Iterator[tuple[np.ndarray, np.ndarray]]]
+T = TypeVar("T", bound="Held")
+# (connection, space, revision) → blocks of (people, their rows) for those changed since then
+Loader = Callable[[Connection, Space, int], Iterator[tuple[np.ndarray, Any]]]
+
+
+class Held(Protocol):
+    """Immutable rows, each of one person."""
+
+    @property
+    def people(self) -> np.ndarray: ...
+
+    def only(self, kept: np.ndarray) -> Self: ...
+
+    def extended(self, blocks: Iterable[tuple[np.ndarray, Any]], /) -> Self: ...
 
 
 @dataclass
-class _Copy:
-    index: Index
+class _Copy(Generic[T]):
+    index: T
     revision: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-class IndexCache:
+class IndexCache(Generic[T]):
     """Holds ids and vectors, never names."""
 
     def __init__(
         self,
         database: Database,
         model: str,
-        empty: Index,
+        empty: T,
         load: Loader,
         max_faces: float = math.inf,
     ) -> None:
         self._database, self._model, self._max_faces = database, model, max_faces
         self._empty, self._load = empty, load
-        self._copies: dict[tuple[UUID, int], _Copy] = {}
+        self._copies: dict[tuple[UUID, int], _Copy[T]] = {}
 
-    def current(self, gallery: Gallery, locked: Connection | None = None) -> Index:
+    def current(self, gallery: Gallery, locked: Connection | None = None) -> T:
         """At least as new as `gallery`. Whoever has `locked` it lends their connection."""
         if not (space := gallery.space(self._model)):
             return self._empty
@@ -55,6 +67,11 @@ class IndexCache:
             if copy.revision != gallery.revision:
                 self._update(connection, copy, gallery.name, space)
             return copy.index
+
+    def holds(self, gallery: Gallery) -> bool:
+        """Whether it has been loaded, so that `current` has only its changes to fetch."""
+        space = gallery.space(self._model)
+        return bool(space and (copy := self._copies.get((gallery.id, space.id))) and copy.revision)
 
     def sweep(self, every: list[Gallery]) -> None:
         """Drops what was erased or retired, even where no request comes to ask."""
@@ -69,7 +86,7 @@ class IndexCache:
             else:
                 self._copies.pop(key, None)
 
-    def _update(self, connection: Connection, copy: _Copy, name: str, space: Space) -> None:
+    def _update(self, connection: Connection, copy: _Copy[T], name: str, space: Space) -> None:
         gallery = galleries.find(connection, name)
         index, since = copy.index, copy.revision
         if gallery.id != space.gallery_id or gallery.revision < since:

@@ -14,6 +14,7 @@ from facekeep.database.tables import Crops, Embeddings, Faces, People, Warps
 from facekeep.gallery import people, spaces, thresholds
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.galleries import Space
+from facekeep.gallery.rival_cache import RivalCache
 from facekeep.names import name_key
 
 
@@ -36,7 +37,7 @@ class NewFace:
     settled: Mapping[str, tuple[float | None, UUID | None]] = field(default_factory=dict)
 
 
-def add(edit: Edit, faces: Sequence[NewFace]) -> list[UUID]:
+def add(edit: Edit, faces: Sequence[NewFace], rivals: RivalCache | None = None) -> list[UUID]:
     """Each face's id. A face that its person already has keeps its earlier id, and adds nothing."""
     person_ids = people.ensure(edit, [face.person for face in faces])
     known = _digests_of(edit, person_ids.values())
@@ -46,14 +47,12 @@ def add(edit: Edit, faces: Sequence[NewFace]) -> list[UUID]:
         same = (digest for digest in (face.digest, *face.other_digests) if digest in own)
         ids.append(own.setdefault(next(same, face.digest), face.id))
     fresh = [face for face, face_id in zip(faces, ids, strict=True) if face.id == face_id]
-    store(edit, fresh, [person_ids[name_key(face.person)] for face in fresh])
-    for space in edit.gallery.embedding_spaces:
-        thresholds.settle(edit.connection, space, [face.id for face in fresh])
+    _store_and_settle(edit, fresh, [person_ids[name_key(face.person)] for face in fresh], rivals)
     edit.record("face.enrolled", (face.id for face in fresh))
     return ids
 
 
-def add_stranger(edit: Edit, face: NewFace) -> UUID:
+def add_stranger(edit: Edit, face: NewFace, rivals: RivalCache | None = None) -> UUID:
     """Its id: the earlier one, if this very face is a known stranger already."""
     connection, gallery_id = edit.connection, edit.gallery.id
     same = select(Faces.id).join(People).where(People.gallery_id == gallery_id)
@@ -63,12 +62,26 @@ def add_stranger(edit: Edit, face: NewFace) -> UUID:
     if earlier := connection.scalar(same):
         return earlier
     nameless = insert(People).values(gallery_id=gallery_id).returning(People.id)
-    store(edit, [face], [connection.execute(nameless).scalar_one()])
+    _store_and_settle(edit, [face], [connection.execute(nameless).scalar_one()], rivals)
     edit.count_people(0, strangers=1)
-    for space in edit.gallery.embedding_spaces:
-        thresholds.settle(connection, space, [face.id])
     edit.record("stranger.added", [face.id])
     return face.id
+
+
+def _store_and_settle(
+    edit: Edit, faces: Sequence[NewFace], owners: Sequence[int], rivals: RivalCache | None
+) -> None:
+    shortlists = {}
+    if (
+        rivals
+        and len(faces) == 1
+        and (embedding := faces[0].embeddings.get(rivals.model)) is not None
+    ):
+        shortlists[rivals.model] = rivals.shortlist(edit, embedding, owners[0])
+    store(edit, faces, owners)
+    for space in edit.gallery.embedding_spaces:
+        ids = [face.id for face in faces]
+        thresholds.settle(edit.connection, space, ids, shortlists.get(space.model))
 
 
 def other_holders(edit: Edit, faces: Sequence[NewFace]) -> list[str | None]:

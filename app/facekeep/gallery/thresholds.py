@@ -11,7 +11,19 @@ from typing import Any
 from uuid import UUID
 
 import numpy as np
-from sqlalchemy import Connection, case, exists, func, select, text, update
+from sqlalchemy import (
+    ARRAY,
+    Connection,
+    Uuid,
+    any_,
+    case,
+    exists,
+    func,
+    literal,
+    select,
+    text,
+    update,
+)
 from sqlalchemy.orm import aliased
 
 from facekeep.database.tables import Embeddings, People
@@ -67,20 +79,34 @@ def resettling(edit: Edit, face_ids: Collection[UUID]) -> Iterator[None]:
     affected = Embeddings.face_id.in_(face_ids) | Embeddings.rival_id.in_(face_ids)
     rows = update(Embeddings).where(Embeddings.gallery_id == edit.gallery.id, affected)
     rows = rows.values(threshold=None, rival_id=None, settled=False)
-    unsettled = edit.connection.execute(
-        rows.returning(Embeddings.space_id, Embeddings.face_id)
-    ).all()
+    returned = Embeddings.space_id, Embeddings.face_id, Embeddings.person_id
+    unsettled = edit.connection.execute(rows.returning(*returned)).all()
+    edit.touch((row.person_id for row in unsettled), 0)  # so that no cache keeps the higher h
     yield
     for space in edit.gallery.embedding_spaces:
-        settle(edit.connection, space, [face for owner, face in unsettled if owner == space.id])
+        settle(
+            edit.connection, space, [row.face_id for row in unsettled if row.space_id == space.id]
+        )
 
 
-def settle(connection: Connection, space: Space, face_ids: Collection[UUID]) -> None:
-    """Call with the gallery locked."""
-    store(connection, space, compute(connection, space, face_ids))
+def settle(
+    connection: Connection,
+    space: Space,
+    face_ids: Collection[UUID],
+    among: Collection[UUID] | None = None,
+) -> None:
+    """Call with the gallery locked. `among` may name all the other faces that can matter."""
+    conditions = [] if among is None else [_is_one_of([*among, *face_ids])]
+    store(connection, space, compute(connection, space, face_ids, *conditions))
 
 
-def compute(connection: Connection, space: Space, face_ids: Collection[UUID]) -> Settlement:
+def _is_one_of(face_ids: list[UUID]) -> Any:
+    return Embeddings.face_id == any_(literal(face_ids, ARRAY(Uuid)))
+
+
+def compute(
+    connection: Connection, space: Space, face_ids: Collection[UUID], *among: Any
+) -> Settlement:
     """Needs a transaction, but no lock if `store_late` stores it."""
     settlement = Settlement()
     if not face_ids:
@@ -88,7 +114,9 @@ def compute(connection: Connection, space: Space, face_ids: Collection[UUID]) ->
     for block in list(stream(connection, space, Embeddings.face_id.in_(face_ids))):
         settlement.faces += block.ids
         settlement.owners.update(zip(block.ids, block.people.tolist(), strict=True))
-        (_scan if len(block.ids) <= SCAN_UP_TO else _multiply)(connection, space, block, settlement)
+        (_scan if len(block.ids) <= SCAN_UP_TO else _multiply)(
+            connection, space, block, settlement, *among
+        )
     return settlement
 
 
@@ -163,12 +191,14 @@ def wrong(connection: Connection, space: Space) -> list[UUID]:
     return list(faults)
 
 
-def _scan(connection: Connection, space: Space, block: Block, settlement: Settlement) -> None:
+def _scan(
+    connection: Connection, space: Space, block: Block, settlement: Settlement, *among: Any
+) -> None:
     faces = zip(block.ids, block.people.tolist(), strict=True)
     for face, embedding in zip(faces, block.embeddings, strict=True):
         score = similarity(Embeddings.vector, embedding)
         others = select(Embeddings.face_id, Embeddings.person_id, score.label("score"), _BAR)
-        others = others.where(space.owns(Embeddings), Embeddings.person_id != face[1])
+        others = others.where(space.owns(Embeddings), Embeddings.person_id != face[1], *among)
         # The best of any few faces is a floor for h, so one scan can do both jobs.
         few = others.limit(500).subquery()
         floor = select(func.coalesce(func.max(few.c.score), NO_RIVAL)).scalar_subquery()

@@ -1,7 +1,7 @@
 """Vectors held in memory for search, each tagged with its person."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -17,6 +17,7 @@ WORTH_COMPRESSING = 0.75  # the largest share of the dimensions that a span may 
 SKETCH_FROM = 2_000_000  # numbers in all: from about here a scan waits for memory
 SKETCH_PROBES = 4  # more share one scan of the full vectors
 SKETCH_SCALE = 127
+SPARE_ROWS = 0.01  # a share: so that to add one person does not copy everyone
 # Rounding moves a similarity by 0.003, give or take, so this is over six deviations between two.
 SKETCH_MARGIN = 0.03
 
@@ -34,6 +35,8 @@ class Index:
     vectors: np.ndarray  # (n, k) float32
     basis: np.ndarray | None = None  # (d, k) with orthonormal columns
     compressible: bool = False
+    # A longer array that begins with `vectors`. Only the first to extend the index may take it.
+    room: list[np.ndarray] = field(default_factory=list)
 
     @classmethod
     def empty(cls, dimensions: int, *, compressible: bool = False) -> Self:
@@ -78,7 +81,10 @@ class Index:
     def only(self, kept: np.ndarray) -> Self:
         if kept.all():
             return self
-        return replace(self, people=self.people[kept], vectors=self.vectors[kept])
+        rows = np.flatnonzero(kept)
+        room = _room(len(rows), self.vectors.shape[1])
+        vectors = self.vectors.take(rows, axis=0, out=room[: len(rows)], mode="clip")  # unbuffered
+        return replace(self, people=self.people[rows], vectors=vectors, room=[room])
 
     def extended(self, blocks: Iterable[tuple[np.ndarray, np.ndarray]]) -> Self:
         """With these (people, (n, d) vectors) blocks added."""
@@ -97,7 +103,13 @@ class Index:
             parts.append(vectors)
         if len(people) == 1:
             return self
-        return type(self)(np.concatenate(people), _stacked(parts), basis, compressible)
+        owners = np.concatenate(people)
+        room = self.room.pop() if self.room and basis is self.basis else None
+        if room is None or len(room) < len(owners) or parts[0] is not self.vectors:
+            room = _stack(parts, _room(len(owners), parts[-1].shape[1]))
+        else:
+            _stack(parts[1:], room[len(self.people) :])
+        return type(self)(owners, room[: len(owners)], basis, compressible, [room])
 
 
 def _sketch(vectors: np.ndarray) -> np.ndarray:
@@ -114,11 +126,14 @@ def _widened(basis: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return np.hstack([basis, needed.astype(np.float32)])
 
 
-def _stacked(parts: Sequence[np.ndarray]) -> np.ndarray:
+def _room(rows: int, width: int) -> np.ndarray:
+    return np.zeros((rows + int(SPARE_ROWS * rows), width), np.float32)
+
+
+def _stack(parts: Sequence[np.ndarray], room: np.ndarray) -> np.ndarray:
     """Earlier parts have nothing along directions that were added later."""
-    whole = np.zeros((sum(map(len, parts)), parts[-1].shape[1]), np.float32)
     at = 0
     for part in parts:
-        whole[at : at + len(part), : part.shape[1]] = part
+        room[at : at + len(part), : part.shape[1]] = part
         at += len(part)
-    return whole
+    return room

@@ -9,7 +9,8 @@ from facekeep.matching.arrays import top, unit
 RUNNERS_UP, NEIGHBOURS = 5, 5
 CROWDING_WEIGHT, RUNNER_UP_WEIGHT = 0.3, 0.4
 ABSENT = -2.0  # the similarity given to a person who is left out
-BLOCK_CELLS = 8_000_000
+BLOCK_CELLS = 2_000_000  # similarities that are held at once
+FEWEST_PROBES = 256  # in a block: with fewer, the product waits for memory
 # From 0, the plain mean, to 1, unit length. On LFW, five views name as many strangers as one does
 # at about 0.5, and twice as many at 1. At 0, FaceNet gains nothing from them.
 POOLING_LIFT = 0.3
@@ -52,7 +53,7 @@ def rank(
 ) -> Ranking:
     """Each probe is ranked as if its `left_out` template had never been there."""
     parts = []
-    step = max(1, BLOCK_CELLS // len(templates))
+    step = max(FEWEST_PROBES, BLOCK_CELLS // len(templates))
     for at in range(0, max(len(probes), 1), step):
         block = np.s_[at : at + step]
         skip = [] if left_out is None else [left_out[block]]
@@ -65,10 +66,20 @@ def rank(
 def nearest(
     probes: np.ndarray, templates: np.ndarray, skip: list[np.ndarray], count: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    similarities = probes @ templates.T
-    for columns in skip:
-        similarities[np.arange(len(probes)), columns] = ABSENT
-    return top(similarities, count)
+    """The rows of each probe's `count` most similar templates, and those similarities."""
+    step, parts = max(count, BLOCK_CELLS // max(1, len(probes))), []
+    for at in range(0, len(templates), step):
+        similarities = probes @ templates[at : at + step].T
+        for rows in skip:
+            here = np.flatnonzero((at <= rows) & (rows < at + step))
+            similarities[here, rows[here] - at] = ABSENT
+        columns, best = top(similarities, count)
+        parts.append((at + columns, best))
+    if len(parts) == 1:
+        return parts[0]
+    rows, similarities = map(np.hstack, zip(*parts, strict=True))
+    columns, best = top(similarities, count)
+    return np.take_along_axis(rows, columns, axis=1), best
 
 
 def pooled(embeddings: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ def tasks(service: Service) -> list[Task]:
     retired = select(func.min(Spaces.retired_at) + spaces.GRACE).scalar_subquery()
     return [
         Task("sweeping caches", partial(sweep, service), watch=changes, rest=REST_SECONDS),
+        Task("holding rivals", partial(hold_rivals, service), watch=changes, rest=REST_SECONDS),
         Task("recalibrating", partial(recalibrate, service), watch=changes, rest=REST_SECONDS),
         Task("discarding old embeddings", partial(discard, service), due=retired),
     ]
@@ -34,6 +35,14 @@ def sweep(service: Service) -> None:
         every = galleries.with_faces(connection)
     for backend in service.backends.values():
         backend.sweep(every)
+
+
+def hold_rivals(service: Service) -> None:
+    """Apart from `sweep`, since a first load takes long."""
+    with service.database.connect() as connection:
+        every = galleries.with_faces(connection)
+    for backend in service.embedding_backends:
+        backend.rivals.keep_up(every)
 
 
 def recalibrate(service: Service) -> bool:

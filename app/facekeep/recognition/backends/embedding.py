@@ -13,6 +13,7 @@ from facekeep.gallery import search
 from facekeep.gallery.face_cache import FaceCache
 from facekeep.gallery.galleries import Gallery, Space
 from facekeep.gallery.index_cache import IndexCache
+from facekeep.gallery.rival_cache import RivalCache
 from facekeep.matching import sample_strangers
 from facekeep.matching.arrays import unit
 from facekeep.matching.calibration import Curve, pick_samples, unfitted
@@ -49,7 +50,7 @@ class EmbeddingBackend:
         # Apart, so that they do not count as crowding against the very person whom they resemble.
         strangers = partial(self._templates, strangers=True)
         self._strangers = IndexCache(database, model.id, Index.empty(model.dimensions), strangers)
-        self._faces = FaceCache(database)
+        self._faces, self.rivals = FaceCache(database), RivalCache(database, model.id)
         self.calibrator = Calibrator(database, model.id, model.prior, self._measure, RENEWAL)
 
     def accept(self, values: Sequence[float], model_id: str) -> np.ndarray:
