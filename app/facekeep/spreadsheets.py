@@ -19,6 +19,11 @@ def line(cells: Iterable[object]) -> str:
     return out.getvalue()
 
 
+def cells(*values: object) -> str:
+    """A part of a line."""
+    return line(values).removesuffix("\r\n")
+
+
 def _guarded(cell: object) -> object:
     if isinstance(cell, datetime):
         return cell.astimezone(UTC).isoformat(timespec="seconds")

@@ -13,11 +13,21 @@ from facekeep.access.callers import OPERATOR
 from facekeep.database.engine import Database
 from facekeep.database.tables import Faces
 from facekeep.errors import InvalidInputError, NotFoundError
-from facekeep.gallery import erasure, new_faces, relabelling, spaces, thresholds
+from facekeep.gallery import (
+    erasure,
+    galleries,
+    new_faces,
+    relabelling,
+    rival_cache,
+    spaces,
+    thresholds,
+)
 from facekeep.gallery.edits import editing
 from facekeep.gallery.new_faces import NewFace
+from facekeep.gallery.rival_cache import RivalCache
 from facekeep.gallery.scope import Scope
 from facekeep.maintenance.check import check
+from facekeep.matching import rivals
 from tests.support.oracle import add_faces, assert_exact, embeddings
 
 pytestmark = pytest.mark.database
@@ -50,7 +60,7 @@ def add_stranger(edit, face):
     new_faces.add_stranger(edit, face)
 
 
-def act(database, action, random):
+def act(database, action, random, rivals=None):
     name, other = (f"p{number}" for number in random.integers(6, size=2))
     gallery = random.choice(["default", "default", "other"]).item()
     refusals = suppress(NotFoundError, InvalidInputError)
@@ -59,7 +69,7 @@ def act(database, action, random):
         ids = edit.connection.scalars(query).all() or [uuid4()]
         face = ids[random.integers(len(ids))]
         {
-            "enrol": lambda: add_faces(edit, made_up_faces(random, 1)),
+            "enrol": lambda: add_faces(edit, made_up_faces(random, 1), rivals),
             "bulk": lambda: add_faces(edit, made_up_faces(random, random.integers(2, 30))),
             "delete": lambda: erasure.erase_face(edit, face),
             "erase": lambda: erasure.erase_person(edit, name),
@@ -87,6 +97,24 @@ def test_every_threshold_equals_brute_force_after_every_change(database, actions
     for action in actions:
         act(database, action, random)
         assert_exact(database)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shortlist_from_memory_leaves_every_threshold_exact(database, monkeypatch, seed):
+    monkeypatch.setattr(rival_cache, "FROM_FACES", 1)
+    monkeypatch.setattr(rivals, "BLOCK_ROWS", 16)
+    random, cache, shortlists = np.random.default_rng(seed), RivalCache(database, "model"), []
+    shortlist = cache.shortlist
+    cache.shortlist = lambda *given: shortlists.append(shortlist(*given)) or shortlists[-1]
+    for name in ("default", "other"):
+        with editing(database, name, "test", create=True) as edit:
+            add_faces(edit, made_up_faces(random, 60, people=20))
+    with database.connect() as connection:
+        cache.keep_up(galleries.every(connection))
+    for action in random.choice(ACTIONS[:6] * 2 + ACTIONS, 40):
+        act(database, action, random, cache)
+        assert_exact(database)
+    assert np.median([len(ids) for ids in shortlists]) < 15
 
 
 def test_thresholds_stay_exact_while_several_processes_change_the_gallery(database, database_url):

@@ -69,11 +69,11 @@ def embeddings(random, count, span=128, width=128):
     return (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
 
 
-def add_faces(edit, faces):
+def add_faces(edit, faces, rivals=None):
     """With made-up embeddings, of whichever models they name."""
     for model in sorted({model for face in faces for model in face.embeddings}):
         spaces.keep(edit, "made-up", model)
-    return new_faces.add(edit, faces)
+    return new_faces.add(edit, faces, rivals)
 
 
 def dump(database):

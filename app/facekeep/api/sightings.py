@@ -25,8 +25,7 @@ from facekeep.api.common import (
 )
 from facekeep.api.faces import ENROL_ERRORS, EnrolledFace
 from facekeep.api.routing import keyed_router
-from facekeep.events import inbox, sighting_log
-from facekeep.events import sightings as log
+from facekeep.events import inbox, sighting_export, sighting_log, sighting_search
 from facekeep.matching.decision import Outcome
 
 router = keyed_router("sightings")
@@ -68,8 +67,8 @@ class Search(InGallery):
     before: Moment | None = None
 
     @property
-    def search(self) -> log.Search:
-        return log.Search(
+    def search(self) -> sighting_search.Search:
+        return sighting_search.Search(
             self.person, self.unknown, self.camera, self.since, self.before, self.outcome
         )
 
@@ -112,7 +111,7 @@ def list_sightings(access: Manager, query: Annotated[PagedSearch, Query()]) -> P
 )
 def export_sightings(access: Manager, query: Annotated[Search, Query()]) -> Response:
     """The same as CSV, with times in UTC."""
-    lines = sighting_log.as_csv(access.scope(query.gallery), query.search)
+    lines = sighting_export.as_csv(access.scope(query.gallery), query.search)
     headers = {"Content-Disposition": 'attachment; filename="sightings.csv"'}
     return StreamingResponse(lines, headers=headers, media_type="text/csv")
 

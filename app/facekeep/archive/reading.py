@@ -159,7 +159,7 @@ def read(file: IO[bytes]) -> Iterator[Record]:
                     "A newer Facekeep wrote this archive. Upgrade to restore it."
                 )
             records: Iterator[Fields] = (
-                json.loads(lines.readline(MAX_LINE_BYTES)) for _ in count()
+                json.loads(lines.readline(MAX_LINE_BYTES).decode()) for _ in count()
             )
             records = takewhile(lambda fields: fields["type"] != "end", records)
             if header["version"] == 1:
@@ -264,16 +264,20 @@ def _sighting(fields: Fields) -> SightingRecord:
         "confidence": None if sure is None else float(sure),
         "key": _text(fields["key"]),
         "unclear": bool(fields.get("unclear", fields["reason"] in UNCLEAR_IN_VERSION_3)),
-        **{name: datetime.fromisoformat(fields[name]) for name in ("at", "until")},
-        **{name: _text_if_any(fields[name]) for name in ("camera", "reason")},
+        "at": datetime.fromisoformat(fields["at"]),
+        "until": datetime.fromisoformat(fields["until"]),
+        "camera": _text_if_any(fields["camera"]),
+        "reason": _text_if_any(fields["reason"]),
     }
+    if not fields["crop"]:
+        return SightingRecord(entry, None)
     face = {
         "jpeg": _bytes(fields["crop"]),
         "flawed": bool(fields["flawed"]),
         "model": _text(fields["model"]) if vector else None,
         "vector": _embedding(vector) if vector else None,
     }
-    return SightingRecord(entry, face if fields["crop"] else None)
+    return SightingRecord(entry, face)
 
 
 def _receiver(fields: Fields) -> ReceiverRecord:

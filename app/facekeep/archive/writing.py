@@ -1,7 +1,5 @@
 """Writes an archive from one snapshot of the database."""
 
-import base64
-import json
 import zlib
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -9,9 +7,11 @@ from itertools import islice
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Connection, func, select
+import msgspec
+from sqlalchemy import Connection, DateTime, Text, cast, func, select
 
 from facekeep.archive import FORMAT, VERSION
+from facekeep.database.bulk import as_utc_text
 from facekeep.database.engine import Database
 from facekeep.database.paging import Query
 from facekeep.database.tables import (
@@ -32,30 +32,29 @@ from facekeep.database.tables import (
 )
 from facekeep.database.vectors import packed, unpack
 
-BATCH = 256
+BATCH, LONG_BATCH = 256, 2048  # records; the second for those that are small and many
 GZIP = 31  # zlib's window bits for that framing
 Record = dict[str, Any]
 
 
 def write(database: Database, only: str | None) -> Iterator[bytes]:
     """One gallery; or all of them, with keys, cameras, receivers and the audit trail."""
-    compressor = zlib.compressobj(1, wbits=GZIP)
+    compressor, encoder = zlib.compressobj(1, wbits=GZIP), msgspec.json.Encoder()
     with database.transaction("REPEATABLE READ") as connection:
-        for record in _records(connection, only):
-            line = json.dumps(record, ensure_ascii=False, default=_as_text) + "\n"
-            if chunk := compressor.compress(line.encode()):
+        records = _records(connection, only)
+        while batch := list(islice(records, BATCH)):
+            if chunk := compressor.compress(encoder.encode_lines(batch)):
                 yield chunk
     yield compressor.flush()
 
 
-def _as_text(value: object) -> str:
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    return value.isoformat() if isinstance(value, datetime) else str(value)
-
-
 def _records(connection: Connection, only: str | None) -> Iterator[Record]:
-    yield {"type": "header", "format": FORMAT, "version": VERSION, "at": datetime.now(UTC)}
+    yield {
+        "type": "header",
+        "format": FORMAT,
+        "version": VERSION,
+        "at": datetime.now(UTC).isoformat(),
+    }
     galleries = select(
         Galleries.id,
         Galleries.name,
@@ -129,7 +128,8 @@ def _connections(connection: Connection, gallery_id: UUID) -> Iterator[Record]:
 
 def _sightings(connection: Connection, gallery_id: UUID, days: int) -> Iterator[Record]:
     query = select(
-        *(Sightings.id, Sightings.person_id, Sightings.at, Sightings.until, Sightings.camera),
+        cast(Sightings.id, Text).label("id"),
+        *(Sightings.person_id, Sightings.at, Sightings.until, Sightings.camera),
         *(
             Sightings.key,
             Sightings.confidence,
@@ -142,11 +142,21 @@ def _sightings(connection: Connection, gallery_id: UUID, days: int) -> Iterator[
     query = query.where(
         Sightings.gallery_id == gallery_id, Sightings.at > func.now() - timedelta(days)
     )
-    for record in _rows(connection, "sighting", query):
-        vector = record["vector"]
-        yield record | {"vector": vector and unpack([vector]).astype("<f4").tobytes()}
+    # In order of time, which a restore's indexes take soonest.
+    for record in _rows(connection, "sighting", query.order_by(Sightings.at), LONG_BATCH):
+        if record["vector"]:
+            record["vector"] = unpack([record["vector"]]).astype("<f4").tobytes()
+        yield record
 
 
-def _rows(connection: Connection, kind: str, query: Query) -> Iterator[Record]:
-    for row in connection.execute(query.execution_options(yield_per=BATCH)).mappings():
-        yield {"type": kind, **row}
+def _rows(connection: Connection, kind: str, query: Query, batch: int = BATCH) -> Iterator[Record]:
+    columns = (
+        as_utc_text(one) if isinstance(one.type, DateTime) else one
+        for one in query.selected_columns
+    )
+    result = connection.execute(
+        query.with_only_columns(*columns).execution_options(yield_per=batch)
+    )
+    names = ("type", *result.keys())
+    for rows in result.partitions():
+        yield from [dict(zip(names, (kind, *row), strict=True)) for row in rows]

@@ -33,7 +33,7 @@ def as_csv(scope: Scope, question: Question) -> str:
 def _lines(found: report.Report) -> Iterator[str]:
     @cache
     def cells(member: Member) -> str:
-        return spreadsheets.line([*member[:2], "yes" if member.active else "no"]).rstrip("\r\n")
+        return spreadsheets.cells(*member[:2], "yes" if member.active else "no")
 
     def clock(moment: datetime | None) -> str:
         return moment.astimezone(found.time_zone).time().isoformat() if moment else ""

@@ -1,34 +1,20 @@
 """Reading, correcting and switching a gallery's log."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from uuid import UUID
 
-from facekeep import spreadsheets
-from facekeep.access import audit
 from facekeep.database.engine import Database
 from facekeep.database.paging import Page, Window
 from facekeep.database.purge_requests import Deleted
 from facekeep.errors import ConflictError, NotFoundError
-from facekeep.events import sightings, unknown_faces
-from facekeep.events.sightings import Search, Sighting
+from facekeep.events import sighting_search, sightings, unknown_faces
+from facekeep.events.sighting_search import Search
+from facekeep.events.sightings import Sighting
 from facekeep.gallery import locks, people
 from facekeep.gallery.scope import Scope
 from facekeep.names import name_key
 
 CORRECTED = "corrected"  # the reason of a sighting whose name an operator has taken away
-COLUMNS = (
-    "at",
-    "until",
-    "person",
-    "display_name",
-    "camera",
-    "key",
-    "key_label",
-    "confidence",
-    "reason",
-    "outcome",
-)
-EXPORT_PAGE = 2000
 
 
 def configure(scope: Scope, days: int | None, keep_unknown_faces: bool | None) -> None:
@@ -38,24 +24,7 @@ def configure(scope: Scope, days: int | None, keep_unknown_faces: bool | None) -
 
 def page(scope: Scope, search: Search, window: Window) -> Page[Sighting]:
     with scope.reading() as (connection, gallery):
-        return sightings.page(connection, gallery, search, window)
-
-
-def as_csv(scope: Scope, search: Search) -> Iterator[str]:
-    """It holds no transaction between pages. A fault in `search` is raised at once."""
-    first = page(scope, search, Window(EXPORT_PAGE))
-    with scope.reading() as (connection, gallery):
-        audit.record(connection, scope.caller.id, "sightings.exported", gallery.id, [gallery.id])
-
-    def pages(current: Page[Sighting]) -> Iterator[str]:
-        yield spreadsheets.BOM + spreadsheets.line(COLUMNS)
-        while True:
-            yield "".join(spreadsheets.line(getattr(s, c) for c in COLUMNS) for s in current.items)
-            if not current.next_cursor:
-                return
-            current = page(scope, search, Window(EXPORT_PAGE, current.next_cursor))
-
-    return pages(first)
+        return sighting_search.page(connection, gallery, search, window)
 
 
 def crop(scope: Scope, sighting_id: UUID) -> bytes:

@@ -1,6 +1,5 @@
 """A gallery's log: one row for each visit."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -16,14 +15,12 @@ from sqlalchemy import (
     delete,
     exists,
     func,
-    insert,
-    or_,
     select,
     update,
 )
 
-from facekeep.database import purge_requests
-from facekeep.database.paging import AnyRow, Order, Page, Query, Window, moment, paginate
+from facekeep.database import bulk, purge_requests
+from facekeep.database.paging import AnyRow, Query
 from facekeep.database.purge_requests import Deleted
 from facekeep.database.tables import (
     Deliveries,
@@ -37,20 +34,14 @@ from facekeep.database.tables import (
 from facekeep.errors import InvalidInputError, NotFoundError
 from facekeep.events import pictures, receivers, visits
 from facekeep.events.event_types import SEEN
-from facekeep.gallery import locks, people
+from facekeep.gallery import locks
 from facekeep.gallery.edits import Edit
 from facekeep.gallery.galleries import Gallery
 from facekeep.matching.decision import Outcome, Reason
-from facekeep.names import name_key
 
 MOST_DAYS = 3650
 MANUAL = "manual"  # the reason of a check-in by hand
 EXPIRED_AT_ONCE = 5000
-_HAS_OUTCOME = {
-    Outcome.NAMED: Sightings.person_id.is_not(None),
-    Outcome.UNKNOWN: Sightings.person_id.is_(None) & ~Sightings.unclear,
-    Outcome.UNCLEAR: Sightings.person_id.is_(None) & Sightings.unclear,
-}
 
 
 @dataclass(frozen=True)
@@ -82,16 +73,6 @@ class Sighting(Entry):
     has_crop: bool
 
 
-@dataclass(frozen=True)
-class Search:
-    person: str | None = None
-    unknown: bool = False
-    camera: str | None = None
-    since: datetime | None = None
-    before: datetime | None = None
-    outcome: Outcome | None = None
-
-
 def kept(gallery: Gallery) -> Any:
     """The condition for its sightings. One that has expired is hidden before it is deleted."""
     oldest = func.now() - timedelta(days=gallery.keep_sightings_days)
@@ -115,38 +96,6 @@ def from_row(row: AnyRow) -> Sighting:
     return Sighting(*row[: len(Sighting.__dataclass_fields__)])
 
 
-def page(connection: Connection, gallery: Gallery, only: Search, window: Window) -> Page[Sighting]:
-    """Newest first."""
-    person = people.get(connection, gallery.id, only.person) if only.person else None
-    conditions = [
-        person is not None and Sightings.person_id == person.id,
-        only.unknown and Sightings.person_id.is_(None),
-        only.outcome is not None and _HAS_OUTCOME[only.outcome],
-        only.camera is not None and _at_place(connection, gallery, only.camera),
-        only.since is not None and Sightings.at >= only.since,
-        only.before is not None and Sightings.at < only.before,
-    ]
-    rows = query(gallery).where(*(one for one in conditions if one is not False))
-    order: Order = [(Sightings.at, moment), (Sightings.id, UUID)]
-    return paginate(connection, rows, order, window, from_row, backwards=True)
-
-
-def _at_place(connection: Connection, gallery: Gallery, place: str) -> Any:
-    """The condition for a camera, or where none was named a key's label, in any spelling."""
-    # It steps through the index from one camera to the next, and so reads few of the log's rows.
-    first = select(func.min(Sightings.camera).label("name")).filter_by(gallery_id=gallery.id)
-    seen = first.cte(recursive=True)
-    following = first.where(Sightings.camera > seen.c.name).scalar_subquery()
-    seen = seen.union_all(select(following).where(seen.c.name.is_not(None)))
-    wanted = name_key(place)
-    cameras = [one for one in connection.scalars(select(seen)) if one and name_key(one) == wanted]
-    labels = [("admin", "Admin key"), *connection.execute(select(cast(Keys.id, Text), Keys.label))]
-    keys = [key for key, label in labels if label and name_key(label) == wanted]
-    keys += re.findall(r"^key ([0-9a-f]{8})$", wanted)  # as one without a label is shown
-    by_key = (Sightings.camera.is_(None) & Sightings.key.startswith(key) for key in keys)
-    return or_(Sightings.camera.in_(cameras), *by_key)
-
-
 def get(connection: Connection, gallery: Gallery, ids: Collection[UUID]) -> list[Sighting]:
     rows = connection.execute(query(gallery).where(Sightings.id.in_(ids))).all()
     if len(rows) < len(set(ids)):
@@ -156,9 +105,7 @@ def get(connection: Connection, gallery: Gallery, ids: Collection[UUID]) -> list
 
 def add(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -> None:
     if entries:
-        connection.execute(
-            insert(Sightings), [vars(e) | {"gallery_id": gallery_id} for e in entries]
-        )
+        bulk.insert_rows(connection, Sightings, entries, gallery_id=gallery_id)
 
 
 def revise(connection: Connection, gallery_id: UUID, entries: Sequence[Entry]) -> None:

@@ -1,7 +1,8 @@
 """Puts an archive into the database: all of it, or nothing."""
 
 import dataclasses
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import groupby, islice
 from typing import IO, Any
@@ -22,14 +23,15 @@ from facekeep.archive.reading import (
     KeyRecord,
     PersonRecord,
     ReceiverRecord,
+    Record,
     SightingRecord,
 )
 from facekeep.cameras import cameras
+from facekeep.database import bulk
 from facekeep.database.engine import Database
-from facekeep.database.tables import Embeddings, Events, Faces, Keys, People
+from facekeep.database.tables import Embeddings, Events, Faces, Keys, People, Sightings
 from facekeep.errors import ConflictError, InvalidInputError
 from facekeep.events import receivers, sightings, unknown_faces, webhooks
-from facekeep.events.sightings import Entry
 from facekeep.events.unknown_faces import UnknownFace
 from facekeep.gallery import (
     backlog,
@@ -45,10 +47,9 @@ from facekeep.gallery import (
 from facekeep.gallery.edits import Edit, editing_within
 from facekeep.gallery.new_faces import NewFace
 from facekeep.names import clean_name, name_key, sort_key
+from facekeep.recognition.workers import in_turn
 
-BATCH = 256
-
-
+BATCH, SIGHTINGS_BATCH = 256, 4096
 CHECKED_AT_ONCE_UP_TO = 100_000  # faces; the time grows with their square
 
 
@@ -59,15 +60,21 @@ def restore(
     with database.transaction(unbounded=True) as connection:
         with ExitStack() as edits:
             restorer = _Restorer(connection, caller.id, edits, replace)
-            for kind, records in groupby(reading.read(file), type):
-                while batch := list(islice(records, BATCH)):
-                    restorer.store(kind, batch)
+            # On a second thread, so that this one reads on while the database works.
+            deque(in_turn(1, restorer.store, _batches(reading.read(file))), maxlen=0)
             restorer.choose_people_again()
             _analyse(connection)
             for edit in restorer.edits.values():
                 _settle(edit)
         _analyse(connection)
         return [galleries.find(connection, e.gallery.name) for e in restorer.edits.values()]
+
+
+def _batches(records: Iterator[Record]) -> Iterator[list[Any]]:
+    """Each of one kind."""
+    for kind, own in groupby(records, type):
+        while batch := list(islice(own, SIGHTINGS_BATCH if kind is SightingRecord else BATCH)):
+            yield batch
 
 
 def _analyse(connection: Connection) -> None:
@@ -111,9 +118,9 @@ class _Restorer:
             EventRecord: self._events,
         }
 
-    def store(self, kind: type, records: list[Any]) -> None:
+    def store(self, records: list[Any]) -> None:
         try:
-            self._steps[kind](records)
+            self._steps[type(records[0])](records)
         except exc.IntegrityError as error:
             if isinstance(error.orig, UniqueViolation | CheckViolation):  # a repeat, or a bad value
                 raise reading.damaged() from error
@@ -229,7 +236,8 @@ class _Restorer:
             if gallery.keep_sightings_days
             and (record.entry["person_id"] is None or record.entry["person_id"] in self._people_ids)
         ]
-        sightings.add(self._connection, gallery.id, [Entry(**record.entry) for record in kept])
+        entries = [record.entry for record in kept]
+        bulk.insert_rows(self._connection, Sightings, entries, gallery_id=gallery.id)
         faces = {one.entry["id"]: UnknownFace(**one.face) for one in kept if one.face}
         if faces and gallery.keep_unknown_faces:
             unknown_faces.keep(self._connection, gallery.id, faces)
