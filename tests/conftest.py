@@ -42,6 +42,8 @@ def own_environment():
         for name in [name for name in os.environ if name.startswith("FACEKEEP_")]:
             if not name.startswith("FACEKEEP_TEST_"):
                 patch.delenv(name)
+        if provider := os.environ.get("FACEKEEP_TEST_ONNX_PROVIDER"):
+            patch.setenv("FACEKEEP_ONNX_PROVIDER", provider)
         yield
 
 

@@ -24,6 +24,8 @@ T_co = TypeVar("T_co", covariant=True)
 T = TypeVar("T")
 R = TypeVar("R")
 WIDEST = 4  # threads; networks this small gain little from more
+CUDA = "CUDAExecutionProvider"
+TUNING = {CUDA: {"cudnn_conv_algo_search": "HEURISTIC"}}  # or each new shape tries every algorithm
 
 
 class Session(Protocol):
@@ -104,7 +106,7 @@ class Runtime:
     def session(self, graph: Path, *, wide_from: int = 0) -> Session:
         """An input of under `wide_from` values is done sooner than other threads would wake."""
         narrow = self._open(graph, 1)
-        if self._threads == 1:
+        if self._threads == 1 or not self.on_cpu:
             return narrow
         wide = self._open(graph, min(self._threads, WIDEST))
         return _ElasticSession(narrow, wide, wide_from, self)
@@ -118,7 +120,14 @@ class Runtime:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         # They keep the room of the largest input for good, and save no time.
         options.enable_mem_pattern = options.enable_cpu_mem_arena = False
-        return ort.InferenceSession(graph, options, providers=[self._provider])
+        if self._provider == CUDA:
+            ort.preload_dlls()  # those that pip has installed
+        session = ort.InferenceSession(
+            graph, options, providers=[(self._provider, TUNING.get(self._provider, {}))]
+        )
+        if self._provider not in session.get_providers():  # it would go on with the CPU
+            raise SetupError(f"ONNX Runtime cannot start {self._provider}. Its message says why.")
+        return session
 
 
 @dataclass(frozen=True)
