@@ -22,7 +22,7 @@ from facekeep.vision.weights import sha256_of
 from tests.support import assets, forking
 from tests.support.client import Api
 from tests.support.networks import CachingRuntime
-from tests.support.processes import Server, run
+from tests.support.processes import ONE_THREAD, Server, run
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -200,7 +200,7 @@ def start_server(weights, tmp_path):
 @pytest.fixture
 def facekeep(weights, database_url, tmp_path):
     def call(*arguments, status=0, **settings):
-        environment = weights | {"FACEKEEP_DATABASE_URL": database_url} | settings
+        environment = weights | ONE_THREAD | {"FACEKEEP_DATABASE_URL": database_url} | settings
         forked = all(name.startswith("FACEKEEP_") for name in settings)  # Python reads the others
         done = (forking.run if forked else run)(environment, *arguments, cwd=tmp_path)
         assert done.returncode == status, done.stdout + done.stderr

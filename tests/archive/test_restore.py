@@ -59,10 +59,10 @@ def test_a_damaged_newer_or_clashing_archive_restores_nothing(api, target):
     without_end, without_person = (
         gzip.compress(b"".join(s)) for s in (lines[:-1], lines[:2] + lines[3:])
     )
-    endless = gzip.compress(re.sub(rb'"x": \d+', b'"x": Infinity', b"".join(lines)))
+    endless = gzip.compress(re.sub(rb'"x":\d+', b'"x": Infinity', b"".join(lines)))
     for damaged in (archive[:-300], archive[:-4], without_end, without_person, endless, orl(1)):
         problem(restore(target, damaged), 422, "invalid_input")
-    newer = gzip.compress(re.sub(rb'"version": \d+', b'"version": 999', b"".join(lines)))
+    newer = gzip.compress(re.sub(rb'"version":\d+', b'"version": 999', b"".join(lines)))
     assert "Upgrade" in problem(restore(target, newer), 422, "invalid_input")["detail"]
     assert dump(target.service.database) == before
     problem(restore(api, archive), 409, "conflict")

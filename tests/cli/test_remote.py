@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from facekeep.imports.sources import uploads
 from tests.support.oracle import dump
 from tests.support.photos import orl, orl_tree, write_tree
 from tests.support.receivers import Receiver
@@ -49,6 +50,22 @@ def test_enrolling_by_upload_gives_what_enrolling_here_does(facekeep, remote, ap
     assert "there: 8 faces, 0 wrong" in remote("check")
 
 
+def test_an_upload_keeps_odd_paths_apart_and_other_files_at_home(
+    remote, api, tmp_path, monkeypatch
+):
+    paths = ("Ann/caf\udce9.pgm", "Ann/caf\udce8.pgm", "Ann/q\\x.pgm", "Ann/bare")
+    files = {f"in/{path}": orl(1, number) for number, path in enumerate(paths, 1)}
+    write_tree(tmp_path, files | {"in/Ren\udce9/1.pgm": orl(2), "in/Ann/contract.pdf": b"secret"})
+    received, read = [], uploads.files
+    monkeypatch.setattr(uploads, "files", lambda *given: received.extend(given[1]) or read(*given))
+    report = remote("enrol", "in", "--depth", 1, "--force", status=3)
+    assert "broken letter" in report
+    assert "contract.pdf: The file is not an image" in report
+    assert [(one["name"], one["faces"]) for one in api.read("/people")["items"]] == [("Ann", 4)]
+    assert len(received) == 6
+    assert b"secret" not in received
+
+
 def test_the_log_alerts_and_the_audit_trail_are_at_hand(facekeep, remote, api, tmp_path):
     api.enrol("Ann", orl(1), reference="r1")
     write_tree(tmp_path, {"ann.pgm": orl(1, 2), "other.pgm": orl(5)})
@@ -79,6 +96,8 @@ def test_a_doubtful_command_changes_nothing(remote, api, database_url, tmp_path)
     write_tree(tmp_path, {"a.pgm": orl(1)})
     erase = ("people", "erase", "Ann", "--yes")
     assert "both set" in remote(*erase, status=2, FACEKEEP_DATABASE_URL=database_url)
+    assert "subcommand first" in remote("people", "-g", "default", "review", status=2)
+    assert "Nothing can be called" in remote("galleries", "erase", "..", "-y", status=1)
     assert "no gallery dor" in remote("people", "-g", "dor", status=1)
     assert "nobody was erased" in remote(*erase, "Bo", status=1)
     assert api.names() == ["Ann"]

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.client import ok
 from tests.support.console import sign_in
 from tests.support.photos import orl, saved, scene
-from tests.support.processes import Server
+from tests.support.processes import ONE_THREAD, Server
 
 FLAGS = [
     "--disable-gpu",
@@ -28,7 +28,7 @@ def database_url(new_database):
 def running(weights, database_url, tmp_path_factory):
     folder = tmp_path_factory.mktemp("console")
     settings = {"FACEKEEP_DATA_DIR": str(folder / "data"), "FACEKEEP_DATABASE_URL": database_url}
-    server = Server(weights | settings, folder / "server.log")
+    server = Server(weights | ONE_THREAD | settings, folder / "server.log")
     try:
         yield server.ready()
     finally:

@@ -29,7 +29,7 @@ def show(webcam):
 def test_a_tablet_greets_a_live_member_and_recovers_by_itself(
     chromium, show, shared, start_server, new_database
 ):
-    server = start_server(database_url=new_database(), backends="sface")
+    server = start_server(database_url=new_database(), backends="sface", threads=1)
     api, live = server.api, frames(shared, "live")
     api.enrol("17", live[0], display_name=HOSTILE)
     ok(api.patch("/galleries/default", json={"keep_sightings_days": 1}))

@@ -1,6 +1,8 @@
 """A change to one thing leaves everything else that is recorded as it was."""
 
+import gzip
 import json
+from datetime import datetime
 
 import pytest
 from sqlalchemy import make_url, text
@@ -147,7 +149,10 @@ def test_times_are_in_utc_whatever_the_zone_of_the_server(
     assert sighting["at"].endswith("Z")
     assert f"{sighting['at'][:19]}+00:00" in api.get("/sightings/export").text
     [person] = json.loads(facekeep("people", "list", "--json", TZ="Asia/Tokyo"))
-    assert person["created_at"].endswith("+00:00")
+    assert person["created_at"].endswith("Z")
+    lines = map(json.loads, gzip.decompress(api.get("/export").content).splitlines())
+    [stored] = (line for line in lines if line["type"] == "sighting")
+    assert datetime.fromisoformat(stored["at"]) == datetime.fromisoformat(sighting["at"])
 
 
 def test_the_command_prints_what_it_can_under_an_ascii_locale(api, facekeep):

@@ -16,6 +16,8 @@ import psutil
 from tests.support.client import Api
 
 FACEKEEP = str(Path(sys.executable).with_name("facekeep"))
+# Beside other tests, a network's second thread mostly waits for a core, and spins.
+ONE_THREAD = {"FACEKEEP_THREADS": "1"}
 
 
 def eventually(condition, seconds=90):

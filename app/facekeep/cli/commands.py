@@ -72,6 +72,8 @@ class _Listing(TyperGroup):
 
     def parse_args(self, context: Any, arguments: list[str]) -> list[str]:
         bare = not arguments or (arguments[0].startswith("-") and arguments[0] != "--help")
+        for word in (word for word in arguments if bare and word in self.commands):
+            raise BadParameter(f"put the subcommand first: {word}, or else list", context)
         return super().parse_args(context, ["list"] * bare + arguments)
 
 

@@ -13,9 +13,9 @@ from facekeep.cli.connection import Api
 from facekeep.cli.output import Answer
 from facekeep.client.bodies import read
 from facekeep.errors import FacekeepError, InvalidInputError
-from facekeep.imports.sources.entries import Collection, Entry
+from facekeep.imports.sources.entries import Collection, Entry, looks_like_photo
 from facekeep.imports.sources.layouts import Options
-from facekeep.names import printable
+from facekeep.names import printable, storable
 
 PART_FILES, PART_BYTES = 500, 32 * 2**20  # of one upload
 
@@ -88,12 +88,12 @@ class _Uploader:
         if collection.beside:
             entries, how = (
                 self._with_photos(collection),
-                how | {"table": printable(entries[0].path)},
+                how | {"table": _sendable(entries[0].path)},
             )
-        parts = self._parts(entries, named=False)
-        total = len({printable(entry.path) for entry in entries})
+        parts = self._parts(entries, named=False, table=how["table"])
+        total = len({_sendable(entry.path) for entry in entries})
         job = self.api.post("/imports", hold=True, total=total, **next(parts))
-        held[job["id"]] = how | {"folder": printable(collection.name)}
+        held[job["id"]] = how | {"folder": _sendable(collection.name)}
         for part in parts:
             self.api.post(f"/imports/{job['id']}/files", **part)
 
@@ -108,31 +108,53 @@ class _Uploader:
     def _start(self, id: str, how: Answer) -> Answer:
         return self.api.post(f"/imports/{id}/start", **how)
 
-    def _parts(self, entries: Sequence[Entry], *, named: bool) -> Iterator[Answer]:
+    def _parts(
+        self, entries: Sequence[Entry], *, named: bool, table: str | None = None
+    ) -> Iterator[Answer]:
         if not entries:
             raise InvalidInputError("There are no files to enrol.")
         part: Answer = {"file": [], "path": [], "person": []}
         with output.progress("Sending", len(entries)) as done:
             for count, entry in enumerate(entries, 1):
-                part["file"].append(self._content(entry))
-                part["path"].append(printable(entry.path))
-                part["person"] += [entry.person] * named
+                part["file"].append(self._content(entry, table))
+                part["path"].append(_sendable(entry.path))
+                part["person"] += [printable(entry.person)] * named
                 full = len(part["file"]) == PART_FILES or sum(map(len, part["file"])) >= PART_BYTES
                 if full or count == len(entries):
                     yield part
                     part = {name: [] for name in part}
                     done(count)
 
-    def _content(self, entry: Entry) -> bytes:
+    def _content(self, entry: Entry, table: str | None) -> bytes:
+        """Only pictures and tables leave this machine."""
+        from facekeep.imports.sources.sheets import SUFFIXES
+
         try:
-            return entry.read()
+            content, path = entry.read(), _sendable(entry.path).lower()
+            if not (looks_like_photo(path) or path.endswith((*SUFFIXES, (table or "/").lower()))):
+                _check_picture(content)
+            return content
         except FacekeepError as error:
-            self.unread[printable(entry.path).lstrip("/")] = error
+            self.unread[_sendable(entry.path).lstrip("/")] = error
             return b""
 
     def _finished(self, job: Answer) -> Answer:
         report = jobs.with_files(self.api, self.api.finish(job["id"]))
         for file in report["skipped"]:
-            if error := self.unread.get(file["path"]):
+            if file["code"] == "bad_image" and (error := self.unread.get(file["path"])):
                 file.update(code=error.code, reason=str(error))
         return report
+
+
+def _check_picture(content: bytes) -> None:
+    from facekeep.vision import decoding
+
+    decoding.set_up_decoders()
+    decoding.decode(content, decoding.PREVIEW_SIDE)
+
+
+def _sendable(text: str) -> str:
+    """With U+FFFD and a number for a broken letter, and for a backslash, which the service would
+    take for a slash. Paths so stay distinct, and the service gives nobody such a name.
+    """
+    return "".join(c if storable(c) and c != "\\" else f"\ufffd{ord(c):x}" for c in text)

@@ -17,7 +17,12 @@ commands = group("List, add, rename, merge, describe, export and erase people.")
 
 DisplayName = Annotated[str | None, Option(help='Shown beside the name. "" removes it.')]
 Expires = Annotated[
-    str | None, Option(help="When to erase them, such as 2031-06-30 (at 0:00 UTC); or never.")
+    str | None,
+    Option(
+        "--expires",
+        "--expires-at",
+        help="When to erase them, such as 2031-06-30 (at 0:00 UTC); or never.",
+    ),
 ]
 ADVICE = {
     "another_photo": "another photo",

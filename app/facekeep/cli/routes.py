@@ -10,6 +10,7 @@ from typer import Argument, BadParameter
 from facekeep.cli.commands import connected
 from facekeep.cli.connection import Api
 from facekeep.cli.output import Answer
+from facekeep.client import ApiError
 from facekeep.client.bodies import read
 
 FIELD = re.compile(r"(\w+)(\[\])?(=@|:=|=)(.*)", re.DOTALL)
@@ -33,7 +34,10 @@ def api(
             if "json" in response.headers.get("Content-Type", ""):
                 sys.stdout.buffer.write(b"\n")
 
-    api.when_ready(call)
+    try:
+        api.when_ready(call)
+    except ApiError as error:  # in the API's own words, since its fields are no options here
+        sys.exit(f"Error: {error}")
 
 
 def _parsed(texts: list[str]) -> Answer:

@@ -34,6 +34,8 @@ STANDARD_FIELDS = ("type", "title", "status", "code", "detail")  # of a problem 
 
 def segment(name: object) -> str:
     """A name or an id as one part of a path, whatever characters it has."""
+    if name in ("", ".", ".."):  # which would lead to another route
+        raise ApiError(f'Nothing can be called "{name}".', "invalid_input")
     return quote(str(name), safe="", errors="replace")
 
 

@@ -127,6 +127,8 @@ def as_file(entry: Entry, *, read: bool = True) -> File:
     try:
         if not entry.person:
             raise entry.fault or InvalidInputError(NOBODY_S)
+        if "\ufffd" in entry.person:  # what an upload's path has in place of one
+            raise InvalidInputError("The person's name has a control character or a broken letter.")
         listed = {members.LISTED: True} if entry.listed else {}
         file = replace(file, name=clean_name(entry.person), details=listed)
         clean_text(entry.details.get("display_name"), "display_name")

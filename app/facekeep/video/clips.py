@@ -54,7 +54,7 @@ class Clip:
                     )
         self.seconds = max(0, last - first)
         self._step = self.seconds / max(1, count - 1) or INTERVAL
-        pace = self._pace()
+        pace, self._first = self._pace(), first
         self._unwanted = {at for at in sorted(set(timed)) if not pace.takes(at)}
 
     def frames(self) -> Iterator[Frame]:
@@ -90,7 +90,7 @@ class Clip:
         with self._opened() as (container, stream):
             decoder = stream.codec_context
             decoder.thread_type, decoder.thread_count = "AUTO", DECODER_THREADS
-            may_skip = False
+            may_skip, as_planned = False, None
             for packet in chain(_packets(container, stream), [None]):  # None drains the decoder
                 # A frame that is not looked at, and that no other is made from, is not decoded.
                 unwanted = may_skip and packet and _time_of(packet) in self._unwanted
@@ -99,7 +99,12 @@ class Clip:
                 with suppress(av.InvalidDataError):
                     for frame in stream.decode(packet):
                         # Elsewhere a packet may be half a frame, or be needed after all.
-                        may_skip = decoder.name == "h264" and not frame.interlaced_frame
+                        whole = decoder.name == "h264" and not frame.interlaced_frame
+                        if as_planned is None:  # AVI's packets do not have their frames' times
+                            as_planned = (
+                                frame.time == self._first and container.format.name != "avi"
+                            )
+                        may_skip = whole and as_planned
                         yield frame.time, frame, float(stream.sample_aspect_ratio or 0)
 
     @contextmanager

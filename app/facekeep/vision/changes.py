@@ -9,10 +9,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from facekeep.vision.light import brightened_throughout
-
 BLOCK = 4  # pixels a side, over which a sensor's noise averages out
-LEVELS = 8  # of grey, by which a block must change; the eyes of a face of 24 pixels do far more
+# A block counts as changed past a sixteenth of its grey level, so that a dim face does. In the dark
+# that is any change at all. It never needs more than MOST_LEVELS, so that a face in haze does.
+SHARE, MOST_LEVELS = 16, 4
 CELL = 8  # blocks a side
 
 
@@ -46,11 +46,11 @@ class Changes:
         rows, columns = (max(1, side // BLOCK) for side in pixels.shape[:2])
         grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
         grey = cv2.resize(grey, (columns, rows), interpolation=cv2.INTER_AREA)
-        grey = brightened_throughout(grey[..., None]).reshape(rows, columns)
         if afresh or self._shape != pixels.shape:
             change, self._reference = Change(None), grey
         else:
-            moved = (cv2.absdiff(grey, self._reference) > LEVELS).astype(np.float32)
+            limit = np.minimum(self._reference // SHARE, MOST_LEVELS)
+            moved = (cv2.absdiff(grey, self._reference) > limit).astype(np.float32)
             grid = (-(-columns // CELL), -(-rows // CELL))
             cells = cv2.resize(moved, grid, interpolation=cv2.INTER_AREA) > 0
             blocks = cv2.resize(
