@@ -67,7 +67,7 @@ def test_faces_that_come_while_a_batch_runs_share_the_next_and_its_failure():
     assert batcher([5]) == [10]
 
 
-@pytest.mark.parametrize(("light", "haze", "order"), [(1, 0, 1), (0.07, 0, -1), (0.5, 60, 1)])
+@pytest.mark.parametrize(("light", "haze", "order"), [(1, 0, 1), (0.5, 60, -1)])
 def test_scanning_only_what_changed_misses_no_face_that_comes_stays_or_goes(
     vision, light, haze, order
 ):
@@ -78,7 +78,7 @@ def test_scanning_only_what_changed_misses_no_face_that_comes_stays_or_goes(
         pixels = (pixels + random.normal(0, 2 * light, pixels.shape)).clip(0, 255).astype(np.uint8)
         pixels[:20, -20:] = 255  # a lamp
         photos.append(Photo(pixels, 800, 450, True, changes.next(pixels, afresh=False)))
-    assert light < 0.1 or all(photo.change.cells.mean() < 0.2 for photo in photos[1:])
+    assert all(photo.change.cells.mean() < 0.2 for photo in photos[1:])
     counts = []
     for photo in photos[::order]:  # a later frame's thread may come first
         quick, plain = (
@@ -88,6 +88,16 @@ def test_scanning_only_what_changed_misses_no_face_that_comes_stays_or_goes(
         assert quick == pytest.approx(plain, abs=1)
         counts.append(len(quick))
     assert max(counts) > counts[::order][0]
+
+
+def test_a_dim_face_is_a_change_even_beside_a_lamp():
+    changes = Changes()
+    for placed in ([], [(orl(2), 320, 320, 1)]):
+        pixels = (0.04 * np.asarray(scene((800, 480), *placed))).astype(np.uint8)
+        pixels[:20, :20] = 255
+        change = changes.next(pixels, afresh=False)
+    assert change.cells[10:13, 10:12].all()
+    assert not change.cells[:9].any()
 
 
 @pytest.mark.parametrize("container", ["mp4", "avi"])
