@@ -125,9 +125,11 @@ def test_it_waits_as_long_as_a_busy_service_asks_and_follows_no_redirect(monkeyp
         Client(other.url.replace("//", "//user:secret@"), "key").identify(b"x")
 
 
-@pytest.mark.parametrize("module", ["facekeep.client", "facekeep.cli.main"])
-def test_neither_the_client_nor_the_command_starts_with_a_heavy_library(module):
-    script = f"import sys, {module}; print(*sys.modules)"
+@pytest.mark.parametrize(
+    "start", ["facekeep.client", "facekeep.cli.main as m; m._add_commands([])"]
+)
+def test_neither_the_client_nor_the_command_starts_with_a_heavy_library(start):
+    script = f"import sys, {start}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert module in loaded
+    assert "facekeep.client" in loaded
     assert not {"numpy", "cv2", "onnx", "onnxruntime", "PIL", "sqlalchemy", "pydantic"} & {*loaded}

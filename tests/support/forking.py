@@ -10,6 +10,9 @@ CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(
     [
         "facekeep.cli.main",
+        "facekeep.cli.commands",
+        "facekeep.cli.local_importer",
+        "facekeep.cli.local_recogniser",
         "facekeep.cli.local",
         "facekeep.api.loopback",
         "facekeep.background",
