@@ -25,6 +25,7 @@ GALLERY = "large"
 # Exact h takes time that grows with the square of the faces, so a filler's h counts only its own
 # block. Real faces' h counts everyone.
 BLOCK_PEOPLE = 1000
+CANDIDATES = 1 + scores.RUNNERS_UP
 STAGES = (100_000, 1_000_000)
 REAL = Embeddings.person_id < filler.FIRST_ID
 
@@ -90,23 +91,31 @@ class Large:
         show("  /identify", large, "ms")
         show("  times that", large / show("  /identify at 200 people, beside it", small, "ms"), "×")
         show("  resident", resident_mb(server), "MB")
-        show("  scores as by exact search", 100 * self._agreement(asked), "%")
+        show("  candidates as by exact search", 100 * self._agreement(asked), "%")
 
     def _agreement(self, probes: np.ndarray) -> float:
-        """The same best person and score as from every number of every template."""
+        """The same people and similarities as from every number of every template.
+
+        A named face must have the same score too. `decide` may lower that of another.
+        """
         with self.database.transaction() as connection:
             blocks = zip(*search.templates(connection, self.space, 0), strict=True)
             people, templates = map(np.concatenate, blocks)
             comparable = self.bench.vision.model.limits.comparable
-            ranking, same = scores.rank(comparable(probes), comparable(templates)), []
-            best = people[ranking.rows[:, 0]].tolist()
-            names = search.names_of(connection, self.space.gallery_id, best)
-        for probe, person, score in zip(probes, best, ranking.scores, strict=True):
-            body = {"embedding": probe.tolist(), "model": self.space.model, "gallery": GALLERY}
+            ranking = scores.rank(comparable(probes), comparable(templates), CANDIDATES)
+            best = people[ranking.rows]
+            names = search.names_of(connection, self.space.gallery_id, best.ravel().tolist())
+        same, fields = [], {"model": self.space.model, "gallery": GALLERY, "candidates": CANDIDATES}
+        for row, probe in enumerate(probes):
+            body = fields | {"embedding": probe.tolist()}
             [face] = self.server.api.post("/identify", json=body).json()["faces"]
+            found, similarities = zip(
+                *((one["person"], one["similarity"]) for one in face["candidates"]), strict=True
+            )
             same.append(
-                face["candidates"][0]["person"] == names[person]
-                and abs(face["score"] - score) < 1e-4
+                list(found) == [names[person] for person in best[row]]
+                and np.allclose(similarities, ranking.similarities[row], atol=1e-4)
+                and (not face["person"] or abs(face["score"] - ranking.scores[row]) < 1e-4)
             )
         return float(np.mean(same))
 
@@ -117,8 +126,9 @@ class Large:
         def infer(photo: bytes) -> np.ndarray:
             return bench.vision.observe_for_enrolment(photo, "center").observation.embedding
 
-        def enrol(photo: bytes) -> None:
-            fields = {"gallery": GALLERY, "person": uuid4().hex, "face": "center", "force": "1"}
+        def enrol(photo: bytes, person: str = "") -> None:
+            fields = {"gallery": GALLERY, "person": person or uuid4().hex}
+            fields |= {"face": "center", "force": "1"}
             poster(self.server, "/faces", **fields)(photo)
 
         with self.database.connect() as connection:
@@ -130,6 +140,9 @@ class Large:
             floor = median_ms(infer, photos) + median_ms(scan, [infer(photo) for photo in photos])
         show("  inference and one bare exact scan", floor, "ms")
         show("  one enrolment", median_ms(enrol, photos), "ms")
+        further = [own[3] for own in bench.enrolled[2 + stage :: 20]]
+        took = median_ms(lambda file: enrol(file.read_bytes(), file.parent.name), further)
+        show("  a further photo of someone enrolled", took, "ms")
         name = bench.enrolled[stage][0].parent.name
         self.server.api.delete(f"/people/{name}?gallery={GALLERY}").raise_for_status()
         show("  largest error in a real face's h", 1e6 * self._threshold_error(), "millionths")

@@ -6,6 +6,8 @@ from sqlalchemy import text
 from facekeep.gallery import new_faces, spaces
 from facekeep.gallery.edits import editing
 from facekeep.gallery.new_faces import NewFace
+from facekeep.recognition import refresh
+from facekeep.recognition.backends import calibrator
 from tests.support.client import ok, problem
 from tests.support.oracle import dump, embeddings
 from tests.support.photos import orl, saved, scene
@@ -92,6 +94,22 @@ def test_a_stale_calibration_is_stricter_and_renews_itself(new_api):
         eventually(lambda: not cut_of(api)["stale"])
     with api.service.database.connect() as connection:
         assert connection.scalar(text("SELECT revision FROM calibrations")) == 1010
+
+
+def test_the_end_of_a_large_import_ends_the_calibrators_rest(api, monkeypatch):
+    monkeypatch.setattr(calibrator, "REST_FACTOR", 10**6)  # as after a very large gallery's run
+    model, calibrated = api.read("/me")["model"], []
+    vectors = embeddings(np.random.default_rng(0), 1200, span=64)
+    faces = [NewFace(f"p{i}", b"", {model: v}) for i, v in enumerate(vectors)]
+    for batch in (faces[:1000], faces[1000:1010], faces[1010:]):
+        with editing(api.service.database, "default", "test", create=True) as edit:
+            spaces.keep(edit, "sface", model)
+            new_faces.add(edit, batch)
+        for _ in ("while it changes", "once it has stopped"):
+            refresh.recalibrate(api.service)
+            with api.service.database.connect() as connection:
+                calibrated.append(connection.scalar(text("SELECT revision FROM calibrations")))
+    assert calibrated == [1000, 1000, 1000, 1000, 1000, 1200]
 
 
 @pytest.mark.parametrize("backend", ["sface", "arcface", "facenet"])

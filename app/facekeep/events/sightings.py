@@ -224,7 +224,7 @@ def galleries_with_expired(connection: Connection) -> Sequence[tuple[UUID, int]]
     days = Galleries.keep_sightings_days
     first = select(func.min(Sightings.at)).where(Sightings.gallery_id == Galleries.id)
     expired = first.scalar_subquery() <= func.now() - days * timedelta(days=1)
-    return connection.execute(select(Galleries.id, days).where(days > 0, expired)).tuples().all()
+    return connection.execute(select(Galleries.id, days).where(days > 0, expired)).all()
 
 
 def expire(connection: Connection, gallery_id: UUID, days: int) -> bool:

@@ -49,7 +49,7 @@ def keep(connection: Connection, gallery_id: UUID, faces: Mapping[UUID, UnknownF
 def flawed(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> dict[UUID, bool]:
     """For each of these sightings that has a face, whether that is flawed."""
     kept = select(UnknownFaces.sighting_id, UnknownFaces.flawed).filter_by(gallery_id=gallery_id)
-    return dict(connection.execute(kept.where(UnknownFaces.sighting_id.in_(ids))).tuples().all())
+    return dict(connection.execute(kept.where(UnknownFaces.sighting_id.in_(ids))).all())
 
 
 def erase(connection: Connection, gallery_id: UUID, ids: Collection[UUID]) -> None:

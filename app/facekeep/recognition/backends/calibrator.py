@@ -88,11 +88,10 @@ class Calibrator:
         moving, state.seen_revision = state.seen_revision != gallery.revision, gallery.revision
         if not change or not gallery.faces:
             return False
-        if now < state.not_before:
+        much = change > self._renewal.much_change and gallery.faces > self._renewal.always_up_to
+        if now < state.not_before and (moving or not much):  # the end of an import ends a rest
             return True
-        if moving and (
-            change <= self._renewal.much_change or gallery.faces <= self._renewal.always_up_to
-        ):
+        if moving and not much:
             state.not_before = now + QUIET_SECONDS
             return True
         self._renew(state, gallery)
