@@ -38,4 +38,8 @@ def import_lfw(bench: Bench) -> None:
     for file in skipped:
         if file["look_alike"]:
             print(f"  {file['path']} looks like {file['look_alike']}")
-    print(run(bench.environment, "check").stdout, run(bench.environment, "people", "review").stdout)
+    print(run(bench.environment, "check").stdout)
+    started = time.perf_counter()
+    findings = run(bench.environment, "people", "review").stdout
+    show("facekeep people review", time.perf_counter() - started, "s")
+    print(findings)

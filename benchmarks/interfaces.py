@@ -177,6 +177,13 @@ def _lists(server: Server) -> Iterator[Feature]:
     def download(client: Client, path: str, **query: object) -> None:
         client.download(path, io.BytesIO(), query | {"gallery": client.gallery})
 
+    yield Feature(  # The large gallery's people have no faces. The `import` part reviews many.
+        "Review 200 people",
+        partial(get, "/review"),
+        partial(download, Client(server.url, server.key, gallery="default"), "/review"),
+        partial(tuple, ["people", "review"]),
+        partial(console.Console.show, gallery="default", page="health"),
+    )
     for gallery, people, visits in (("default", "200", "1,000"), ("gym", "5,000", "220,000")):
         client, here = Client(server.url, server.key, gallery=gallery), ("-g", gallery)
         page = partial(partial, console.Console.show, gallery=gallery)
@@ -203,7 +210,6 @@ def _lists(server: Server) -> Iterator[Feature]:
                 ["attendance", "--since", month, "--out", csv],
                 "attendance",
             ),
-            (f"Review {people} people", "/review", {}, ["people", "review"], "health"),
             (f"Export with {visits} sightings", "/export", {}, ["export", archive], None),
         ):
             yield Feature(

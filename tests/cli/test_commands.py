@@ -42,7 +42,11 @@ def test_an_operator_keeps_a_stranger_and_works_through_the_review(facekeep, tmp
     facekeep("strangers", "erase", stranger)
     for name, photo in (("a", orl(2)), ("twin", orl(2, 2)), ("b", orl(1)), ("b", orl(10))):
         api.enrol(name, photo, force=True)
+    for name, number in (("a", 3), ("twin", 4)):
+        api.enrol(name, orl(2, number), force=True)
     duplicate, mixed = json.loads(facekeep("people", "review", "--json"))
+    ends = [line.split()[-1] for line in facekeep("people", "review").splitlines()[2:]]
+    assert ends == [*duplicate["face_ids"], *mixed["face_ids"]]  # or the table would be very wide
     facekeep("people", "dismiss", duplicate["id"])
     facekeep("people", "split", "c", *mixed["face_ids"])
     assert api.read("/review")["items"] == api.read("/strangers")["items"] == []

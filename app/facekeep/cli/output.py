@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +57,12 @@ def print_list(items: Iterable[Answer], columns: Mapping[str, Column], json: boo
 
 
 def print_table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    """One line for each row. Rich's own tables take a second for every thousand."""
-    table = [[_cell(value) for value in row] for row in (headings, *rows)]
+    """A cell may have several lines. Rich's own tables take a second for every thousand rows."""
+    table = [
+        list(line)
+        for row in (headings, *rows)
+        for line in zip_longest(*(_cell(value).split("\n") for value in row), fillvalue="")
+    ]
     widths = [max(map(cell_len, column)) for column in zip(*table, strict=True)]
     table.insert(1, ["-" * width for width in widths])
     for row in table:

@@ -15,7 +15,7 @@ COLUMNS: dict[str, Column] = {
     "Person": who,
     "Beside": lambda f: shown(f["other_person"] or "a known stranger", f["other_display_name"]),
     "Similarity": lambda f: f"{f['similarity']:.2f}",
-    "Faces": lambda f: " ".join(f["face_ids"]),
+    "Faces": lambda f: "\n".join(f["face_ids"]),
 }
 
 

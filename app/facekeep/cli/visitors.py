@@ -16,7 +16,7 @@ Sightings = Annotated[list[UUID], Argument(help="The ids of one visitor's sighti
 COLUMNS: dict[str, Column] = {
     "Visits": lambda one: len(one["sightings"]),
     "Last seen (UTC)": lambda one: in_utc(one["sightings"][0]["at"]),
-    "Sightings": lambda one: " ".join(sighting["id"] for sighting in one["sightings"]),
+    "Sightings": lambda one: "\n".join(sighting["id"] for sighting in one["sightings"]),
 }
 
 
