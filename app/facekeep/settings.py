@@ -101,5 +101,8 @@ def load_settings() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        faults = (f"FACEKEEP_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        faults = (
+            f"FACEKEEP_{str(one['loc'][0]).upper()}: {one['msg'].removeprefix('Value error, ')}"
+            for one in error.errors()
+        )
         raise SetupError("\n".join(faults)) from error

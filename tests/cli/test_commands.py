@@ -1,10 +1,16 @@
 import json
+import os
+import signal
 import stat
+import subprocess
 import zipfile
 from importlib.metadata import version
 
+import pytest
+
 from tests.support.oracle import dump
 from tests.support.photos import opened, orl, orl_tree, write_tree
+from tests.support.processes import FACEKEEP, ONE_THREAD, eventually
 
 
 def test_an_operator_s_day(facekeep, tmp_path, api):
@@ -95,3 +101,19 @@ def test_a_mistyped_database_or_gallery_makes_nothing_and_spares_the_backup(
     assert not (tmp_path / "typo").exists()
     assert "no gallery dor" in facekeep("people", "list", "-g", "dor", status=1)
     assert facekeep("--version") == f"facekeep {version('facekeep')}\n"
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_command_that_is_killed_stops_its_postgres(weights, tmp_path, ending):
+    write_tree(tmp_path / "photos", orl_tree(range(1, 41), range(1, 11)))
+    running = tmp_path / "data/postgres/data/postmaster.pid"
+    environment = os.environ | weights | ONE_THREAD | {"FACEKEEP_DATA_DIR": str(tmp_path / "data")}
+    with subprocess.Popen(
+        [FACEKEEP, "enrol", tmp_path / "photos"],
+        env=environment,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # also under nohup
+    ) as command:
+        eventually(lambda: running.exists() and "ready" in running.read_text())
+        command.send_signal(ending)
+    assert command.returncode == 128 + signal.SIGTERM
+    assert not running.exists()

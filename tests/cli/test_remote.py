@@ -55,14 +55,19 @@ def test_an_upload_keeps_odd_paths_apart_and_other_files_at_home(
 ):
     paths = ("Ann/caf\udce9.pgm", "Ann/caf\udce8.pgm", "Ann/q\\x.pgm", "Ann/bare")
     files = {f"in/{path}": orl(1, number) for number, path in enumerate(paths, 1)}
-    write_tree(tmp_path, files | {"in/Ren\udce9/1.pgm": orl(2), "in/Ann/contract.pdf": b"secret"})
+    others = {f"in/Ann/{name}": b"secret" for name in ("con\\tract.pdf", "pay.csv")}
+    write_tree(tmp_path, files | others | {"in/Ren\udce9/1.pgm": orl(2)})
     received, read = [], uploads.files
     monkeypatch.setattr(uploads, "files", lambda *given: received.extend(given[1]) or read(*given))
     report = remote("enrol", "in", "--depth", 1, "--force", status=3)
     assert "broken letter" in report
-    assert "contract.pdf: The file is not an image" in report
+    assert "Ann/con\\tract.pdf: The file is not an image" in report
     assert [(one["name"], one["faces"]) for one in api.read("/people")["items"]] == [("Ann", 4)]
-    assert len(received) == 6
+    assert len(received) == 7
+    write_tree(tmp_path, {"in/li\udce9st.csv": b"photo,person\nAnn/bare,Ann\nAnn/pay.csv,Bo\n"})
+    for source in (["in"], ["in/li\udce9st.csv"], ["in", "--table", "li\udce9st.csv"]):
+        assert "0 added, 1 already there" in remote("enrol", *source, status=3)
+    assert "pay.csv: The file is not" in remote("enrol", "in/Ann", "--person", "Ann", status=3)
     assert b"secret" not in received
 
 
@@ -88,7 +93,10 @@ def test_the_log_alerts_and_the_audit_trail_are_at_hand(facekeep, remote, api, t
     assert "It is a match" in remote("verify", "ann.pgm", "--person", "Ann")
     assert "no match" in remote("verify", "ann.pgm", "other.pgm", status=3)
     assert re.search(r"Ann +\S+ +r1", remote("people", "faces", "--reference", "r1"))
-    assert re.search(r"cli +webhook.added", facekeep("audit"))
+    trail = facekeep("audit")
+    assert re.search(r"cli +webhook.added +default", trail)
+    assert remote("audit", "--limit", 1).splitlines()[2].split() == trail.splitlines()[-1].split()
+    assert remote("sightings", "--camera", "correct", "--json") == "[]\n"  # a subcommand's name
 
 
 def test_a_doubtful_command_changes_nothing(remote, api, database_url, tmp_path):

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import wraps
+from itertools import pairwise
 from typing import Annotated, Any
 
 from typer import BadParameter, Option, Typer
@@ -72,8 +73,11 @@ class _Listing(TyperGroup):
 
     def parse_args(self, context: Any, arguments: list[str]) -> list[str]:
         bare = not arguments or (arguments[0].startswith("-") and arguments[0] != "--help")
-        for word in (word for word in arguments if bare and word in self.commands):
-            raise BadParameter(f"put the subcommand first: {word}, or else list", context)
+        options = (one for one in self.commands["list"].params if not getattr(one, "is_flag", True))
+        with_values = {name for option in options for name in option.opts}
+        for before, word in pairwise(arguments if bare else ()):
+            if word in self.commands and before not in with_values:
+                raise BadParameter(f"put the subcommand first: {context.command_path} {word} …")
         return super().parse_args(context, ["list"] * bare + arguments)
 
 

@@ -14,7 +14,7 @@ from facekeep.cli.output import Answer
 from facekeep.client.bodies import read
 from facekeep.errors import FacekeepError, InvalidInputError
 from facekeep.imports.sources.entries import Collection, Entry, looks_like_photo
-from facekeep.imports.sources.layouts import Options
+from facekeep.imports.sources.layouts import Layout, Options
 from facekeep.names import printable, storable
 
 PART_FILES, PART_BYTES = 500, 32 * 2**20  # of one upload
@@ -47,6 +47,7 @@ class _Uploader:
     options: Options
     dry_run: bool
     unread: dict[str, FacekeepError] = field(default_factory=dict)  # by path; they are sent empty
+    paths: dict[str, str] = field(default_factory=dict)  # each file's own, by the one that is sent
 
     def collections(self, collections: Sequence[Collection]) -> list[Answer]:
         held: dict[str, Answer] = {}  # each job that is not started yet, and how to start it
@@ -56,7 +57,7 @@ class _Uploader:
             if self.dry_run or len(held) > 1:
                 previews = [self._start(id, how | {"dry_run": True}) for id, how in held.items()]
                 if self.dry_run:
-                    return previews
+                    return [*map(self._as_here, previews)]
             started = []
             for id in list(held):
                 started.append(self._start(id, held[id]))
@@ -71,7 +72,7 @@ class _Uploader:
         sent = [
             self.api.post("/imports", **part, **how) for part in self._parts(entries, named=True)
         ]
-        return sent if self.dry_run else [self._finished(job) for job in sent]
+        return [*map(self._as_here if self.dry_run else self._finished, sent)]
 
     def clip(self, path: Path, person: str, at: float | None) -> int:
         if self.dry_run:
@@ -84,26 +85,19 @@ class _Uploader:
         return {"face": self.options.face, "force": self.options.force}
 
     def _hold(self, collection: Collection, held: dict[str, Answer]) -> None:
-        entries, how = collection.files, self._how | asdict(self.options.hints)
-        if collection.beside:
-            entries, how = (
-                self._with_photos(collection),
-                how | {"table": _sendable(entries[0].path)},
-            )
-        parts = self._parts(entries, named=False, table=how["table"])
+        from facekeep.imports.sources.opening import layouts
+
+        [layout, *_] = layouts(collection, self.options.hints)
+        entries = _with_photos(collection, layout) if collection.beside else collection.files
+        how = self._how | asdict(self.options.hints)
+        if layout.table and (collection.beside or how["table"]):
+            how["table"] = _sendable(layout.table)
+        parts = self._parts(entries, named=False, table=layout.table)
         total = len({_sendable(entry.path) for entry in entries})
         job = self.api.post("/imports", hold=True, total=total, **next(parts))
         held[job["id"]] = how | {"folder": _sendable(collection.name)}
         for part in parts:
             self.api.post(f"/imports/{job['id']}/files", **part)
-
-    def _with_photos(self, table: Collection) -> list[Entry]:
-        """A table that was given by itself, and the photos that it names."""
-        from facekeep.imports.sources.opening import layouts
-
-        [layout] = layouts(table, self.options.hints)
-        found = {posixpath.normpath(one.path): one for one in layout.entries if not one.fault}
-        return [*table.files, *(replace(one, path=path) for path, one in found.items())]
 
     def _start(self, id: str, how: Answer) -> Answer:
         return self.api.post(f"/imports/{id}/start", **how)
@@ -126,24 +120,33 @@ class _Uploader:
                     done(count)
 
     def _content(self, entry: Entry, table: str | None) -> bytes:
-        """Only pictures and tables leave this machine."""
-        from facekeep.imports.sources.sheets import SUFFIXES
-
+        """Only pictures, and the table that names their people, leave this machine."""
+        self.paths[sent := _sendable(entry.path).lstrip("/")] = printable(entry.path).lstrip("/")
         try:
-            content, path = entry.read(), _sendable(entry.path).lower()
-            if not (looks_like_photo(path) or path.endswith((*SUFFIXES, (table or "/").lower()))):
+            content = entry.read()
+            if not (looks_like_photo(entry.path) or entry.path == table):
                 _check_picture(content)
             return content
         except FacekeepError as error:
-            self.unread[_sendable(entry.path).lstrip("/")] = error
+            self.unread[sent] = error
             return b""
 
     def _finished(self, job: Answer) -> Answer:
-        report = jobs.with_files(self.api, self.api.finish(job["id"]))
-        for file in report["skipped"]:
+        return self._as_here(jobs.with_files(self.api, self.api.finish(job["id"])))
+
+    def _as_here(self, report: Answer) -> Answer:
+        """With each file's own path, and the true reason for one that was sent empty."""
+        for file in (*report["skipped"], *report.get("warnings", ())):
             if file["code"] == "bad_image" and (error := self.unread.get(file["path"])):
                 file.update(code=error.code, reason=str(error))
+            file["path"] = self.paths.get(file["path"], file["path"])
         return report
+
+
+def _with_photos(table: Collection, layout: Layout) -> list[Entry]:
+    """A table that was given by itself, and the photos that it names."""
+    found = {posixpath.normpath(one.path): one for one in layout.entries if not one.fault}
+    return [*table.files, *(replace(one, path=path) for path, one in found.items())]
 
 
 def _check_picture(content: bytes) -> None:

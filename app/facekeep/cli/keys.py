@@ -1,5 +1,6 @@
 """facekeep keys and audit"""
 
+from collections import deque
 from typing import Annotated
 from uuid import UUID
 
@@ -9,7 +10,7 @@ from facekeep.access.callers import Role
 from facekeep.cli import output
 from facekeep.cli.commands import connected, group
 from facekeep.cli.connection import Api
-from facekeep.cli.options import AsJson, Limit
+from facekeep.cli.options import AsJson
 from facekeep.cli.output import Column, in_utc, tell
 from facekeep.names import DEFAULT_GALLERY
 
@@ -19,13 +20,6 @@ COLUMNS: dict[str, Column] = {
     "Label": "label",
     "Role": "role",
     "Galleries": lambda key: key["galleries"] or "all",
-}
-AUDIT_COLUMNS: dict[str, Column] = {
-    "At (UTC)": lambda event: in_utc(event["at"]),
-    "By": "actor",
-    "Action": "action",
-    "Gallery": "gallery_id",
-    "Subject": "subject",
 }
 
 
@@ -75,6 +69,21 @@ def revoke(api: Api, id: UUID) -> None:
 
 
 @connected(None)
-def audit(api: Api, limit: Limit = None, as_json: AsJson = False) -> None:
-    """List who enrolled, changed, exported or erased what, oldest first."""
-    output.print_list(api.items("/audit", limit), AUDIT_COLUMNS, as_json)
+def audit(
+    api: Api,
+    limit: Annotated[int | None, Option(min=1, help="Only the latest so many.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List who enrolled, changed, exported or erased what, oldest first.
+
+    The trail holds no person's name: a subject is the id of a person, a face, a key or the like.
+    """
+    names = {one["id"]: one["name"] for one in api.get("/galleries")["items"]}
+    columns: dict[str, Column] = {
+        "At (UTC)": lambda event: in_utc(event["at"]),
+        "By": "actor",
+        "Action": "action",
+        "Gallery": lambda event: names.get(event["gallery_id"], event["gallery_id"]),
+        "Subject": "subject",
+    }
+    output.print_list(deque(api.items("/audit"), limit), columns, as_json)

@@ -1,6 +1,7 @@
 """The `facekeep` command."""
 
 import io
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -82,7 +83,15 @@ def _add_commands(asked: list[str]) -> None:
             cli.command(name)(command)
 
 
+def _end_tidily_on_signals() -> None:
+    """So that `kill` or a closed terminal leaves no embedded Postgres and no half-written file."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # nohup has it ignored
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+
+
 def main() -> None:
+    _end_tidily_on_signals()
     _add_commands(sys.argv[1:2])
     if isinstance(sys.stdout, io.TextIOWrapper):  # the locale may lack a name's letters
         sys.stdout.reconfigure(errors="backslashreplace")

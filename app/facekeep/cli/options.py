@@ -43,7 +43,7 @@ def ending_in(*suffixes: str) -> Callable[[Path | None], Path | None]:
 
     def check(file: Path | None) -> Path | None:
         if file and file.suffix.lower() not in ("", *suffixes):
-            raise BadParameter(f"it writes {' or '.join(suffixes)}, and no {file.suffix}")
+            raise BadParameter(f"it writes only {' or '.join(suffixes)} files, not {file.suffix}")
         return file
 
     return check

@@ -63,6 +63,8 @@ def list_sightings(
         output.print_list(newest["items"], COLUMNS, False)
         if newest["next_cursor"]:
             tell(f"These are the newest {SHOWN}. For more, give --limit, --json or --out.")
+        elif not newest["items"]:
+            tell("None were found. A gallery has a log only after `galleries keep-sightings`.")
 
 
 @commands.command()

@@ -128,7 +128,10 @@ def as_file(entry: Entry, *, read: bool = True) -> File:
         if not entry.person:
             raise entry.fault or InvalidInputError(NOBODY_S)
         if "\ufffd" in entry.person:  # what an upload's path has in place of one
-            raise InvalidInputError("The person's name has a control character or a broken letter.")
+            raise InvalidInputError(
+                "The person's name has a control character, a broken letter, "
+                "or a backslash that an upload cannot carry. Rename the folder or the file."
+            )
         listed = {members.LISTED: True} if entry.listed else {}
         file = replace(file, name=clean_name(entry.person), details=listed)
         clean_text(entry.details.get("display_name"), "display_name")

@@ -41,6 +41,7 @@ class Layout:
     entries: list[Entry]
     depth: int | None = None
     notes: tuple[str, ...] = ()  # they name no person
+    table: str | None = None  # its path among the files
 
     @cached_property
     def people(self) -> dict[str, int]:

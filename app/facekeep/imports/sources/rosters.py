@@ -85,7 +85,7 @@ def _read(
     entries = list(_entries(sheet, header, hints, locate))
     used = {entry.path for entry in entries}
     unnamed = [f for f in collection.files if looks_like_photo(f.path) and f.path not in used]
-    return Layout("table", entries + unnamed, notes=sheet.notes)
+    return Layout("table", entries + unnamed, notes=sheet.notes, table=table.path)
 
 
 def _entries(
