@@ -19,6 +19,7 @@ from facekeep.gallery import galleries, search, thresholds
 from facekeep.gallery.edits import editing
 from facekeep.gallery.galleries import Space
 from facekeep.matching import adaptive, scores
+from facekeep.matching.decision import Evidence, Policy, Rule, decide
 from tests.support.processes import Server
 
 GALLERY = "large"
@@ -91,13 +92,10 @@ class Large:
         show("  /identify", large, "ms")
         show("  times that", large / show("  /identify at 200 people, beside it", small, "ms"), "×")
         show("  resident", resident_mb(server), "MB")
-        show("  candidates as by exact search", 100 * self._agreement(asked), "%")
+        show("  candidates and scores as by exact search", 100 * self._agreement(asked), "%")
 
     def _agreement(self, probes: np.ndarray) -> float:
-        """The same people and similarities as from every number of every template.
-
-        A named face must have the same score too. `decide` may lower that of another.
-        """
+        """The same people, similarities and score as from every number of every template."""
         with self.database.transaction() as connection:
             blocks = zip(*search.templates(connection, self.space, 0), strict=True)
             people, templates = map(np.concatenate, blocks)
@@ -105,6 +103,9 @@ class Large:
             ranking = scores.rank(comparable(probes), comparable(templates), CANDIDATES)
             best = people[ranking.rows]
             names = search.names_of(connection, self.space.gallery_id, best.ravel().tolist())
+            own = search.faces_of(connection, self.space, best[:, 0].tolist())
+        limits = self.bench.vision.model.limits
+        floor = limits.floor_at(self.server.api.read(f"/galleries/{GALLERY}")["stranger_rate"])
         same, fields = [], {"model": self.space.model, "gallery": GALLERY, "candidates": CANDIDATES}
         for row, probe in enumerate(probes):
             body = fields | {"embedding": probe.tolist()}
@@ -112,10 +113,20 @@ class Large:
             found, similarities = zip(
                 *((one["person"], one["similarity"]) for one in face["candidates"]), strict=True
             )
+            # An answer's score is `decide`'s, which the floor and h may lower.
+            nearest = own[best[row, 0]].nearest(probe)
+            evidence = Evidence(
+                ranking.scores[row],
+                flawed=False,
+                nearest=nearest.similarity,
+                h=nearest.threshold,
+                similarity=ranking.similarities[row, 0],
+            )
+            rule = Rule(Policy.CALIBRATED, face["threshold"], floor=floor, close=limits.close)
             same.append(
                 list(found) == [names[person] for person in best[row]]
                 and np.allclose(similarities, ranking.similarities[row], atol=1e-4)
-                and (not face["person"] or abs(face["score"] - ranking.scores[row]) < 1e-4)
+                and abs(face["score"] - decide(evidence, rule).score) < 1e-4
             )
         return float(np.mean(same))
 
